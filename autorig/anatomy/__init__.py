@@ -1,0 +1,1 @@
+"""Finds or adds eyes and a mouth, and carries colour. Private."""

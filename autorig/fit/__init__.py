@@ -1,0 +1,1 @@
+"""From landmarks to a template that lies on the input. Private."""

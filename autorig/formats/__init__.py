@@ -1,0 +1,1 @@
+"""One module a file format. Nothing else reads or writes users' files. Private."""

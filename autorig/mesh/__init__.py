@@ -1,0 +1,1 @@
+"""The Mesh record, and geometry that knows nothing of faces. Private."""

@@ -1,0 +1,17 @@
+"""The roles that a head's parts play, and the centres that they turn about."""
+
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    SKIN = "skin"
+    LEFT_EYE = "left_eye"
+    RIGHT_EYE = "right_eye"
+    UPPER_TEETH = "upper_teeth"
+    LOWER_TEETH = "lower_teeth"
+    TONGUE = "tongue"
+    INNER_MOUTH = "inner_mouth"
+    OTHER = "other"  # hair, lashes, clothes, clear shells
+
+
+JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER = MARKERS = ("JAW_CENTER", "LEFT_EYE_CENTER", "RIGHT_EYE_CENTER")

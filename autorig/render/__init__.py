@@ -1,0 +1,1 @@
+"""Pictures, drawn without a GPU or a display. Private."""

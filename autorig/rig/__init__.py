@@ -1,0 +1,1 @@
+"""The Rig record: its weights, its poses and its checks. Private."""

@@ -1,0 +1,106 @@
+"""Turns FAP values into vertices."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.arrays import Floats, Integers
+from autorig.errors import InputError
+from autorig.mpeg4.faps import FAPS, FULL_VALUE, RADIANS_A_VALUE, find_fap
+from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+
+_PUPILS = (29, 30)
+
+
+@dataclass(frozen=True, eq=False)
+class FapMap:
+    """What one FAP does to the N vertices that it reaches.
+
+    With s = value / 1024, a vertex moves by s * (weight * unit * axis + slide) + s^2 * arc.
+    A FAP of kind "rotate" instead takes it `weight` of the way to where the turn would put it.
+    """
+
+    vertices: Integers  # (N,) ascending
+    weights: Floats  # (N,)
+    slide: Floats | None = None  # (N, 3) cm: motion off the FAP's axis
+    arc: Floats | None = None  # (N, 3) cm: bends the path, as of a lid over the eyeball
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Skeleton:
+    """The measures of a neutral face that posing needs, in cm."""
+
+    fapu: Mapping[str, float]
+    markers: Mapping[str, Floats]
+    pivot: Floats
+    left_lid_gap: float
+    right_lid_gap: float
+
+
+def pose_vertices(
+    rest: Floats, maps: Mapping[int, FapMap], skeleton: Skeleton, faps: Iterable[tuple[int | str, float]]
+) -> Floats:
+    """(V, 3) positions. Pupils change size, then the eyes turn, then all moves add, then the head turns."""
+    values = _stop_lids(_checked(faps), skeleton)
+    posed = rest.copy()
+    for number in _PUPILS:
+        _move(posed, number, values.pop(number, 0), maps, skeleton)
+    _turn(posed, maps[23], skeleton.markers[LEFT_EYE_CENTER], pitch=values.pop(25, 0), yaw=values.pop(23, 0))
+    _turn(posed, maps[24], skeleton.markers[RIGHT_EYE_CENTER], pitch=values.pop(26, 0), yaw=values.pop(24, 0))
+    pitch, yaw, roll = (values.pop(number, 0) for number in (48, 49, 50))
+    for number, value in values.items():
+        _move(posed, number, value, maps, skeleton)
+    _turn(posed, maps[48], skeleton.pivot, pitch=pitch, yaw=yaw, roll=roll)
+    return posed
+
+
+def _checked(faps: Iterable[tuple[int | str, float]]) -> dict[int, float]:
+    values: dict[int, float] = {}
+    for key, value in faps:
+        fap = find_fap(key)
+        if fap.number in values:
+            raise InputError(f"FAP {fap.number} ({fap.name}) is given twice. Give it once.")
+        if not math.isfinite(value):
+            raise InputError(f"FAP {fap.number} ({fap.name}) is {value}. Give a finite number.")
+        values[fap.number] = float(value)
+    return values
+
+
+def _stop_lids(values: dict[int, float], skeleton: Skeleton) -> dict[int, float]:
+    """The lower lid stops at the upper lid's rest, and the upper lid stops on the lower."""
+    stopped = dict(values)
+    for upper, lower, gap in ((19, 21, skeleton.left_lid_gap), (20, 22, skeleton.right_lid_gap)):
+        shut = FULL_VALUE * max(gap, 0) / skeleton.fapu["IRISD0"]
+        stopped[lower] = min(values.get(lower, 0), shut - min(values.get(upper, 0), 0))
+        stopped[upper] = min(values.get(upper, 0), shut - stopped[lower])
+    return stopped
+
+
+def _move(posed: Floats, number: int, value: float, maps: Mapping[int, FapMap], skeleton: Skeleton) -> None:
+    if not value:
+        return
+    fap, reach, share = FAPS[number], maps[number], value / FULL_VALUE
+    if fap.kind == "translate":
+        axis = int(np.flatnonzero(fap.axis)[0])
+        posed[:, axis][reach.vertices] += reach.weights * (share * skeleton.fapu[fap.unit] * fap.axis[axis])
+    if reach.slide is not None:
+        posed[reach.vertices] += share * reach.slide
+    if reach.arc is not None:
+        posed[reach.vertices] += share**2 * reach.arc
+
+
+def _turn(posed: Floats, reach: FapMap, centre: Floats, *, pitch: float, yaw: float, roll: float = 0) -> None:
+    """Roll about z, then pitch about x, then yaw about y."""
+    if not (pitch or yaw or roll):
+        return
+    rotation = np.eye(3)
+    for value, (first, second) in ((roll, (0, 1)), (pitch, (1, 2)), (yaw, (2, 0))):
+        step = np.eye(3)
+        step[first, first] = step[second, second] = math.cos(value * RADIANS_A_VALUE)
+        step[second, first] = math.sin(value * RADIANS_A_VALUE)
+        step[first, second] = -step[second, first]
+        rotation = step @ rotation
+    before = posed.take(reach.vertices, 0)
+    posed[reach.vertices] = before + reach.weights[:, None] * ((before - centre) @ (rotation - np.eye(3)).T)

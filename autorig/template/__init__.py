@@ -1,0 +1,1 @@
+"""The pre-tagged head that is warped onto every input. Private."""
