@@ -27,7 +27,7 @@ def colours_at(mesh: Mesh, triangles: Integers, weights: Floats) -> Floats:
     if mesh.colours is not None:
         colours[:, :3] = blend(mesh.colours, mesh.triangles[triangles], weights)
     triangle_uvs = mesh.corner_uvs[mesh.triangle_corners]
-    mapped = (triangle_uvs >= 0).all(1)[triangles]
+    mapped = triangle_uvs.min(1)[triangles] >= 0
     for index, material in enumerate(mesh.materials):
         if material.texture and len(chosen := np.flatnonzero(mapped & (materials == index))):
             texels = material.texture.sample(blend(mesh.uvs, triangle_uvs[triangles[chosen]], weights[chosen]))

@@ -69,7 +69,7 @@ def standard_scene(parts: Mapping[str, Role], on_jaw: Collection[str] = ()) -> S
         Role.LOWER_TEETH: "jaw",
         Role.TONGUE: "tongue",
     }
-    nodes: dict[GroupKind, list[GeometryNode]] = {"head": []} | {kind: [] for kind in kinds.values()}
+    nodes: dict[GroupKind, list[GeometryNode]] = {kind: [] for kind in ("head", *kinds.values())}
     for group, role in parts.items():
         nodes["jaw" if group in on_jaw else kinds.get(role, "head")].append(GeometryNode(group, group))
     on_head = nodes.pop("head")
