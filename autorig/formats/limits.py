@@ -1,0 +1,37 @@
+"""The largest inputs that the product takes, and the one way in which a user's file is opened."""
+
+from pathlib import Path
+
+from autorig.errors import InputError
+
+MESH_BYTES = 2 * 1024**3
+TEXT_BYTES = 50 * 1024**2
+TRIANGLES = 20_000_000
+IMAGE_SIDE = 16_384
+COORDINATE = 1e30  # squares and cubes of anything smaller are still finite
+
+
+def read_bytes(path: Path, kind: str, limit: int) -> bytes:
+    """The content of a plain file of at most `limit` bytes. `kind` names what it should be, such as "mesh"."""
+    try:
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder. Give the {kind} file itself.")
+        size = path.stat().st_size
+        if not path.is_file():
+            raise InputError(f"{path}: this is not a plain file. Save the {kind} as a file and give that.")
+        if size > limit:
+            amount = f"{limit // 1024**3} GB" if limit >= 1024**3 else f"{limit // 1024**2} MB"
+            raise InputError(f"{path}: the file is over the limit of {amount} for a {kind} file. Give a smaller one.")
+        if size == 0:
+            raise InputError(f"{path}: the file is empty. Save the {kind} again.")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        raise InputError(f"{path}: no such file. Check the path of the {kind}.") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
+
+
+def check_triangles(path: Path, count: int) -> None:
+    """Refuse a mesh that has, or says that it has, too many triangles."""
+    if count > TRIANGLES:
+        raise InputError(f"{path}: the mesh is over the limit of {TRIANGLES:,} triangles. Decimate it first.")
