@@ -12,6 +12,8 @@ from zipfile import ZipFile
 import numpy as np
 from PIL import Image
 
+from build_support.head_cut import cut_head, lay_out, level_neck
+
 _DATA = "anny/data/"
 _ADULTS = re.compile(r"targets/macrodetails/(african|asian|caucasian)-(male|female)-young\.target")
 _IDENTITIES = re.compile(
@@ -21,7 +23,6 @@ _IDENTITIES = re.compile(
 _EXPRESSIONS = re.compile(r"faceunits01/targets/faceunits/.*\.target")
 _MASKS = ("lips", "ears")
 _STEP = 0.01  # cm; shapes are stored as whole steps, which is the precision of their source
-_NECK = -13.0  # cm; every UV island that lies mostly above this belongs to the head
 
 
 def pack(wheel: Path, target: Path) -> None:
@@ -32,9 +33,7 @@ def pack(wheel: Path, target: Path) -> None:
         eyes = np.unique(quads[np.isin(groups, ("helper-l-eye", "helper-r-eye"))])
         body -= body[eyes].mean(0)
         quads, quad_uvs = quads[groups == "body"], quad_uvs[groups == "body"]
-        islands = _islands(quad_uvs)
-        heights = body[quads, 1].mean(1)
-        in_head = np.isin(islands, [each for each in np.unique(islands) if heights[islands == each].mean() > _NECK])
+        in_head, neck = cut_head(body, quads)
         used, head_quads = np.unique(quads[in_head], return_inverse=True)
         used_uvs, head_quad_uvs = np.unique(quad_uvs[in_head], return_inverse=True)
 
@@ -46,19 +45,24 @@ def pack(wheel: Path, target: Path) -> None:
         expressions = _shapes(archive, _EXPRESSIONS, len(body))
         masks = {name: _mask(archive, name, uvs, quads, quad_uvs, len(body))[used] for name in _MASKS}
 
+    def stored(shapes: dict[str, np.ndarray]) -> np.ndarray:
+        flat = np.concatenate(list(shapes.values()), axis=1)
+        levelled = level_neck(flat, body, neck).reshape(len(body), -1, 3)
+        return np.rint(levelled[used].transpose(1, 0, 2) / _STEP).astype(np.int16, order="C")
+
     with target.open("wb") as file:
         np.savez_compressed(
             file,
             format=1,
-            vertices=body[used].round(4),
+            vertices=level_neck(body, body, neck)[used].round(4),
             quads=head_quads.reshape(-1, 4).astype(np.int32),
-            uvs=uvs[used_uvs],
+            uvs=lay_out(body, quads[in_head], uvs, quad_uvs[in_head])[used_uvs].round(6),
             quad_uvs=head_quad_uvs.reshape(-1, 4).astype(np.int32),
             step=_STEP,
             identity_names=list(identities),
-            identities=np.rint(np.array([shape[used] for shape in identities.values()]) / _STEP).astype(np.int16),
+            identities=stored(identities),
             expression_names=list(expressions),
-            expressions=np.rint(np.array([shape[used] for shape in expressions.values()]) / _STEP).astype(np.int16),
+            expressions=stored(expressions),
             **masks,
         )
 
@@ -91,17 +95,6 @@ def _shapes(archive: ZipFile, pattern: re.Pattern[str], count: int) -> dict[str,
         shape = shapes[PurePosixPath(path).name.split(".")[0]] = np.zeros((count, 3))
         shape[rows[:, 0].astype(int)] = rows[:, 1:] * 10
     return shapes
-
-
-def _islands(quad_uvs: np.ndarray) -> np.ndarray:
-    """A label for each quad, shared by the quads of one UV island."""
-    labels = np.arange(quad_uvs.max() + 1)
-    while True:
-        lowest = labels[quad_uvs].min(1)
-        if (labels[quad_uvs] == lowest[:, None]).all():
-            return lowest
-        np.minimum.at(labels, quad_uvs, lowest[:, None])
-        labels = labels[labels]
 
 
 def _mask(

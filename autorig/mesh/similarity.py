@@ -1,0 +1,42 @@
+"""Similarities as (4, 4) matrices: a turn, one scale and a shift."""
+
+import numpy as np
+
+from autorig.arrays import Floats
+
+
+def transform(matrix: Floats, points: Floats) -> Floats:
+    """(..., 3) points under a (4, 4) matrix."""
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def scale_of(matrix: Floats) -> float:
+    return float(np.cbrt(abs(np.linalg.det(matrix[:3, :3]))))
+
+
+def compose(linear: Floats, shift: Floats) -> Floats:
+    """The matrix of x -> linear @ x + shift."""
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = linear, shift
+    return matrix
+
+
+def fit_similarity(source: Floats, target: Floats, weights: Floats | None = None) -> Floats:
+    """The similarity, never a reflection, that takes (N, 3) `source` nearest to `target` (Umeyama 1991).
+
+    The scale is the ratio of the two spreads, so that swapping the sets gives the inverse.
+    """
+    share = (np.ones(len(source)) if weights is None else weights)[:, None]
+    share = share / share.sum()
+    source_centre, target_centre = (share * source).sum(0), (share * target).sum(0)
+    before, after = source - source_centre, target - target_centre
+    left, _, right = np.linalg.svd((share * after).T @ before)
+    rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    linear = rotation * np.sqrt((share * after**2).sum() / (share * before**2).sum())
+    return compose(linear, target_centre - linear @ source_centre)
+
+
+def fit_affine(source: Floats, target: Floats) -> Floats:
+    """The (4, 4) affine map that takes (N, 3) `source` nearest to `target`."""
+    solution = np.linalg.lstsq(np.c_[source, np.ones(len(source))], target)[0]
+    return compose(solution[:3].T, solution[3])

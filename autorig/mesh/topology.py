@@ -1,0 +1,87 @@
+"""How triangles hang together: edges, borders, pieces, welding and winding."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from autorig.arrays import Flags, Floats, Integers
+
+
+def half_edges(faces: Integers) -> tuple[Integers, Integers]:
+    """The start and end vertices of every side of (F, K) faces, face after face."""
+    return faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+
+
+def edge_keys(starts: Integers, ends: Integers) -> Integers:
+    """One number for each edge, the same in both directions."""
+    return np.asarray(np.minimum(starts, ends).astype(np.int64) << 32 | np.maximum(starts, ends))
+
+
+def unique_edges(faces: Integers) -> tuple[Integers, Integers]:
+    """The (E, 2) edges of (F, K) faces, and (E,) how many faces share each."""
+    keys, counts = np.unique(edge_keys(*half_edges(faces)), return_counts=True)
+    return np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1), counts
+
+
+def border_vertices(faces: Integers, count: int) -> Flags:
+    """(count,) which vertices lie on an edge that only one face has."""
+    edges, shared = unique_edges(faces)
+    border = np.zeros(count, bool)
+    border[edges[shared == 1]] = True
+    return border
+
+
+def label_connected(first: Integers, second: Integers, count: int) -> Integers:
+    """(count,) a label for each node, shared by those that the pairs (first, second) connect."""
+    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1])
+
+
+def vertex_pieces(faces: Integers, count: int) -> Integers:
+    """(count,) a label for each vertex, shared within a connected piece."""
+    return label_connected(faces[:, :-1].ravel(), faces[:, 1:].ravel(), count)
+
+
+def weld(vertices: Floats, triangles: Integers, tolerance: float) -> Integers:
+    """(V,) the first copy of each vertex. Only vertices on a border are joined.
+
+    So seams and triangle soup close, while lips that touch, or lids that lie on an eyeball, stay apart.
+    """
+    copies = np.arange(len(vertices))
+    border = np.flatnonzero(border_vertices(triangles, len(vertices)))
+    cells = np.rint(vertices[border] / tolerance).astype(np.int64)
+    order = np.lexsort(cells.T)
+    new = np.r_[True, np.diff(cells[order], axis=0).any(1)][: len(border)]
+    copies[border[order]] = border[order][new][np.cumsum(new) - 1]
+    return copies
+
+
+def distinct_triangles(triangles: Integers) -> Flags:
+    """(T,) true for a triangle of three different vertices that no earlier triangle has too."""
+    ordered = np.sort(triangles, axis=1).astype(np.int64)
+    order = np.lexsort((ordered[:, 2], ordered[:, 0] << 32 | ordered[:, 1]))
+    first = np.ones(len(triangles), bool)
+    first[order[1:]] = np.diff(ordered[order], axis=0).any(1)
+    return np.asarray(first & (ordered[:, 0] != ordered[:, 1]) & (ordered[:, 1] != ordered[:, 2]))
+
+
+def consistent_winding(triangles: Integers) -> tuple[Flags, Integers]:
+    """(T,) which triangles to reverse so that neighbours agree, and (T,) the sheet that each belongs to.
+
+    A sheet is connected across edges of exactly two triangles. Which of its sides is the outside stays open.
+    """
+    count = len(triangles)
+    starts, ends = half_edges(triangles)
+    keys = edge_keys(starts, ends)
+    order = np.argsort(keys)
+    same = np.r_[False, keys[order[1:]] == keys[order[:-1]], False]
+    pairs = np.flatnonzero(same[1:-1] & ~same[:-2] & ~same[2:])
+    one, other = order[pairs], order[pairs + 1]
+    clash = starts[one] == starts[other]
+    one, other = one // 3, other // 3
+    if not clash.any():
+        return np.zeros(count, bool), label_connected(one, other, count)
+    # Each triangle stands twice, as it is and reversed; an orientable sheet falls into two mirror pieces.
+    labels = label_connected(np.r_[one, one + count], np.r_[other + count * clash, other + count * ~clash], 2 * count)
+    as_given, reversed_ = labels[:count], labels[count:]
+    return np.asarray(as_given > reversed_), np.unique(np.minimum(as_given, reversed_), return_inverse=True)[1]

@@ -1,0 +1,48 @@
+"""What can be seen of a mesh from outside."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.raster import Raster, rasterise
+
+
+@dataclass(frozen=True, eq=False)
+class DepthMap:
+    """An orthographic view."""
+
+    axes: Floats  # (3, 3) rows: right, down, and toward the viewer
+    corner: Floats  # (3,) the view's top left, along those axes
+    pixel: float  # its size, in the mesh's unit
+    raster: Raster
+
+    def pixels(self, points: Floats) -> Floats:
+        """(N, 3) the column, row and depth of (N, 3) points, all in pixels."""
+        return np.asarray((points @ self.axes.T - self.corner) / self.pixel)
+
+    def behind(self, points: Floats) -> Floats:
+        """(N,) how far each point lies behind the nearest surface; minus infinity where the view is empty."""
+        column, row, depth = self.pixels(points).T
+        height, width = self.raster.depth.shape
+        inside = (column >= 0) & (column < width) & (row >= 0) & (row < height)
+        front = self.raster.depth[row.clip(0, height - 1).astype(int), column.clip(0, width - 1).astype(int)]
+        return np.asarray(np.where(inside, front - depth, -np.inf) * self.pixel)
+
+    def sees(self, points: Floats, normals: Floats) -> Flags:
+        """(N,) which points, with (N, 3) unit normals, face the viewer and are not covered."""
+        facing = normals @ self.axes[2]
+        slack = self.pixel * (0.3 + 0.8 * np.sqrt(1 - facing.clip(-1, 1) ** 2) / np.maximum(facing, 0.3))
+        return np.asarray((facing > 0.1) & (self.behind(points) < slack))
+
+
+def depth_map(
+    vertices: Floats, triangles: Integers, *, yaw: float = 0, pitch: float = 0, centre: Floats, half: float, pixel: float
+) -> DepthMap:
+    """The square of `half` around `centre`, seen from +z turned by `yaw` toward +x and `pitch` toward +y (degrees)."""
+    turn, tilt = np.radians([yaw, pitch])
+    toward = np.array([np.sin(turn) * np.cos(tilt), np.sin(tilt), np.cos(turn) * np.cos(tilt)])
+    right = np.array([np.cos(turn), 0, -np.sin(turn)])
+    axes = np.array([right, np.cross(right, toward), toward])
+    corner, size = axes @ centre - (half, half, 0), round(2 * half / pixel)
+    return DepthMap(axes, corner, pixel, rasterise((vertices @ axes.T - corner) / pixel, triangles, size, size))
