@@ -1,0 +1,107 @@
+"""A mesh's colours, laid out for fast sampling. Channels come first, as numpy is slow along short rows."""
+
+import math
+
+import numpy as np
+from PIL import Image
+
+from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.colour import has_colour
+from autorig.mesh.material import Texture
+from autorig.mesh.record import Mesh
+
+_PROBES = np.array([(4, 1, 1), (1, 4, 1), (1, 1, 4), (2, 2, 2), (6, 0, 0), (0, 6, 0), (0, 0, 6)]) / 6
+
+
+class Paint:
+    """All that stays the same from one pose or view of a mesh to the next."""
+
+    def __init__(self, mesh: Mesh) -> None:
+        self.corners = np.ascontiguousarray(mesh.triangles.T)  # (3, T)
+        self.materials = mesh.face_materials[mesh.triangle_faces]  # (T,)
+        self.speculars = np.array([each.specular for each in mesh.materials], np.float32).reshape(-1, 3).T  # (3, M)
+        self.shininess = np.array([max(each.shininess, 1) for each in mesh.materials], np.float32)  # (M,)
+        self.cut_out = np.array([each.opacity >= 1 for each in mesh.materials])  # (M,) alpha means a hole, not glass
+        self._plain = np.array([(*each.colour, each.opacity) for each in mesh.materials], np.float32).reshape(-1, 4).T
+        self._colours = None if mesh.colours is None else np.ascontiguousarray(mesh.colours.T, np.float32)
+        self._uvs = np.ascontiguousarray(np.nan_to_num(mesh.uvs.T), np.float32)
+        self._corner_uvs = mesh.corner_uvs[np.ascontiguousarray(mesh.triangle_corners.T)]
+        self._textures = {index: each.texture for index, each in enumerate(mesh.materials) if each.texture}
+        self._levels: dict[tuple[Texture, int], Integers] = {}
+        mapped = np.isin(self.materials, list(self._textures)) & (self._corner_uvs.min(0) >= 0)
+        self._texture_of = np.where(mapped, self.materials, -1)  # (T,)
+        self.clear = self._see_through()  # (T,)
+        self.painted = mapped | self._coloured_by_vertex(mesh)  # (T,) whether the colours may hold shading already
+
+    def sample(self, triangles: Integers, weights: Floats, areas: Floats) -> Floats:
+        """(4, N) sRGB and opacity in (N,) triangles at (3, N) weights. `areas` is (T,), in square pixels."""
+        colours = self._plain.take(self.materials[triangles], 1)
+        if self._colours is not None:
+            colours[:3] = interpolate(self._colours, self.corners.take(triangles, 1), weights)
+        texture_of = self._texture_of[triangles]
+        for index, texture in self._textures.items():
+            if len(chosen := np.flatnonzero(texture_of == index)):
+                inside = triangles[chosen]
+                uvs = interpolate(self._uvs, self._corner_uvs.take(inside, 1), weights.take(chosen, 1))
+                texels = _bilinear(self._level(texture, inside[:: len(inside) // 200 + 1], areas), uvs)
+                texels[3] *= self._plain[3, index]
+                for channel, values in zip(colours, texels, strict=True):
+                    channel[chosen] = values
+        return colours
+
+    def _level(self, texture: Texture, triangles: Integers, areas: Floats) -> Integers:
+        """(H, W) packed RGBA, shrunk until a texel is about a pixel wide on these triangles."""
+        u, v = self._uvs[:, self._corner_uvs[:, triangles]]
+        height, width, _ = texture.pixels.shape
+        texels = np.abs((u[1] - u[0]) * (v[2] - v[0]) - (u[2] - u[0]) * (v[1] - v[0])) * (height * width / 2)
+        density = math.sqrt(np.median(texels / np.maximum(areas[triangles], 1e-9)))
+        factor = 2 ** int(math.log2(min(max(density, 1), height, width)))
+        if (texture, factor) not in self._levels:
+            shrunk = Image.fromarray(texture.pixels).reduce(factor).convert("RGBA")
+            self._levels[texture, factor] = np.asarray(shrunk).view(np.uint32)[..., 0]
+        return self._levels[texture, factor]
+
+    def _see_through(self) -> Flags:
+        clear = (self._plain[3] < 1)[self.materials]
+        for index, texture in self._textures.items():
+            if texture.pixels.shape[2] == 4 and (alpha := texture.pixels[..., 3]).min() < 250:
+                chosen = np.flatnonzero(self._texture_of == index)
+                u, v = _PROBES @ self._uvs[:, self._corner_uvs[:, chosen]]
+                rows, columns = ((1 - v) * len(alpha)).astype(int), (u * alpha.shape[1]).astype(int)
+                clear[chosen] |= alpha[rows % len(alpha), columns % alpha.shape[1]].min(0) < 250
+        return np.asarray(clear)
+
+    def _coloured_by_vertex(self, mesh: Mesh) -> Flags:
+        """(T,) the triangles of materials whose vertex colours vary."""
+        varied = np.zeros(len(mesh.materials), bool)
+        if self._colours is not None and has_colour(mesh):
+            for index in range(len(varied)):
+                used = self._colours.take(self.corners[0, self.materials == index], 1)
+                varied[index] = used.size > 0 and used.std(1).max() > 0.02
+        return varied[self.materials]
+
+
+def interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
+    """(K, N) means of (K, V) values at (3, N) corners, by (3, N) weights."""
+    total = values.take(corners[0], 1) * weights[0]
+    total += values.take(corners[1], 1) * weights[1]
+    total += values.take(corners[2], 1) * weights[2]
+    return np.asarray(total)
+
+
+def _bilinear(image: Integers, uvs: Floats) -> Floats:
+    """(4, N) values from 0 to 1 of a repeating (H, W) packed image at (2, N) UVs."""
+    height, width = image.shape
+    u, v = uvs - np.floor(uvs)
+    x, y = u * width - 0.5, (1 - v) * height - 0.5
+    left, top = np.floor(x), np.floor(y)
+    across, down = x - left, y - top
+    columns, rows = np.arange(-1, width + 1) % width, np.arange(-1, height + 1) % height * width
+    column, row = left.astype(np.int64) + 1, top.astype(np.int64) + 1
+    sides = ((columns[column], 1 - across), (columns[column + 1], across))
+    total = np.zeros((4, len(x)), np.float32)
+    for start, row_share in ((rows[row], (1 - down) / 255), (rows[row + 1], down / 255)):
+        for offset, share in sides:
+            texels = image.take(start + offset).view(np.uint8).reshape(-1, 4)
+            total += texels.T.astype(np.float32, order="C") * (row_share * share)
+    return total

@@ -1,0 +1,122 @@
+"""Shaded pictures of a mesh, drawn with numpy alone.
+
+Each pixel has four depth samples. It is shaded once, or four times where it lies on an edge.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.arrays import Flags, Floats, Integers, Pixels
+from autorig.mesh.raster import Raster, fragments, rasterise
+from autorig.mesh.record import Mesh
+from autorig.render.light import diffuse, highlight
+from autorig.render.occlusion import Occlusion, occlusion
+from autorig.render.paint import Paint
+from autorig.render.surface import Surface, smooth_surface
+from autorig.render.view import View, project
+
+__all__ = ["Picture", "View", "draw", "project", "render"]
+
+_BACKDROP_TOP, _BACKDROP_BOTTOM = (0.3, 0.33, 0.38), (0.19, 0.21, 0.25)
+_SAMPLES = ((0, 0), (0, 1), (1, 0), (1, 1))  # row and column within a pixel
+_EDGE_DEPTH = 1.5  # pixels between the samples of one pixel
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    pixels: Pixels  # (size, size, 3) sRGB
+    depth: Floats  # (size, size) the z of the opaque surface, as `project` gives it, or -inf
+
+
+def render(mesh: Mesh, view: View, size: int = 512) -> Pixels:
+    """(size, size, 3) sRGB."""
+    return draw(Paint(mesh), mesh.vertices, view, size).pixels
+
+
+def draw(paint: Paint, vertices: Floats, view: View, size: int) -> Picture:
+    """A mesh at these (V, 3) positions. Pictures of one mesh may share its `Paint`."""
+    points = project(vertices, view, size)
+    solid, clear = np.flatnonzero(~paint.clear), np.flatnonzero(paint.clear)
+    raster = rasterise(2 * points, paint.corners.take(solid, 1).T, 2 * size, 2 * size)
+    triangles = np.append(solid, -1)[_by_sample(raster.triangle)]
+    depths = _by_sample(raster.depth) / 2
+    depth = depths.max(0).reshape(size, size)
+    shader = _Shader(paint, smooth_surface(points, paint.corners), occlusion(depth), size)
+
+    edge = _on_edges(np.append(paint.materials, -1)[triangles], depths)
+    image = np.repeat(np.linspace(_BACKDROP_TOP, _BACKDROP_BOTTOM, size, dtype=np.float32).T, size, axis=1)
+    inner, outer = np.flatnonzero(~edge & (triangles[0] >= 0)), np.flatnonzero(edge)
+    image[:, inner] = shader.shade(triangles[0, inner], inner, 0.5, 0.5)[:3]
+    image[:, outer] = _edge_colours(shader, triangles[:, outer], outer, image[:, outer])
+    if len(clear):
+        _add_clear_layers(image, shader, 2 * points, clear, raster)
+    pixels = (image.clip(0, 1) * 255 + 0.5).astype(np.uint8)
+    return Picture(np.stack(list(pixels), axis=1).reshape(size, size, 3), depth)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shader:
+    paint: Paint
+    surface: Surface
+    shadows: Occlusion
+    size: int
+
+    def shade(self, triangles: Integers, pixels: Integers, across: Floats | float, down: Floats | float) -> Floats:
+        """(4, N) sRGB times opacity, and opacity, of (N,) triangles at an offset within (N,) flat pixel indices."""
+        row, column = np.divmod(pixels, self.size)
+        x, y = (column + across).astype(np.float32), (row + down).astype(np.float32)
+        weights, normals = self.surface.at(triangles, x, y)
+        colours = self.paint.sample(triangles, weights, np.abs(self.surface.facets[2]) / 2)
+        materials = self.paint.materials[triangles]
+        ambient, key = self.shadows.ambient.take(pixels), self.shadows.key.take(pixels)
+        colours[3] = np.where(self.paint.clear[triangles], colours[3], 1)
+        colours[:3] *= diffuse(normals, self.paint.painted[triangles], ambient, key) * colours[3]
+        glint = highlight(normals, self.paint.shininess[materials], ambient)
+        glint *= np.where(self.paint.cut_out[materials], colours[3], 1)
+        colours[:3] += (self.paint.speculars.take(materials, 1) * glint).clip(0, 1) * (1 - colours[:3]).clip(0)
+        return colours
+
+
+def _by_sample(image: np.ndarray) -> np.ndarray:
+    """(4, H * W) from (2H, 2W)."""
+    return np.stack([image[row::2, column::2] for row, column in _SAMPLES]).reshape(len(_SAMPLES), -1)
+
+
+def _on_edges(materials: Integers, depths: Floats) -> Flags:
+    """(P,) the pixels whose (4, P) samples lie on different surfaces."""
+    return np.asarray((materials[1:] != materials[0]).any(0) | (depths.max(0) > depths.min(0) + _EDGE_DEPTH))
+
+
+def _edge_colours(shader: _Shader, triangles: Integers, pixels: Integers, backdrop: Floats) -> Floats:
+    """(3, N) means of the (4, N) samples of these pixels, over a (3, N) backdrop."""
+    sample, owner = np.nonzero(triangles >= 0)
+    colours = np.repeat(backdrop[:, None], len(_SAMPLES), axis=1)
+    across, down = 0.25 + sample % 2 / 2, 0.25 + sample // 2 / 2
+    colours[:, sample, owner] = shader.shade(triangles[sample, owner], pixels[owner], across, down)[:3]
+    return np.asarray(colours.mean(1))
+
+
+def _add_clear_layers(image: Floats, shader: _Shader, points: Floats, clear: Integers, solid: Raster) -> None:
+    """Blend the see-through triangles into the (3, P) image, nearest first. `points` are in samples."""
+    width = 2 * shader.size
+    found = [
+        (owner[front], sample[front], depth[front])
+        for owner, sample, depth in fragments(points, shader.paint.corners.take(clear, 1).T, width, width)
+        for front in [depth > solid.depth.take(sample)]
+    ]
+    owner, sample, depth = (np.concatenate(each) for each in zip(*found, strict=True))
+    if not len(sample):
+        return
+    order = np.lexsort((-depth, sample))
+    owner, sample = owner[order], sample[order]
+    row, column = np.divmod(sample, width)
+    pixel = row // 2 * shader.size + column // 2
+    colours = shader.shade(clear[owner], pixel, 0.25 + column % 2 / 2, 0.25 + row % 2 / 2)
+    absorbed = np.log((1 - colours[3].astype(np.float64)).clip(1e-4, 1))
+    before = np.cumsum(absorbed) - absorbed
+    nearest = np.maximum.accumulate(np.where(np.diff(sample, prepend=-1) > 0, np.arange(len(sample)), 0))
+    share = np.exp(before - before[nearest]) / len(_SAMPLES)
+    layers = np.array([np.bincount(pixel, channel * share, image.shape[1]) for channel in colours])
+    image *= 1 - layers[3]
+    image += layers[:3]

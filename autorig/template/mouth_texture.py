@@ -1,0 +1,84 @@
+"""One small picture for teeth, gums and tongue. It darkens toward the throat, for viewers that cast no shadows.
+
+u runs from the front of the mouth to the back. Each part has a band of v.
+"""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.mesh.material import Colour, Material, Texture
+from autorig.template.grid import smoothstep
+
+Part = Literal["teeth", "gums", "tongue"]
+TEETH_A_SIDE = 7
+
+_WIDTH, _BAND, _MARGIN = 256, 64, 8  # texels
+_PARTS: tuple[Part, ...] = ("teeth", "gums", "tongue")
+
+# Colours across each band.
+_STOPS: dict[Part, dict[float, Colour]] = {
+    "teeth": {  # the pit of the biting face, the edge at 0.2, the neck
+        0.0: (0.66, 0.57, 0.43),
+        0.09: (0.87, 0.82, 0.71),
+        0.2: (0.88, 0.87, 0.83),
+        0.38: (0.93, 0.9, 0.83),
+        0.65: (0.91, 0.86, 0.76),
+        1.0: (0.82, 0.72, 0.57),
+    },
+    "gums": {  # the outer rim, the teeth at 0.4 to 0.5, the middle of the palate
+        0.0: (0.62, 0.27, 0.29),
+        0.2: (0.78, 0.43, 0.44),
+        0.36: (0.83, 0.53, 0.52),
+        0.45: (0.74, 0.39, 0.4),
+        0.6: (0.74, 0.41, 0.41),
+        1.0: (0.52, 0.24, 0.25),
+    },
+    "tongue": {  # the groove, the side at 0.5, the underside
+        0.0: (0.68, 0.35, 0.37),
+        0.1: (0.78, 0.45, 0.46),
+        0.45: (0.76, 0.38, 0.4),
+        1.0: (0.56, 0.26, 0.32),
+    },
+}
+_GLOSS: dict[Part, tuple[float, float]] = {"teeth": (0.4, 90.0), "gums": (0.25, 60.0), "tongue": (0.25, 35.0)}
+
+
+def mouth_uvs(part: Part, backward: Floats, across: Floats) -> Floats:
+    """(N, 2) UVs from shares, 0 to 1, of the way to the back of the mouth and of the way across the part's band."""
+    u = (_MARGIN + backward.clip(0, 1) * (_WIDTH - 2 * _MARGIN)) / _WIDTH
+    row = _PARTS.index(part) * _BAND + _MARGIN + across.clip(0, 1) * (_BAND - 2 * _MARGIN)
+    return np.stack(np.broadcast_arrays(u, 1 - row / (_BAND * len(_PARTS))), axis=-1).reshape(-1, 2)
+
+
+def mouth_material(part: Part) -> Material:
+    """The material named after the part."""
+    specular, shininess = _GLOSS[part]
+    red, green, blue = _colours(part, np.array([0.4]))[0].tolist()
+    return Material(
+        name=part, colour=(red, green, blue), specular=(specular,) * 3, shininess=shininess, texture=_texture()
+    )
+
+
+def _colours(part: Part, across: Floats) -> Floats:
+    stops = _STOPS[part]
+    return np.stack([np.interp(across, list(stops), channel) for channel in zip(*stops.values(), strict=True)], axis=1)
+
+
+@cache
+def _texture() -> Texture:
+    backward = ((np.arange(_WIDTH) + 0.5 - _MARGIN) / (_WIDTH - 2 * _MARGIN)).clip(0, 1)[None, :, None]
+    across = ((np.arange(_BAND) + 0.5 - _MARGIN) / (_BAND - 2 * _MARGIN)).clip(0, 1)
+    teeth, gums, tongue = (_colours(part, across)[:, None] for part in _PARTS)
+    grain = np.random.default_rng(3).standard_normal((_BAND, _WIDTH, 1))
+    between = smoothstep(np.abs(backward * TEETH_A_SIDE % 1 - 0.5), 0.33, 0.52)
+    teeth = teeth * (1 - between * (0.2, 0.25, 0.31)) * (1 - smoothstep(backward, 0.15, 0.45) * (0.0, 0.015, 0.05))
+    shade = 1 - 0.45 * smoothstep(backward, 0.2, 1.1)
+    bands = [
+        teeth * shade,
+        gums * shade * (1 + 0.008 * grain),
+        tongue * (1 - 0.7 * smoothstep(backward, 0.1, 1)) * (1 + grain * (0.015, 0.03, 0.03)),
+    ]
+    return Texture.from_pixels("mouth", (np.vstack(bands).clip(0, 1) * 255 + 0.5).astype(np.uint8))

@@ -1,0 +1,73 @@
+"""A tongue at rest inside the lower teeth, in the frame and centimetres of `dental_arches`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.mesh.point import SurfacePoint
+from autorig.mesh.record import Mesh
+from autorig.template.dentition import CENTIMETRES
+from autorig.template.grid import polygons, ring_quads, smoothstep
+from autorig.template.mouth_texture import mouth_material, mouth_uvs
+
+# Sections from the tip to the root, in millimetres: the z and y of the widest line, the half width, how far the back
+# rises above that line and the underside hangs below it, and the degrees by which the section tips back.
+_SECTIONS = np.array(
+    [
+        (-5.6, 0.2, 0.0, 0.0, 0.0, 0),
+        (-6.0, 0.2, 2.6, 0.9, 0.9, 0),
+        (-7.2, 0.1, 5.2, 1.7, 1.9, 0),
+        (-9.2, 0.0, 7.7, 2.4, 3.1, 0),
+        (-12.0, -0.2, 9.8, 3.1, 4.6, 0),
+        (-16.0, -0.5, 11.6, 3.9, 6.2, 0),
+        (-22.0, -0.9, 13.2, 4.8, 7.6, 0),
+        (-30.0, -1.3, 14.6, 5.5, 8.3, 0),
+        (-38.0, -1.8, 16.2, 5.7, 8.2, 2),
+        (-46.0, -3.0, 17.4, 5.8, 7.4, 10),
+        (-53.0, -5.8, 17.4, 6.0, 6.4, 30),
+        (-58.0, -10.8, 16.2, 5.8, 5.8, 55),
+        (-60.4, -16.4, 13.4, 4.8, 4.8, 72),
+        (-61.2, -19.8, 8.0, 2.8, 2.8, 80),
+        (-61.4, -21.0, 0.0, 0.0, 0.0, 80),
+    ]
+)
+_RINGS = np.concatenate([np.arange(1, 4), np.arange(4, 12, 0.5), [12, 13]])  # as rows of the table
+_DEGREES = np.array([0, 7, 17, 32, 50, 70, 90, 110, 132, 156, 180])  # round one side, from the groove
+_GROOVE_DEPTH, _GROOVE_DEGREES = 0.9, 13.0
+_MIDDLE_Z = -26.0
+
+
+@dataclass(frozen=True, eq=False)
+class Tongue:
+    mesh: Mesh  # closed, in the group and material "tongue"
+    points: dict[str, SurfacePoint]  # 6.1 to 6.4
+
+
+def tongue() -> Tongue:
+    """It lies flat, with its tip just behind the incisors and its root curving down into the throat."""
+    degrees = np.concatenate([-_DEGREES[:-1], _DEGREES[:0:-1]])
+    around = len(degrees)
+    stations = np.concatenate([[0], np.repeat(_RINGS, around), [len(_SECTIONS) - 1]])
+    turn = np.concatenate([[60], np.tile(degrees, len(_RINGS)), [60]])
+    z, y, half_width, above, below, tilt = (
+        np.interp(stations, np.arange(len(_SECTIONS)), each) for each in _SECTIONS.T
+    )
+
+    upward = np.cos(np.radians(turn))
+    groove = (
+        _GROOVE_DEPTH * np.exp(-np.square(turn / _GROOVE_DEGREES)) * smoothstep(z, -6, -18) * smoothstep(z, -62, -45)
+    )
+    lift = np.where(upward > 0, above * np.abs(upward) ** 0.8, below * upward) - groove
+    x = half_width * np.sin(np.radians(turn)) * (1 - 0.2 * np.minimum(upward, 0) ** 2)
+    vertices = np.column_stack([x, y + lift * np.cos(np.radians(tilt)), z - lift * np.sin(np.radians(tilt))])
+
+    length = np.append(0, np.cumsum(np.linalg.norm(np.diff(_SECTIONS[:, :2], axis=0), axis=1)))
+    uvs = mouth_uvs("tongue", np.interp(stations, np.arange(len(length)), length / length[-1]), np.abs(turn) / 180)
+    quads = ring_quads(len(_RINGS), around)
+    mesh = polygons(vertices * CENTIMETRES, uvs, quads, group="tongue", material=mouth_material("tongue"))
+
+    def at_middle(angle: float) -> int:
+        return int(np.where(turn == angle, np.abs(z - _MIDDLE_Z), np.inf).argmin())
+
+    tagged = {"6.1": 0, "6.2": at_middle(0), "6.3": at_middle(90), "6.4": at_middle(-90)}
+    return Tongue(mesh, {name: SurfacePoint((vertex,), (1.0,)) for name, vertex in tagged.items()})
