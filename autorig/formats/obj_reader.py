@@ -16,7 +16,7 @@ from autorig.errors import InputError
 from autorig.formats import limits
 from autorig.formats.mesh_arrays import check_corners, check_vertices, unit_colours
 from autorig.formats.mtl import read_materials, stated_name
-from autorig.formats.number_rows import NEWLINE, SPACE, Rows, find_words, parse_numbers, read_rows, without_comments
+from autorig.formats.number_text import NEWLINE, SPACE, Rows, find_words, parse_numbers, read_rows, without_comments
 from autorig.formats.text import decode, plain_lines, quoted
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from autorig.arrays import Integers
 from autorig.errors import InputError
 from autorig.formats import limits
-from autorig.formats.number_rows import read_rows
+from autorig.formats.number_text import read_rows
 from autorig.formats.text import decode, narrow, plain_lines, quoted
 
 _TYPES = {  # as `struct` and numpy both spell them
