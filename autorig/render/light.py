@@ -9,8 +9,8 @@ from autorig.mesh.normals import unit
 _KEY, _FILL, _GLINT = unit(np.array([(0.45, -0.55, 0.75), (-0.75, 0.05, 0.6), (0.33, -0.3, 0.9)])).astype(np.float32)
 
 # The strengths of the room, key and fill. Photographed colours hold shading already, while clay has only its form.
-_ON_PLAIN = (0.2, 0.74, 0.16)
-_ON_PAINTED = (0.62, 0.46, 0.14)
+_ON_PLAIN = (0.17, 0.88, 0.15)
+_ON_PAINTED = (0.72, 0.48, 0.14)
 _DARKEST = 0.02
 
 

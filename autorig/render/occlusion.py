@@ -13,6 +13,8 @@ from autorig.arrays import Floats
 
 _DIRECTIONS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))  # rows, columns; up comes first
 _REACH = 0.22  # of the picture's height
+_NEAREST = 2  # pixels
+_STEEPEST = 0.4  # slope for each pixel of distance: a surface far in front draws no hard outline on what is behind
 _FACETS = 0.06  # of a half turn: shallower creases are only the edges of flat triangles
 
 
@@ -40,16 +42,17 @@ def _steepest_rises(depth: Floats) -> Floats:
     surface = np.where(covered, depth, depth[covered].min() if covered.any() else 0).astype(np.float32)
     slopes = np.full((len(_DIRECTIONS), height, width), -np.inf, np.float32)
     rise = np.empty_like(surface)
-    blurred, radius = surface, 1
-    while radius == 1 or radius <= _REACH * height:
+    blurred, radius = _blur(np.pad(surface, 1, "edge"), 1, 1), _NEAREST
+    while radius == _NEAREST or radius <= _REACH * height:
         padded = np.pad(blurred, radius, "edge")
         for slope, (down, across) in zip(slopes, _DIRECTIONS, strict=True):
-            step = max(round(radius / math.hypot(down, across)), 1)
+            step = round(radius / math.hypot(down, across))
             top, left = radius + down * step, radius + across * step
             np.subtract(padded[top : top + height, left : left + width], surface, out=rise)
             rise *= 1 / (step * math.hypot(down, across))
             np.maximum(slope, rise, out=slope)
-        blurred = _blur(padded, radius, max(radius // 2, 1))
+        np.minimum(slopes, radius * _STEEPEST, out=slopes)
+        blurred = _blur(padded, radius, radius // 2)
         radius *= 2
     return slopes
 

@@ -47,8 +47,8 @@ def draw(paint: Paint, vertices: Floats, view: View, size: int) -> Picture:
     edge = _on_edges(np.append(paint.materials, -1)[triangles], depths)
     image = np.repeat(np.linspace(_BACKDROP_TOP, _BACKDROP_BOTTOM, size, dtype=np.float32).T, size, axis=1)
     inner, outer = np.flatnonzero(~edge & (triangles[0] >= 0)), np.flatnonzero(edge)
-    image[:, inner] = shader.shade(triangles[0, inner], inner, 0.5, 0.5)[:3]
-    image[:, outer] = _edge_colours(shader, triangles[:, outer], outer, image[:, outer])
+    image[:, inner] = shader.shade(triangles[0, inner], inner, 0.5, 0.5, lit_as=inner)[:3]
+    image[:, outer] = _edge_colours(shader, triangles[:, outer], depths, outer, image[:, outer])
     if len(clear):
         _add_clear_layers(image, shader, 2 * points, clear, raster)
     pixels = (image.clip(0, 1) * 255 + 0.5).astype(np.uint8)
@@ -62,14 +62,19 @@ class _Shader:
     shadows: Occlusion
     size: int
 
-    def shade(self, triangles: Integers, pixels: Integers, across: Floats | float, down: Floats | float) -> Floats:
-        """(4, N) sRGB times opacity, and opacity, of (N,) triangles at an offset within (N,) flat pixel indices."""
+    def shade(
+        self, triangles: Integers, pixels: Integers, across: Floats | float, down: Floats | float, *, lit_as: Integers
+    ) -> Floats:
+        """(4, N) sRGB times opacity, and opacity, of (N,) triangles at an offset within (N,) flat pixel indices.
+
+        Shadows are read at the pixels `lit_as`.
+        """
         row, column = np.divmod(pixels, self.size)
         x, y = (column + across).astype(np.float32), (row + down).astype(np.float32)
         weights, normals = self.surface.at(triangles, x, y)
         colours = self.paint.sample(triangles, weights, np.abs(self.surface.facets[2]) / 2)
         materials = self.paint.materials[triangles]
-        ambient, key = self.shadows.ambient.take(pixels), self.shadows.key.take(pixels)
+        ambient, key = self.shadows.ambient.take(lit_as), self.shadows.key.take(lit_as)
         colours[3] = np.where(self.paint.clear[triangles], colours[3], 1)
         colours[:3] *= diffuse(normals, self.paint.painted[triangles], ambient, key) * colours[3]
         glint = highlight(normals, self.paint.shininess[materials], ambient)
@@ -88,12 +93,21 @@ def _on_edges(materials: Integers, depths: Floats) -> Flags:
     return np.asarray((materials[1:] != materials[0]).any(0) | (depths.max(0) > depths.min(0) + _EDGE_DEPTH))
 
 
-def _edge_colours(shader: _Shader, triangles: Integers, pixels: Integers, backdrop: Floats) -> Floats:
-    """(3, N) means of the (4, N) samples of these pixels, over a (3, N) backdrop."""
+def _edge_colours(shader: _Shader, triangles: Integers, depths: Floats, pixels: Integers, backdrop: Floats) -> Floats:
+    """(3, N) means of the (4, N) triangles sampled in these pixels, over a (3, N) backdrop. `depths` is (4, P)."""
     sample, owner = np.nonzero(triangles >= 0)
+    down, across = np.divmod(sample, 2)
+    pixel = pixels[owner]
+    # A pixel's shadow is that of its nearest sample, so one that lies behind borrows from a neighbour on its side.
+    sideways, upright = 2 * across - 1, (2 * down - 1) * shader.size
+    around = np.stack([pixel, pixel + sideways, pixel + upright, pixel + sideways + upright]).clip(
+        0, depths.shape[1] - 1
+    )
+    closest = np.abs(depths.max(0)[around] - depths[sample, pixel]).argmin(0)
+    lit_as = around[closest, np.arange(len(pixel))]
     colours = np.repeat(backdrop[:, None], len(_SAMPLES), axis=1)
-    across, down = 0.25 + sample % 2 / 2, 0.25 + sample // 2 / 2
-    colours[:, sample, owner] = shader.shade(triangles[sample, owner], pixels[owner], across, down)[:3]
+    shaded = shader.shade(triangles[sample, owner], pixel, 0.25 + across / 2, 0.25 + down / 2, lit_as=lit_as)
+    colours[:, sample, owner] = shaded[:3]
     return np.asarray(colours.mean(1))
 
 
@@ -112,7 +126,7 @@ def _add_clear_layers(image: Floats, shader: _Shader, points: Floats, clear: Int
     owner, sample = owner[order], sample[order]
     row, column = np.divmod(sample, width)
     pixel = row // 2 * shader.size + column // 2
-    colours = shader.shade(clear[owner], pixel, 0.25 + column % 2 / 2, 0.25 + row % 2 / 2)
+    colours = shader.shade(clear[owner], pixel, 0.25 + column % 2 / 2, 0.25 + row % 2 / 2, lit_as=pixel)
     absorbed = np.log((1 - colours[3].astype(np.float64)).clip(1e-4, 1))
     before = np.cumsum(absorbed) - absorbed
     nearest = np.maximum.accumulate(np.where(np.diff(sample, prepend=-1) > 0, np.arange(len(sample)), 0))

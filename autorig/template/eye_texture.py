@@ -60,7 +60,7 @@ def _pattern() -> _Pattern:
         sclera=_sclera(x, radius, random),
         texels=texels,
         iris=iris / iris[:, proper].mean(1, keepdims=True),
-        iris_share=smoothstep(inner, 1.06, 0.96),
+        iris_share=smoothstep(inner, 1.055, 0.97),
         pupil_share=smoothstep(inner, PUPIL_SHARE + 0.03, PUPIL_SHARE - 0.03),
         proper=proper,
     )
@@ -77,11 +77,11 @@ def _iris(radius: Floats, turn: Floats, random: np.random.Generator) -> Floats:
     from_collarette = radius - 0.56 - 0.025 * noise(19, 0) - 0.012 * noise(47, 0)
     collarette = np.exp(-np.square(from_collarette / 0.045))
     crypts = smoothstep(noise(38, 8, wavy), 0.7, 1.6) * np.exp(-np.square((from_collarette - 0.11) / 0.11))
-    limbus = 1 - 0.66 * smoothstep(radius, 0.78, 0.98)
+    limbus = 1 - 0.6 * smoothstep(radius, 0.82, 0.99)
     ruff = 1 - 0.4 * smoothstep(radius, PUPIL_SHARE + 0.12, PUPIL_SHARE)
     brightness = (1 + fibres).clip(0.3) * (1 + 0.22 * collarette) * (1 - 0.42 * crypts) * limbus * ruff
     amber = smoothstep(from_collarette, 0.12, -0.04)
-    return np.asarray(brightness * (1 + np.array([[0.16], [0.0], [-0.22]]) * amber), np.float32)
+    return np.asarray(brightness * (1 + np.array([[0.1], [0.0], [-0.16]]) * amber), np.float32)
 
 
 def _noise(random: np.random.Generator, turn: Floats, outward: Floats, around: int) -> Floats:

@@ -64,7 +64,7 @@ def eyeball() -> Eyeball:
 def eye_material(iris: Colour, sclera: Colour = SCLERA) -> Material:
     """The glossy material "eye". Its iris averages to the given colour."""
     texture = Texture.from_pixels("eye", paint_eye(iris, sclera), "jpg")
-    return Material(name="eye", colour=sclera, specular=(0.7, 0.7, 0.7), shininess=220.0, texture=texture)
+    return Material(name="eye", colour=sclera, specular=(0.7, 0.7, 0.7), shininess=160.0, texture=texture)
 
 
 def _with_plain_back(mesh: Mesh) -> Mesh:

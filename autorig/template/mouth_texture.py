@@ -23,10 +23,10 @@ _STOPS: dict[Part, dict[float, Colour]] = {
     "teeth": {  # the pit of the biting face, the edge at 0.2, the neck
         0.0: (0.66, 0.57, 0.43),
         0.09: (0.87, 0.82, 0.71),
-        0.2: (0.88, 0.87, 0.83),
-        0.38: (0.93, 0.9, 0.83),
-        0.65: (0.91, 0.86, 0.76),
-        1.0: (0.82, 0.72, 0.57),
+        0.2: (0.89, 0.88, 0.84),
+        0.38: (0.94, 0.915, 0.85),
+        0.65: (0.93, 0.885, 0.8),
+        1.0: (0.86, 0.77, 0.65),
     },
     "gums": {  # the outer rim, the teeth at 0.4 to 0.5, the middle of the palate
         0.0: (0.62, 0.27, 0.29),
@@ -37,9 +37,9 @@ _STOPS: dict[Part, dict[float, Colour]] = {
         1.0: (0.52, 0.24, 0.25),
     },
     "tongue": {  # the groove, the side at 0.5, the underside
-        0.0: (0.68, 0.35, 0.37),
-        0.1: (0.78, 0.45, 0.46),
-        0.45: (0.76, 0.38, 0.4),
+        0.0: (0.68, 0.38, 0.39),
+        0.1: (0.75, 0.46, 0.46),
+        0.45: (0.74, 0.41, 0.42),
         1.0: (0.56, 0.26, 0.32),
     },
 }
@@ -74,8 +74,8 @@ def _texture() -> Texture:
     teeth, gums, tongue = (_colours(part, across)[:, None] for part in _PARTS)
     grain = np.random.default_rng(3).standard_normal((_BAND, _WIDTH, 1))
     between = smoothstep(np.abs(backward * TEETH_A_SIDE % 1 - 0.5), 0.33, 0.52)
-    teeth = teeth * (1 - between * (0.2, 0.25, 0.31)) * (1 - smoothstep(backward, 0.15, 0.45) * (0.0, 0.015, 0.05))
-    shade = 1 - 0.45 * smoothstep(backward, 0.2, 1.1)
+    teeth = teeth * (1 - between * (0.15, 0.2, 0.25)) * (1 - smoothstep(backward, 0.15, 0.45) * (0.0, 0.015, 0.03))
+    shade = 1 - smoothstep(backward, 0.2, 1.1) * (0.36, 0.4, 0.41)
     bands = [
         teeth * shade,
         gums * shade * (1 + 0.008 * grain),

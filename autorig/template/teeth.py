@@ -18,9 +18,8 @@ from autorig.template.mouth_texture import TEETH_A_SIDE, mouth_material, mouth_u
 _EDGE_IN_BAND = 0.2  # where the biting edge is, across the teeth's band of the texture
 
 # Where a ring's vertices are across the width of a crown's outer face, then back across its inner face.
-_FRONT_RING = ((1, 0.9, 0.55, 0, -0.55, -0.9), (-1, -0.75, 0, 0.75))
-_PREMOLAR_RING = ((1, 0.86, 0.48, 0, -0.48, -0.86), (-1, -0.75, 0, 0.75))
-_MOLAR_RING = ((1, 0.88, 0.5, 0, -0.5, -0.88), (-1, -0.88, -0.5, 0, 0.5, 0.88))
+_SINGLE_RING = ((1, 0.92, 0.68, 0.32, 0, -0.32, -0.68, -0.92), (-1, -0.86, -0.45, 0, 0.45, 0.86))
+_MOLAR_RING = ((1, 0.9, 0.6, 0.3, 0, -0.3, -0.6, -0.9), (-1, -0.88, -0.5, 0, 0.5, 0.88))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ def _crown(row: Row, index: int, side: int, group: str) -> Mesh:
     """One tooth in millimetres, as rings from the middle of its biting face to an open end under the gum."""
     tooth = row.teeth[index]
     grinds = tooth.kind in ("premolar", "molar")
-    outer_face, inner_face = {"molar": _MOLAR_RING, "premolar": _PREMOLAR_RING}.get(tooth.kind, _FRONT_RING)
+    outer_face, inner_face = _MOLAR_RING if tooth.kind == "molar" else _SINGLE_RING
     across = np.array([*outer_face, *inner_face], float)
     power = SQUARENESS[tooth.kind]
     outward = (1 - np.abs(across) ** power) ** (1 / power) * np.repeat([1, -1], [len(outer_face), len(inner_face)])
@@ -95,8 +94,8 @@ def _relief(tooth: Tooth, across: Floats, outward: Floats) -> Floats:
         case "incisor":  # nearly straight, and rounder at the far corner
             return np.asarray(tooth.width * aside**5 * np.where(across > 0, 0.085, 0.04))
         case "canine":
-            return np.asarray(1.9 * aside**1.4)
+            return np.asarray(1.6 * aside**1.8)
         case "premolar":  # a tall outer cusp and a lower inner one
-            return np.asarray(1.6 * aside**1.5 + 0.5 * (outward < 0) * (1 - aside))
+            return np.asarray(1.3 * aside**1.9 + 0.5 * (outward < 0) * (1 - aside))
         case "molar":  # four cusps, with grooves between them
-            return np.asarray(np.interp(aside, (0, 0.5, 0.88, 1), (1.0, 0, 0.6, 1.3)))
+            return np.asarray(np.interp(aside, (0, 0.3, 0.6, 0.9, 1), (0.75, 0.1, 0, 0.55, 1.0)))
