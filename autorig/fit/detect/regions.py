@@ -1,0 +1,64 @@
+"""Where on a mesh to look for a face. Nothing here depends on its pose, its unit or how finely it is divided."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.mesh.normals import area_vectors
+from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import compose
+
+_SAMPLES = 4000
+_DEBRIS = 0.02  # this share of the surface may lie anywhere
+_PARTS = ((0.5, 4), (0.22, 8), (0.1, 8))  # a radius as a share of the whole's, and how many balls of it to try
+
+
+def scatter_evenly(mesh: Mesh) -> Floats:
+    """(N, 3) triangle centres, each standing for an equal area. N is 0 if there is no area."""
+    areas = np.cumsum(np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1))
+    if not len(areas) or not 0 < areas[-1] < np.inf:
+        return np.zeros((0, 3))
+    chosen = np.searchsorted(areas, (np.arange(_SAMPLES) + 0.5) / _SAMPLES * areas[-1])
+    return np.asarray(mesh.vertices[mesh.triangles[chosen]].mean(1))
+
+
+def principal_frame(samples: Floats) -> Floats | None:
+    """The (4, 4) similarity that puts the surface, debris aside, along its own axes in a ball of radius 1."""
+    distances = np.linalg.norm(samples - np.median(samples, axis=0), axis=1)
+    core = samples[distances <= min(1.5 * np.quantile(distances, 1 - _DEBRIS), 4 * np.quantile(distances, 0.75))]
+    offsets = core - core.mean(0)
+    axes = np.linalg.eigh(offsets.T @ offsets)[1].T
+    axes *= np.where(((offsets @ axes.T) ** 3).sum(0) < 0, -1, 1)[:, None]
+    axes[0] *= np.linalg.det(axes)
+    along = offsets @ axes.T
+    middle = np.quantile(along, (_DEBRIS / 4, 1 - _DEBRIS / 4), axis=0).mean(0)
+    radius = np.quantile(np.linalg.norm(along - middle, axis=1), 1 - _DEBRIS)
+    if not radius > 1e-9 * np.abs(core).max():
+        return None
+    return compose(axes / radius, -(axes @ core.mean(0) + middle) / radius)
+
+
+def balls(samples: Floats, hints: Floats) -> Iterator[tuple[Floats, float]]:
+    """Centres and radii in the principal frame, likeliest first: around the (H, 3) hints, or the whole and its ends."""
+    if len(hints):
+        for radius in (1.0, 0.5, 0.25, 0.12, 0.06):
+            yield _centred(samples, hints.mean(0), radius), radius
+        return
+    yield np.zeros(3), 1.0
+    samples = samples[np.linalg.norm(samples, axis=1) < 1.5]
+    for radius, count in _PARTS:
+        room = np.linalg.norm(samples, axis=1)
+        for _ in range(count):
+            centre = _centred(samples, samples[room.argmax()], radius)
+            yield centre, radius
+            room[room.argmax()] = 0
+            room = np.minimum(room, np.linalg.norm(samples - centre, axis=1))
+            if room.max() < radius / 2:
+                break
+
+
+def _centred(samples: Floats, place: Floats, radius: float) -> Floats:
+    """The middle of the surface near a place."""
+    near = samples[np.linalg.norm(samples - place, axis=1) < radius]
+    return np.asarray(near.mean(0)) if len(near) else place

@@ -1,0 +1,111 @@
+"""Finds a face in any pose: the detector tries many small views, and the landmark network follows up the best."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.errors import AutorigError
+from autorig.fit.detect import networks
+from autorig.fit.detect.layout import MIRROR
+from autorig.fit.detect.reading import FACE_BOX, Detection, likeness, read_face
+from autorig.fit.detect.regions import balls, principal_frame, scatter_evenly
+from autorig.fit.detect.sighting import camera_on_face, frame_of, sight
+from autorig.fit.detect.views import View, coarsen, crop, look
+from autorig.mesh.colour import has_colour
+from autorig.mesh.normals import unit
+from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import compose, transform
+
+_DIRECTIONS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
+_FEWEST_TRIANGLES = 200  # that could show a face
+_FOLLOWED = 4  # views in each ball
+_WORTH_FOLLOWING = 0.45  # the detector's score
+_WORTH_READING = 0.3
+_CERTAIN = 0.7
+_EYES_TO_MOUTH = 6.9  # cm
+
+
+def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detection | None:
+    """The human face on a mesh in any pose and unit, or None.
+
+    `hints` are (3,) clicks in the mesh's coordinates, by feature point id. Only a face within their reach counts.
+    """
+    if not networks.available():
+        raise AutorigError("Finding a face needs ai-edge-litert, which is not installed. Give five landmarks instead.")
+    samples = scatter_evenly(mesh)
+    if not len(samples) or (to_whole := principal_frame(samples)) is None:
+        return None
+    hints = hints or {}
+    clicks = transform(to_whole, np.array(list(hints.values()), float).reshape(-1, 3))
+    best = None
+    for centre, radius in balls(transform(to_whole, samples), clicks):
+        to_ball = compose(np.eye(3) / (2 * radius), -centre / (2 * radius)) @ to_whole
+        for frame in _likely_frames(crop(mesh, to_ball, np.full(3, -0.7), np.full(3, 0.7))):
+            if not _within_reach(hints, frame @ to_ball) or not (detection := read_face(mesh, frame @ to_ball)):
+                continue
+            if detection.score >= _CERTAIN:
+                return detection
+            if not best or detection.score > best.score:
+                best = detection
+    return best
+
+
+def _within_reach(hints: Mapping[str, Floats], to_face: Floats) -> bool:
+    """Whether each click lies on this face or, for the ears and the skull, on its head."""
+    return all(
+        np.linalg.norm(transform(to_face, np.asarray(place))) < (24 if name.startswith(("7.", "10.", "11.")) else 16)
+        for name, place in hints.items()
+    )
+
+
+def _likely_frames(part: Mesh) -> Iterator[Floats]:
+    """(4, 4) frames of what look like faces, on a mesh that spans -0.5 to 0.5: by shape, and then by colour."""
+    if len(part.sizes) < _FEWEST_TRIANGLES:
+        return
+    rough, finer = coarsen(part, 1 / 40), coarsen(part, 1 / 100)
+    for coloured in (False, True) if has_colour(part) else (False,):
+        glimpses = [
+            glimpse
+            for direction in _DIRECTIONS
+            if (glimpse := _glimpse(look(rough, _facing(direction), networks.DETECTOR_SIZE, coloured)))
+        ]
+        for _, frame in sorted(glimpses, key=lambda each: -each[0])[:_FOLLOWED]:
+            score, frame = _follow(finer, frame, coloured)
+            if score >= _WORTH_READING:
+                yield frame
+
+
+def _facing(direction: Floats) -> Floats:
+    """The camera that looks at the origin from this direction."""
+    right = unit(np.cross(np.eye(3)[np.abs(direction).argmin()], direction))
+    return compose(np.array([right, np.cross(direction, right), direction]), np.zeros(3))
+
+
+def _glimpse(view: View) -> tuple[float, Floats] | None:
+    """The detector's best score over four rolls of the view, and a first guess at that face's frame."""
+    results = [networks.detect(np.rot90(view.image, turns)) for turns in range(4)]
+    turns = int(np.argmax([score for score, _ in results]))
+    score, shares = results[turns]
+    places = ((shares[:, 0] - 0.5) + 1j * (0.5 - shares[:, 1])) * (-1j) ** turns
+    depths = view.depth_at(np.c_[places.real, places.imag])
+    eyes = places[:2].mean()
+    up = eyes - places[3]
+    if score < _WORTH_FOLLOWING or np.isnan(depths).all() or abs(up) < 0.01:
+        return None
+    linear = np.array([[up.imag, -up.real, 0], [up.real, up.imag, 0], [0, 0, abs(up)]]) * _EYES_TO_MOUTH / abs(up) ** 2
+    shift = (0, 0, 2) - linear @ (eyes.real, eyes.imag, np.nanmedian(depths))
+    return score, compose(linear, shift) @ view.camera
+
+
+def _follow(mesh: Mesh, frame: Floats, coloured: bool) -> tuple[float, Floats]:
+    """Turn toward the face that the landmark network sees, or round a hollow mask: its likeness and its frame."""
+    for step in range(4):
+        view = look(crop(mesh, frame, *FACE_BOX), camera_on_face(), networks.DETECTOR_SIZE, coloured)
+        sighting = sight(view)
+        if sighting.relief == 0 or (step and sighting.presence < 0.05):
+            return 0.0, frame
+        hollow = sighting.relief < 0
+        frame = frame_of(sighting.guess[MIRROR] if hollow else sighting.guess) @ frame
+    return likeness(view, [sighting]), frame

@@ -1,0 +1,68 @@
+"""One run of the landmark network on one view, cast back to the surface."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.arrays import Flags, Floats
+from autorig.fit.detect import networks
+from autorig.fit.detect.layout import ANCHOR_PLACES, ANCHORS, MIRROR
+from autorig.fit.detect.views import View
+from autorig.mesh.similarity import compose, fit_similarity, transform
+
+WINDOW = 25.0  # cm; the side of a picture of the face, which the network wants at 1.5 times the face's size
+_MIDDLE = np.array([0, -2.7, 0])  # cm; the middle of that picture
+_MISS = 2.0  # cm; a ray that lands this far from the network's own depth went through a hole, or met something else
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    presence: float  # 0 to 1
+    relief: float  # the surface's depth over the network's: about 1 for a face, 0 for a picture, -1 for a hollow mask
+    guess: Floats  # (468, 3) at the network's own depth, in the coordinates of the mesh that was drawn
+    points: Floats  # (468, 3) where the rays met the surface, or else the guess
+    hit: Flags  # (468,)
+
+
+def camera_on_face(yaw: float = 0, pitch: float = 0) -> Floats:
+    """The camera that frames a face which is in its own frame, turned by these angles in degrees."""
+    (cos_yaw, cos_pitch), (sin_yaw, sin_pitch) = np.cos(np.radians([yaw, pitch])), np.sin(np.radians([yaw, pitch]))
+    about_y = np.array([[cos_yaw, 0, sin_yaw], [0, 1, 0], [-sin_yaw, 0, cos_yaw]])
+    about_x = np.array([[1, 0, 0], [0, cos_pitch, -sin_pitch], [0, sin_pitch, cos_pitch]])
+    linear = about_x @ about_y / WINDOW
+    return compose(linear, -linear @ _MIDDLE)
+
+
+def frame_of(points: Floats) -> Floats:
+    """The (4, 4) similarity that takes a face's (468, 3) points to its own frame."""
+    return fit_similarity(points[ANCHORS], ANCHOR_PLACES)
+
+
+def sight(view: View, *, mirrored: bool = False, zoom: float = 1.0) -> Sighting:
+    """Run the network on the middle 1/`zoom` of the view, or on its mirror image."""
+    image = view.resized(networks.LANDMARK_SIZE, zoom)
+    presence, shares = networks.landmarks(image[:, ::-1] if mirrored else image)
+    guess = (shares - (0.5, 0.5, 0)) * (1, -1, 1) / zoom
+    if mirrored:
+        guess = guess[MIRROR] * (-1, 1, 1)
+    depth = view.depth_at(guess[:, :2])
+    relief, guess[:, 2] = _match_depth(guess, depth)
+    hit = np.abs(depth - guess[:, 2]) < _MISS / WINDOW
+    points = np.c_[guess[:, :2], np.where(hit, depth, guess[:, 2])]
+    back = np.linalg.inv(view.camera)
+    return Sighting(presence, relief, transform(back, guess), transform(back, points), hit)
+
+
+def _match_depth(guess: Floats, depth: Floats) -> tuple[float, Floats]:
+    """Scale, tilt and shift the network's depths to the surface's, robustly: the scale and the (468,) new depths."""
+    known = np.isfinite(depth)
+    if known.sum() < len(depth) / 4:
+        return 0.0, guess[:, 2]
+    terms = np.c_[guess, np.ones(len(guess))]
+    rows, target = terms[known], depth[known]
+    residual = target - np.median(target)
+    for _ in range(5):
+        weighted = rows.T / (1 + (residual * WINDOW / 0.7) ** 2)
+        solution = np.linalg.solve(weighted @ rows + 1e-9 * np.eye(4), weighted @ target)
+        residual = target - rows @ solution
+    return float(solution[2]), terms @ solution

@@ -1,0 +1,129 @@
+"""Orthographic pictures of a mesh for the networks, and the way back from a picture to the surface.
+
+Shading comes from the depth buffer alone, so winding, welding and stored normals cannot change it.
+A camera is a (4, 4) similarity from the mesh to a frame in which the picture spans -0.5 to 0.5, with y up and z
+toward the viewer.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from autorig.arrays import Flags, Floats, Integers, Pixels
+from autorig.mesh.colour import colours_at
+from autorig.mesh.raster import barycentric, rasterise
+from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import transform
+
+_CLAY = np.array([0.9, 0.85, 0.82], np.float32)
+_BACKGROUND = 0.6
+_STEEPEST = 6.0  # a greater slope between two pixels is a step from one surface to another
+_LIGHT = 0.5**0.5  # its upward and forward parts: it is 45 degrees above the camera
+_AMBIENT = 0.3
+_SHADE_ON_COLOUR = 0.8  # shut lids and pale lips show in the shape more than in the colour
+_SMOOTHING = 0.003  # this and the next are Gaussian widths, as shares of the picture
+_CREASE_WIDTH = 0.007
+_CREASE_DARKNESS = 600.0  # a crease as deep as the picture's side over this is half as bright
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    camera: Floats  # (4, 4)
+    depth: Floats  # (S, S) the camera's z, or NaN where there is no surface
+    image: Pixels  # (S, S, 3)
+
+    def resized(self, size: int, zoom: float = 1.0) -> Pixels:
+        """The middle 1/`zoom` of the image, in `size` pixels a side."""
+        low, high = len(self.image) * (1 - 1 / zoom) / 2, len(self.image) * (1 + 1 / zoom) / 2
+        picture = Image.fromarray(self.image)
+        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC, (low, low, high, high)))
+
+    def depth_at(self, places: Floats) -> Floats:
+        """(N,) depths at (N, 2) places in the camera's frame, or NaN."""
+        size = len(self.depth)
+        column, row = ((places * (1, -1) + 0.5) * size - 0.5).clip(0, size - 1.001).T
+        left, top = column.astype(int), row.astype(int)
+        across, down = column - left, row - top
+        corners = self.depth[top + [[0], [0], [1], [1]], left + [[0], [1], [0], [1]]]
+        weights = np.stack([(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down])
+        nearest = corners[weights.argmax(0), np.arange(len(places))]
+        return np.where(np.ptp(corners, axis=0) < _STEEPEST / size, (corners * weights).sum(0), nearest)
+
+
+def look(mesh: Mesh, camera: Floats, size: int, coloured: bool) -> View:
+    """The mesh in `size` pixels a side, in its own colours or as clay."""
+    points = (transform(camera, mesh.vertices) * (1, -1, 1) + (0.5, 0.5, 0)) * (size, size, 1)
+    raster = rasterise(points.astype(np.float32), mesh.triangles, size, size)
+    covered = raster.triangle >= 0
+    depth = np.where(covered, raster.depth, np.nan)
+    shade = _shade(depth, covered)
+    image = np.full((size, size, 3), _BACKGROUND, np.float32)
+    if coloured:
+        pixels, triangles, weights = barycentric(points, mesh.triangles, raster)
+        lit = 1 - _SHADE_ON_COLOUR * (1 - shade.ravel()[pixels, None])
+        colours = colours_at(mesh, triangles, weights)[:, :3] * lit
+        image.reshape(-1, 3)[pixels] = colours * _exposure(colours)
+    else:
+        image[covered] = shade[covered][:, None] * _CLAY
+    return View(camera, depth, (image.clip(0, 1) * 255 + 0.5).astype(np.uint8))
+
+
+def _exposure(colours: Floats) -> float:
+    """The gain that gives (N, 3) colours bright highlights, since many scans are dark."""
+    return 0.85 / max(float(np.quantile(colours[::7], 0.98)), 0.1) if len(colours) else 1.0
+
+
+def _shade(depth: Floats, covered: Flags) -> Floats:
+    """(S, S) brightness under a light above the camera, with creases and hollows darkened."""
+    size = len(depth)
+    cover = covered.astype(np.float32)
+    known = np.where(covered, depth, np.float32(0))
+
+    def blurred(width: float) -> Floats:
+        total, weight = (ndimage.gaussian_filter(each, width * size, truncate=2.5) for each in (known, cover))
+        return np.asarray(total / np.maximum(weight, 1e-6))
+
+    smooth = blurred(_SMOOTHING)
+    down, across = np.gradient(smooth * size)
+    lit = (_LIGHT * (1 + down) / np.sqrt(1 + down**2 + across**2)).clip(0)
+    hollow = (blurred(_CREASE_WIDTH) - smooth).clip(0)
+    return np.asarray((_AMBIENT + (1 - _AMBIENT) * lit) / (1 + _CREASE_DARKNESS * hollow))
+
+
+def subset(mesh: Mesh, chosen: Integers) -> Mesh:
+    """These triangles of the mesh, with their colours, and only the vertices that they use."""
+    corners, faces = mesh.triangle_corners[chosen].ravel(), mesh.triangle_faces[chosen]
+    used = np.zeros(len(mesh.vertices), bool)
+    used[mesh.corners[corners]] = True
+    return replace(
+        mesh,
+        vertices=mesh.vertices[used],
+        corners=(np.cumsum(used) - 1)[mesh.corners[corners]],
+        sizes=np.full(len(chosen), 3),
+        corner_uvs=mesh.corner_uvs[corners],
+        face_groups=mesh.face_groups[faces],
+        face_materials=mesh.face_materials[faces],
+        colours=None if mesh.colours is None else mesh.colours[used],
+    )
+
+
+def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats) -> Mesh:
+    """The mesh moved by a (4, 4) matrix, less clear shells and what lies outside the box from `low` to `high`."""
+    vertices = transform(matrix, mesh.vertices)
+    sides = np.packbits(np.c_[vertices < low, vertices > high], axis=1)[:, 0]
+    first, second, third = sides[mesh.triangles.T]
+    solid = np.array([material.opacity >= 0.5 for material in mesh.materials])[mesh.face_materials]
+    kept = (first & second & third == 0) & (solid[mesh.triangle_faces] | ~solid.any())
+    part = subset(mesh, np.flatnonzero(kept))
+    return part.moved(transform(matrix, part.vertices))
+
+
+def coarsen(mesh: Mesh, cell: float) -> Mesh:
+    """A rough copy for small pictures: the vertices in each cube of side `cell` meet at their mean."""
+    cubes = np.floor(mesh.vertices / cell).clip(-1000, 1000).astype(np.int64)
+    _, cluster, counts = np.unique(cubes @ (1, 2001, 2001**2), return_inverse=True, return_counts=True)
+    means = np.stack([np.bincount(cluster, column) for column in mesh.vertices.T], axis=1) / counts[:, None]
+    first, second, third = cluster[mesh.triangles.T]
+    return subset(mesh.moved(means[cluster]), np.flatnonzero((first != second) & (second != third) & (third != first)))
