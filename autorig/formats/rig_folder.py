@@ -1,0 +1,120 @@
+"""The rig folder: saving it whole, and loading it quickly."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from autorig.errors import AutorigError, InputError
+from autorig.formats import rig_arrays, rig_json
+from autorig.formats.documents import check_format, json_bytes, read_json
+from autorig.formats.portable_names import portable_names, renamed
+from autorig.formats.rig_checks import check_rig, fault_of
+from autorig.formats.staging import staged_folder, visible_entries
+from autorig.formats.tags import read_tags, write_tags
+from autorig.rig.record import Rig, Tags
+
+DESCRIPTION, ARRAYS, TAGS, PREVIEW = "rig.json", "rig.npz", "tags.json", "preview.png"
+
+
+def check_destination(folder: Path) -> None:
+    """Raise InputError unless a rig may be saved here: the folder is new, empty, or a rig that we can replace."""
+    try:
+        place = Path(os.path.realpath(folder))
+        nearest = next(path for path in (place, *place.parents) if os.path.lexists(path))
+        if not nearest.is_dir():
+            raise InputError(
+                f"{folder if nearest == place else nearest}: not a folder. Choose another place for the rig."
+            )
+        if nearest == place and visible_entries(place) and not is_rig(place):
+            raise InputError(f"{folder}: the folder holds other files and is not a rig. Choose a new or empty folder.")
+        if description := _own_description(folder):
+            check_format(folder / DESCRIPTION, description.get("format"), rig_json.FORMAT)
+        if not os.access(nearest, os.W_OK | os.X_OK):
+            raise InputError(f"{nearest}: no permission to write here. Choose another place for the rig.")
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Choose another place for the rig.") from error
+
+
+def is_rig(folder: Path) -> bool:
+    """Whether we wrote this folder. One whose rig.json is damaged still counts, so that it can be made again."""
+    return bool(_own_description(folder)) or rig_arrays.is_ours(folder / ARRAYS)
+
+
+def stored_tags(folder: Path) -> Tags | None:
+    """What the user said when this rig was made, or None if there is no rig here or it has no tags.json."""
+    return read_tags(folder / TAGS) if is_rig(folder) and (folder / TAGS).exists() else None
+
+
+def save_rig(rig: Rig, folder: Path) -> None:
+    """Write the whole folder, or nothing. Files that the user added to an earlier rig there stay."""
+    check_destination(folder)
+    try:
+        listed = _own_description(folder).get("files")
+        earlier = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+        users = [name for name in visible_entries(folder) if name not in earlier] if folder.is_dir() else []
+        with staged_folder(folder, replaces=earlier, seal=DESCRIPTION) as new:
+            _write_files(rig, new, taken=users)
+    except OSError as error:
+        raise AutorigError(
+            f"{folder}: the rig could not be written: {error.strerror or error}. What was there is unchanged."
+        ) from error
+
+
+def load_rig(folder: Path) -> Rig:
+    """The rig in a folder. The path of its rig.json, or of an output.xml, will do too."""
+    if os.path.isfile(folder):  # noqa: PTH113 - Path.is_file raises on a name that is too long
+        if folder.suffix.lower() == ".xml":
+            from autorig.formats.output_xml import load_output_xml  # only this way in needs lxml
+
+            return load_output_xml(folder)
+        if folder.name == DESCRIPTION:
+            folder = folder.parent
+    if not os.path.lexists(folder / DESCRIPTION):
+        fault = f"not a rig folder: it has no {DESCRIPTION}" if os.path.lexists(folder) else "no such folder"
+        raise InputError(f"{folder}: {fault}. Give a folder that `autorig fit` made.")
+    description = read_json(folder / DESCRIPTION, "rig")
+    if description.get("generator") != rig_json.GENERATOR:
+        raise InputError(f"{folder}: its {DESCRIPTION} is not autorig's. Give a folder that `autorig fit` made.")
+    check_format(folder / DESCRIPTION, description.get("format"), rig_json.FORMAT)
+    arrays = rig_arrays.read_arrays(folder / ARRAYS)
+    tags = read_tags(folder / TAGS) if (folder / TAGS).exists() else Tags()
+    try:
+        rig = rig_json.described_rig(description, arrays, tags, folder)
+        check_rig(rig)
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"{folder}: the rig is damaged ({fault_of(error)}). Make it again.") from error
+    return rig
+
+
+def _own_description(folder: Path) -> dict[str, Any]:
+    """The content of a rig.json that we wrote. Empty if it is missing, damaged or another program's."""
+    try:
+        description = read_json(folder / DESCRIPTION, "rig")
+    except InputError:
+        return {}
+    return description if description.get("generator") == rig_json.GENERATOR else {}
+
+
+def _write_files(rig: Rig, folder: Path, taken: list[str]) -> None:
+    # Imported here, so that loading a rig needs neither lxml nor the renderer.
+    from PIL import Image
+
+    from autorig.formats.glb import write_glb
+    from autorig.formats.model_dat import write_model_dat
+    from autorig.formats.obj_writer import write_obj
+    from autorig.formats.output_xml import write_output_xml
+    from autorig.formats.scene_desc import write_scene_desc
+    from autorig.render.preview import preview
+
+    names = portable_names(rig, [*taken, PREVIEW])
+    portable = renamed(rig, names)
+    write_obj(portable.mesh, folder / "head.obj")
+    write_model_dat(portable, folder / "model.dat")
+    write_scene_desc(portable.scene, folder / "scene_desc_exp.xml", geometry="head.obj", model="model.dat")
+    write_output_xml(portable, folder / "output.xml")
+    write_glb(rig, folder / "head.glb")
+    Image.fromarray(preview(rig)).save(folder / PREVIEW, compress_level=3)
+    write_tags(rig.tags, folder / TAGS)
+    rig_arrays.write_arrays(rig, folder / ARRAYS)
+    files = sorted([DESCRIPTION, *(entry.name for entry in folder.iterdir())])
+    (folder / DESCRIPTION).write_bytes(json_bytes(rig_json.describe_rig(rig, names, files)))
