@@ -22,29 +22,31 @@ _FACETS = 0.06  # of a half turn: shallower creases are only the edges of flat t
 class Occlusion:
     ambient: Floats  # (H, W) the share of the surrounding light that arrives, 0 to 1
     key: Floats  # (H, W) the share of the key light, which is above and to the right
+    overhead: Floats  # (H, W) radians from the picture's plane to the horizon straight above
 
 
 def occlusion(depth: Floats) -> Occlusion:
     """From (H, W) depths in pixels, toward the viewer, with -inf where there is nothing."""
-    horizons = np.arctan(_steepest_rises(depth))
-    closed = (horizons[:4] + horizons[4:]) * np.float32(1 / np.pi)
-    closed = (closed - _FACETS).clip(0) * np.float32(1 / (1 - _FACETS))
-    enclosure = 0.6 * closed.mean(0) + 0.4 * closed.max(0)
-    overhang = 0.6 * horizons[0] + 0.4 * horizons[1]
-    lit = ((1.45 - overhang) * 1.25).clip(0, 1)
-    return Occlusion(((1 - enclosure) * (1 + 0.45 * enclosure)).clip(0, 1) ** 1.5, lit * lit * (3 - 2 * lit))
-
-
-def _steepest_rises(depth: Floats) -> Floats:
-    """(8, H, W) the slope up to the horizon in each direction."""
-    height, width = depth.shape
     covered = np.isfinite(depth)
     surface = np.where(covered, depth, depth[covered].min() if covered.any() else 0).astype(np.float32)
+    horizons = np.arctan(_steepest_rises(surface))
+    closed = (horizons[:4] + horizons[4:]) * np.float32(1 / np.pi)
+    closed = (closed - _FACETS).clip(0) * np.float32(1 / (1 - _FACETS))
+    # A slit, as of a smile, lets in much light along its length; a cave is closed in every direction.
+    enclosure = 0.6 * closed.mean(0) + 0.4 * closed.min(0)
+    ambient = ((1 - enclosure) * (1 + 0.8 * enclosure)).clip(0, 1) ** 1.9
+    lit = ((1.25 - 0.7 * horizons[0] - 0.3 * horizons[1]) * 1.1).clip(0, 1)
+    return Occlusion(ambient, lit * lit * (3 - 2 * lit), horizons[0])
+
+
+def _steepest_rises(surface: Floats) -> Floats:
+    """(8, H, W) the slope up to the horizon in each direction."""
+    height, width = surface.shape
     slopes = np.full((len(_DIRECTIONS), height, width), -np.inf, np.float32)
     rise = np.empty_like(surface)
-    blurred, radius = _blur(np.pad(surface, 1, "edge"), 1, 1), _NEAREST
+    blurred, radius = _blur(surface, 1), _NEAREST
     while radius == _NEAREST or radius <= _REACH * height:
-        padded = np.pad(blurred, radius, "edge")
+        padded = _falling_away(blurred, radius)
         for slope, (down, across) in zip(slopes, _DIRECTIONS, strict=True):
             step = round(radius / math.hypot(down, across))
             top, left = radius + down * step, radius + across * step
@@ -52,15 +54,24 @@ def _steepest_rises(depth: Floats) -> Floats:
             rise *= 1 / (step * math.hypot(down, across))
             np.maximum(slope, rise, out=slope)
         np.minimum(slopes, radius * _STEEPEST, out=slopes)
-        blurred = _blur(padded, radius, radius // 2)
+        blurred = _blur(blurred, radius // 2)
         radius *= 2
     return slopes
 
 
-def _blur(padded: Floats, margin: int, stride: int) -> Floats:
-    """A 1-2-1 filter with taps `stride` apart, on an image that loses its `margin`."""
-    height, width = padded.shape[0] - 2 * margin, padded.shape[1] - 2 * margin
-    above, level, below = (padded[margin + shift : margin + shift + height] for shift in (-stride, 0, stride))
-    rows = above + below + 2 * level
-    left, middle, right = (rows[:, margin + shift : margin + shift + width] for shift in (-stride, 0, stride))
-    return np.asarray((left + right + 2 * middle) * np.float32(1 / 16))
+def _falling_away(image: Floats, margin: int) -> Floats:
+    """The depths with a margin that slopes away, so that the picture's border neither casts a shadow nor cuts one."""
+    padded = np.pad(image, margin, "edge")
+    fall = np.arange(1, margin + 1, dtype=np.float32)[:, None]
+    for lines in (padded, padded.T):
+        lines[:margin] -= fall[::-1]
+        lines[-margin:] -= fall
+    return padded
+
+
+def _blur(image: Floats, stride: int) -> Floats:
+    """A 1-2-1 filter with taps `stride` apart."""
+    padded = np.pad(image, stride, "edge")
+    rows = padded[: -2 * stride] + padded[2 * stride :] + 2 * padded[stride:-stride]
+    total = rows[:, : -2 * stride] + rows[:, 2 * stride :] + 2 * rows[:, stride:-stride]
+    return np.asarray(total * np.float32(1 / 16))

@@ -6,7 +6,6 @@ import numpy as np
 from PIL import Image
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.colour import has_colour
 from autorig.mesh.material import Texture
 from autorig.mesh.record import Mesh
 
@@ -21,7 +20,8 @@ class Paint:
         self.materials = mesh.face_materials[mesh.triangle_faces]  # (T,)
         self.speculars = np.array([each.specular for each in mesh.materials], np.float32).reshape(-1, 3).T  # (3, M)
         self.shininess = np.array([max(each.shininess, 1) for each in mesh.materials], np.float32)  # (M,)
-        self.cut_out = np.array([each.opacity >= 1 for each in mesh.materials])  # (M,) alpha means a hole, not glass
+        # (M,) where the texture is clear, such a material has a hole; any other is glass, which still glints.
+        self.cut_out = np.array([each.opacity >= 1 for each in mesh.materials])
         self._plain = np.array([(*each.colour, each.opacity) for each in mesh.materials], np.float32).reshape(-1, 4).T
         self._colours = None if mesh.colours is None else np.ascontiguousarray(mesh.colours.T, np.float32)
         self._uvs = np.ascontiguousarray(np.nan_to_num(mesh.uvs.T), np.float32)
@@ -31,18 +31,18 @@ class Paint:
         mapped = np.isin(self.materials, list(self._textures)) & (self._corner_uvs.min(0) >= 0)
         self._texture_of = np.where(mapped, self.materials, -1)  # (T,)
         self.clear = self._see_through()  # (T,)
-        self.painted = mapped | self._coloured_by_vertex(mesh)  # (T,) whether the colours may hold shading already
+        self.painted = mapped | self._coloured_by_vertex()  # (T,) whether the colours may hold shading already
 
     def sample(self, triangles: Integers, weights: Floats, areas: Floats) -> Floats:
         """(4, N) sRGB and opacity in (N,) triangles at (3, N) weights. `areas` is (T,), in square pixels."""
         colours = self._plain.take(self.materials[triangles], 1)
         if self._colours is not None:
-            colours[:3] = interpolate(self._colours, self.corners.take(triangles, 1), weights)
+            colours[:3] = _interpolate(self._colours, self.corners.take(triangles, 1), weights)
         texture_of = self._texture_of[triangles]
         for index, texture in self._textures.items():
             if len(chosen := np.flatnonzero(texture_of == index)):
                 inside = triangles[chosen]
-                uvs = interpolate(self._uvs, self._corner_uvs.take(inside, 1), weights.take(chosen, 1))
+                uvs = _interpolate(self._uvs, self._corner_uvs.take(inside, 1), weights.take(chosen, 1))
                 texels = _bilinear(self._level(texture, inside[:: len(inside) // 200 + 1], areas), uvs)
                 texels[3] *= self._plain[3, index]
                 for channel, values in zip(colours, texels, strict=True):
@@ -71,17 +71,15 @@ class Paint:
                 clear[chosen] |= alpha[rows % len(alpha), columns % alpha.shape[1]].min(0) < 250
         return np.asarray(clear)
 
-    def _coloured_by_vertex(self, mesh: Mesh) -> Flags:
-        """(T,) the triangles of materials whose vertex colours vary."""
-        varied = np.zeros(len(mesh.materials), bool)
-        if self._colours is not None and has_colour(mesh):
-            for index in range(len(varied)):
-                used = self._colours.take(self.corners[0, self.materials == index], 1)
-                varied[index] = used.size > 0 and used.std(1).max() > 0.02
-        return varied[self.materials]
+    def _coloured_by_vertex(self) -> bool:
+        """Whether vertex colours vary over the commonest material. Those that only tell parts apart do not count."""
+        if self._colours is None or not len(self.materials):
+            return False
+        commonest = self.materials == np.bincount(self.materials).argmax()
+        return bool(self._colours.take(self.corners[0, commonest], 1).std(1).max() > 0.02)
 
 
-def interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
+def _interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
     """(K, N) means of (K, V) values at (3, N) corners, by (3, N) weights."""
     total = values.take(corners[0], 1) * weights[0]
     total += values.take(corners[1], 1) * weights[1]

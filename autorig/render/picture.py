@@ -4,13 +4,15 @@ Each pixel has four depth samples. It is shaded once, or four times where it lie
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from autorig.arrays import Flags, Floats, Integers, Pixels
 from autorig.mesh.raster import Raster, fragments, rasterise
 from autorig.mesh.record import Mesh
-from autorig.render.light import diffuse, highlight
+from autorig.render.light import diffuse, highlight, lid_shade
 from autorig.render.occlusion import Occlusion, occlusion
 from autorig.render.paint import Paint
 from autorig.render.surface import Surface, smooth_surface
@@ -20,6 +22,7 @@ __all__ = ["Picture", "View", "draw", "project", "render"]
 
 _BACKDROP_TOP, _BACKDROP_BOTTOM = (0.3, 0.33, 0.38), (0.19, 0.21, 0.25)
 _SAMPLES = ((0, 0), (0, 1), (1, 0), (1, 1))  # row and column within a pixel
+_FAINTEST = 0.002  # a layer that adds less than this cannot be seen
 _EDGE_DEPTH = 1.5  # pixels between the samples of one pixel
 
 
@@ -77,13 +80,15 @@ class _Shader:
         ambient, key = self.shadows.ambient.take(lit_as), self.shadows.key.take(lit_as)
         colours[3] = np.where(self.paint.clear[triangles], colours[3], 1)
         colours[:3] *= diffuse(normals, self.paint.painted[triangles], ambient, key) * colours[3]
-        glint = highlight(normals, self.paint.shininess[materials], ambient)
+        shininess = self.paint.shininess[materials]
+        colours[:3] *= lid_shade(normals, shininess, self.shadows.overhead.take(lit_as))
+        glint = highlight(normals, shininess, ambient)
         glint *= np.where(self.paint.cut_out[materials], colours[3], 1)
         colours[:3] += (self.paint.speculars.take(materials, 1) * glint).clip(0, 1) * (1 - colours[:3]).clip(0)
         return colours
 
 
-def _by_sample(image: np.ndarray) -> np.ndarray:
+def _by_sample(image: NDArray[Any]) -> NDArray[Any]:
     """(4, H * W) from (2H, 2W)."""
     return np.stack([image[row::2, column::2] for row, column in _SAMPLES]).reshape(len(_SAMPLES), -1)
 
@@ -114,19 +119,17 @@ def _edge_colours(shader: _Shader, triangles: Integers, depths: Floats, pixels: 
 def _add_clear_layers(image: Floats, shader: _Shader, points: Floats, clear: Integers, solid: Raster) -> None:
     """Blend the see-through triangles into the (3, P) image, nearest first. `points` are in samples."""
     width = 2 * shader.size
-    found = [
-        (owner[front], sample[front], depth[front])
-        for owner, sample, depth in fragments(points, shader.paint.corners.take(clear, 1).T, width, width)
-        for front in [depth > solid.depth.take(sample)]
-    ]
-    owner, sample, depth = (np.concatenate(each) for each in zip(*found, strict=True))
-    if not len(sample):
-        return
+    found = []
+    for owner, sample, depth in fragments(points, shader.paint.corners.take(clear, 1).T, width, width):
+        front = depth > solid.depth.take(sample)
+        row, column = np.divmod(sample[front], width)
+        pixel = row // 2 * shader.size + column // 2
+        shaded = shader.shade(clear[owner[front]], pixel, 0.25 + column % 2 / 2, 0.25 + row % 2 / 2, lit_as=pixel)
+        shows = shaded.max(0) > _FAINTEST
+        found.append((sample[front][shows], depth[front][shows], pixel[shows], shaded[:, shows]))
+    sample, depth, pixel, colours = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
     order = np.lexsort((-depth, sample))
-    owner, sample = owner[order], sample[order]
-    row, column = np.divmod(sample, width)
-    pixel = row // 2 * shader.size + column // 2
-    colours = shader.shade(clear[owner], pixel, 0.25 + column % 2 / 2, 0.25 + row % 2 / 2, lit_as=pixel)
+    sample, pixel, colours = sample[order], pixel[order], colours[:, order]
     absorbed = np.log((1 - colours[3].astype(np.float64)).clip(1e-4, 1))
     before = np.cumsum(absorbed) - absorbed
     nearest = np.maximum.accumulate(np.where(np.diff(sample, prepend=-1) > 0, np.arange(len(sample)), 0))

@@ -1,7 +1,5 @@
 """Pictures of a rig: a portrait, and the sheet that shows at a glance whether it is right."""
 
-from dataclasses import replace
-
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -13,9 +11,10 @@ from autorig.rig.trial_poses import TRIAL_POSES
 
 _PANEL, _GAP, _COLUMNS = 400, 4, 3  # pixels, pixels, panels
 _POSE_LABELS = {"blink": "Blink", "open": "Open mouth", "smile": "Smile"}
-_THREE_QUARTERS = 35.0  # degrees
+_THREE_QUARTERS = -35.0  # degrees: the face turns toward the key light
 _DOUBTFUL_BELOW = 0.5
 _HIDDEN_BEYOND = 0.012  # of the picture's height, behind the surface
+_EARS_AND_HAIR = ("10", "11")  # groups of feature points
 _INSIDE_THE_MOUTH = ("6.1", "6.2", "6.3", "6.4", "9.8", "9.9", "9.10", "9.11")
 _SURE, _DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
@@ -23,7 +22,7 @@ _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 
 def portrait(rig: Rig, vertices: Floats, size: int = 768) -> Pixels:
     """(size, size, 3) the rig at these (V, 3) positions. The frame is set by the neutral face, so it holds still."""
-    return render(rig.mesh.moved(vertices), face_view(rig, margin=1.2), size)
+    return render(rig.mesh.moved(vertices), face_view(rig, margin=1.28), size)
 
 
 def preview(rig: Rig) -> Pixels:
@@ -48,28 +47,27 @@ def preview(rig: Rig) -> Pixels:
 
 def face_view(rig: Rig, *, yaw: float = 0.0, margin: float = 1.0) -> View:
     """A view that holds the face from forehead to open jaw, whatever else the mesh has."""
-    points = np.array([rig.position(name) for name in rig.points if int(name.split(".")[0]) < 10])
-    seen = project(points, View(np.zeros(3), 1, yaw), 1)
-    width, height, _ = np.ptp(seen, axis=0)
-    centre = (points.min(0) + points.max(0)) / 2 + (0, 0.07 * height, 0)
-    view = View(centre, margin * float(max(1.7 * height, 1.35 * width)), yaw)
-    return replace(view, centre=centre - (0, 0, 0.1 * height))
+    points = np.array([rig.position(name) for name in rig.points if name.split(".")[0] not in _EARS_AND_HAIR])
+    width, height, _ = np.ptp(project(points, View(np.zeros(3), 1, yaw), 1), axis=0)
+    centre = (points.min(0) + points.max(0)) / 2 + (0, 0.07 * height, -0.17 * height)
+    return View(centre, margin * float(max(1.7 * height, 1.5 * width)), yaw)
 
 
 def _tagged(rig: Rig, picture: Picture, view: View) -> Pixels:
     """The picture with a mark on each feature point that it shows."""
     panel = Image.fromarray(picture.pixels)
     sure, doubtful = _mark(_SURE, sides=24, radius=3.3), _mark(_DOUBTFUL, sides=3, radius=7)
-    for name in rig.points:
+    doubts = [name for name in rig.points if rig.confidence.get(name, 1) < _DOUBTFUL_BELOW]
+    for name in sorted(rig.points, key=doubts.__contains__):
         x, y, z = project(rig.position(name)[None], view, _PANEL)[0]
         if name in _INSIDE_THE_MOUTH or not (0 <= x < _PANEL and 0 <= y < _PANEL):
             continue
         around = picture.depth[max(int(y) - 1, 0) : int(y) + 2, max(int(x) - 1, 0) : int(x) + 2]
         if z >= around.min() - _HIDDEN_BEYOND * _PANEL:
-            mark = doubtful if rig.confidence.get(name, 1) < _DOUBTFUL_BELOW else sure
+            mark = doubtful if name in doubts else sure
             panel.paste(mark, (round(x - mark.width / 2), round(y - mark.height / 2)), mark)
-    if count := sum(rig.confidence.get(name, 1) < _DOUBTFUL_BELOW for name in rig.points):
-        _label(panel, f"     {count} doubtful", top=_PANEL - 32)
+    if doubts:
+        _label(panel, f"     {len(doubts)} doubtful", top=_PANEL - 32)
         panel.paste(doubtful, (15, _PANEL - 26), doubtful)
     return np.asarray(panel)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
 from autorig.arrays import Floats, Integers, Pixels
@@ -110,7 +111,7 @@ def _veins(random: np.random.Generator) -> Floats:
     image = Image.new("L", (2 * _SIZE, 2 * _SIZE))
     pen = ImageDraw.Draw(image)
 
-    def wander(start: complex, heading: float, steps: int, strength: int) -> np.ndarray:
+    def wander(start: complex, heading: float, steps: int, strength: int) -> NDArray[np.complex128]:
         headings = heading + 0.16 * np.cumsum(random.standard_normal(steps)) + 0.4 * random.standard_normal(steps)
         path = start + np.cumsum(0.016 * _SIZE * np.exp(1j * headings))
         pen.line(np.column_stack([path.real, path.imag]).ravel().tolist(), fill=strength, width=1 + (strength > 150))

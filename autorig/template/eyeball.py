@@ -13,7 +13,7 @@ from autorig.template.grid import polygons, ring_quads
 
 IRIS_RADIUS = 0.48
 PUPIL_RADIUS = IRIS_RADIUS * PUPIL_SHARE
-SCLERA: Colour = (0.89, 0.86, 0.83)
+SCLERA: Colour = (0.9, 0.86, 0.825)
 
 _BROWN: Colour = (0.36, 0.24, 0.15)
 _BULGE, _CORNEA_RADIUS = 0.045, 0.58
@@ -64,7 +64,7 @@ def eyeball() -> Eyeball:
 def eye_material(iris: Colour, sclera: Colour = SCLERA) -> Material:
     """The glossy material "eye". Its iris averages to the given colour."""
     texture = Texture.from_pixels("eye", paint_eye(iris, sclera), "jpg")
-    return Material(name="eye", colour=sclera, specular=(0.7, 0.7, 0.7), shininess=160.0, texture=texture)
+    return Material(name="eye", colour=sclera, specular=(0.85, 0.85, 0.85), shininess=160.0, texture=texture)
 
 
 def _with_plain_back(mesh: Mesh) -> Mesh:

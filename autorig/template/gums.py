@@ -11,6 +11,7 @@ from autorig.template.mouth_texture import TEETH_A_SIDE, mouth_material, mouth_u
 _FRONT_COLUMNS = (-1, -0.74, -0.4, 0, 0.4, 0.74)  # across a tooth, from the papilla before it
 _BACK_COLUMNS = (-1, -0.6, 0, 0.6)
 _BEYOND_CROWNS = 4.0
+_THROAT = 5.0  # the vault ends this much sooner on the midline, which leaves room for the tongue's root
 _BAND = np.array([0, 0.17, 0.32, 0.42, 0.48, 0.56, 0.7, 0.88, 1])  # each line's place in the texture
 
 
@@ -69,9 +70,9 @@ def _ridge(row: Row, places: Floats, necks: Floats) -> tuple[Floats, Floats]:
     crests[1, 0] = crests[[0, 2], 0].mean() - 0.3  # the rim ignores the short lateral incisor
     base, wall, inner_wall = (np.interp(places, middles, each) for each in crests.T)
     lines = (
-        (wall - 1.3, base + _BEYOND_CROWNS),
-        (0.75 * wall + 0.25 * outer + 0.4, 0.8 * base + 0.2 * margin + 1.9),
-        (0.3 * wall + 0.7 * outer + 0.45, margin + 0.55),
+        (wall - 1.7, base + _BEYOND_CROWNS),
+        (0.75 * wall + 0.25 * outer + 0.1, 0.8 * base + 0.2 * margin + 1.9),
+        (0.3 * wall + 0.7 * outer + 0.4, margin + 0.55),
         (outer - 0.25, margin - 0.2),
         (inner + 0.25, margin - 0.4),
         (0.4 * inner_wall + 0.6 * inner - 0.5, margin + 0.5),
@@ -83,6 +84,6 @@ def _ridge(row: Row, places: Floats, necks: Floats) -> tuple[Floats, Floats]:
 
 def _vault(row: Row, rim: Floats, backward: Floats) -> Floats:
     """(N, 2, 3) two lines from the (N, 3) inner rim of the ridge to the midline."""
-    depth = rim[0, 2] - 7 + backward * (rim[-1, 2] - rim[0, 2] + 7)
+    depth = rim[0, 2] - 7 + backward * (rim[-1, 2] - rim[0, 2] + 7 + _THROAT)
     midline = np.column_stack([0 * depth, np.full_like(depth, row.level + row.rootward * row.vault), depth])
     return np.stack([rim + (midline - rim) * (0.4, 0.75, 0.4), midline], axis=1)

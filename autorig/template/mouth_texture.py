@@ -23,9 +23,9 @@ _STOPS: dict[Part, dict[float, Colour]] = {
     "teeth": {  # the pit of the biting face, the edge at 0.2, the neck
         0.0: (0.66, 0.57, 0.43),
         0.09: (0.87, 0.82, 0.71),
-        0.2: (0.89, 0.88, 0.84),
-        0.38: (0.94, 0.915, 0.85),
-        0.65: (0.93, 0.885, 0.8),
+        0.2: (0.9, 0.88, 0.84),
+        0.38: (0.95, 0.915, 0.855),
+        0.65: (0.94, 0.885, 0.805),
         1.0: (0.86, 0.77, 0.65),
     },
     "gums": {  # the outer rim, the teeth at 0.4 to 0.5, the middle of the palate
