@@ -9,7 +9,7 @@ from autorig.arrays import Flags, Floats
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES
 from autorig.fit.detect.sighting import Sighting, camera_on_face, frame_of, sight
-from autorig.fit.detect.views import View, crop, look
+from autorig.fit.detect.views import PORTRAIT, Framing, View, crop, look
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -19,8 +19,8 @@ FACE_BOX = np.array([[-13.0, -16, -8], [13, 11, 7]])  # cm; what is drawn. Behin
 
 _SIZE = 256  # pixels; about a millimetre each
 _TURNS = ((0, 0), (-14, -4), (14, -4), (0, 8), (0, -12))  # yaw and pitch in degrees
-_ZOOMS = (1.0, 1.04, 1.08)
-_SETTLED = 0.03  # cm
+_FRAMINGS = 8  # for each view
+_SETTLED = 0.02  # cm
 _MOST_STEPS = 6
 _USUAL_SPREAD = 0.15  # cm
 
@@ -60,8 +60,8 @@ def _read(near: Mesh, to_near: Floats, coloured: bool) -> Detection | None:
     if not (settled := _settle(near, coloured)):
         return None
     frame, face, front = settled
-    views = [front, *(look(face, camera_on_face(*turn), _SIZE, coloured) for turn in _TURNS[1:])]
-    sightings = [each for view in views for each in _sight_all(view)]
+    views = [front, *(look(face, camera_on_face(*turn), _SIZE, PORTRAIT, coloured) for turn in _TURNS[1:])]
+    sightings = [each for index, view in enumerate(views) for each in _sight_all(view, index)]
     points, found, spread = _combine(sightings)
     points, found = _onto_surface(points, found, views)
     to_face = frame @ to_near
@@ -71,7 +71,7 @@ def _read(near: Mesh, to_near: Floats, coloured: bool) -> Detection | None:
         spread=spread,
         score=likeness(front, sightings),
         coloured=coloured,
-        to_face=frame_of(points) @ to_face,
+        to_face=frame_of(points, found) @ to_face,
     )
 
 
@@ -80,19 +80,24 @@ def _settle(near: Mesh, coloured: bool) -> tuple[Floats, Mesh, View] | None:
     frame = np.eye(4)
     for steps_left in reversed(range(_MOST_STEPS)):
         face = crop(near, frame, *FACE_BOX)
-        front = look(face, camera_on_face(), _SIZE, coloured)
+        front = look(face, camera_on_face(), _SIZE, PORTRAIT, coloured)
         sightings = _sight_all(front)
         if max(each.presence for each in sightings) < 0.1 or min(each.relief for each in sightings) < 0.1:
             return None
-        step = frame_of(_combine(sightings)[0])
+        points, found, _ = _combine(sightings)
+        step = frame_of(points, found)
         if not steps_left or np.abs(transform(step, ANCHOR_PLACES) - ANCHOR_PLACES).max() < _SETTLED:
             break
         frame = step @ frame
     return frame, face, front
 
 
-def _sight_all(view: View) -> list[Sighting]:
-    return [sight(view, mirrored=mirrored, zoom=zoom) for mirrored in (False, True) for zoom in _ZOOMS]
+def _sight_all(view: View, index: int = 0) -> list[Sighting]:
+    """The network's answer wavers as a face moves across its pixels, so no two sightings are framed alike."""
+    steps = np.arange(index * _FRAMINGS, (index + 1) * _FRAMINGS)
+    jitters = (steps[:, None] * (0.8191725134, 0.6710436067, 0.5497004779) + 0.5) % 1 - 0.5  # Roberts's even sequence
+    framings = [Framing(0.94 + 0.04 * side, 0.04 * right, 0.04 * up) for side, right, up in jitters]
+    return [sight(view, framing, mirrored=bool(step % 2)) for step, framing in enumerate(framings)]
 
 
 def _combine(sightings: Sequence[Sighting]) -> tuple[Floats, Flags, Floats]:

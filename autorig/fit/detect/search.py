@@ -12,7 +12,7 @@ from autorig.fit.detect.layout import MIRROR
 from autorig.fit.detect.reading import FACE_BOX, Detection, likeness, read_face
 from autorig.fit.detect.regions import balls, principal_frame, scatter_evenly
 from autorig.fit.detect.sighting import camera_on_face, frame_of, sight
-from autorig.fit.detect.views import View, coarsen, crop, look
+from autorig.fit.detect.views import HEADLAMP, View, coarsen, crop, look
 from autorig.mesh.colour import has_colour
 from autorig.mesh.normals import unit
 from autorig.mesh.record import Mesh
@@ -20,6 +20,7 @@ from autorig.mesh.similarity import compose, transform
 
 _DIRECTIONS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
 _FEWEST_TRIANGLES = 200  # that could show a face
+_WIDTH = 2.3  # of a view, in radii of its ball
 _FOLLOWED = 4  # views in each ball
 _WORTH_FOLLOWING = 0.45  # the detector's score
 _WORTH_READING = 0.3
@@ -41,7 +42,7 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detectio
     clicks = transform(to_whole, np.array(list(hints.values()), float).reshape(-1, 3))
     best = None
     for centre, radius in balls(transform(to_whole, samples), clicks):
-        to_ball = compose(np.eye(3) / (2 * radius), -centre / (2 * radius)) @ to_whole
+        to_ball = compose(np.eye(3) / (_WIDTH * radius), -centre / (_WIDTH * radius)) @ to_whole
         for frame in _likely_frames(crop(mesh, to_ball, np.full(3, -0.7), np.full(3, 0.7))):
             if not _within_reach(hints, frame @ to_ball) or not (detection := read_face(mesh, frame @ to_ball)):
                 continue
@@ -69,7 +70,7 @@ def _likely_frames(part: Mesh) -> Iterator[Floats]:
         glimpses = [
             glimpse
             for direction in _DIRECTIONS
-            if (glimpse := _glimpse(look(rough, _facing(direction), networks.DETECTOR_SIZE, coloured)))
+            if (glimpse := _glimpse(look(rough, _facing(direction), networks.DETECTOR_SIZE, HEADLAMP, coloured)))
         ]
         for _, frame in sorted(glimpses, key=lambda each: -each[0])[:_FOLLOWED]:
             score, frame = _follow(finer, frame, coloured)
@@ -102,7 +103,7 @@ def _glimpse(view: View) -> tuple[float, Floats] | None:
 def _follow(mesh: Mesh, frame: Floats, coloured: bool) -> tuple[float, Floats]:
     """Turn toward the face that the landmark network sees, or round a hollow mask: its likeness and its frame."""
     for step in range(4):
-        view = look(crop(mesh, frame, *FACE_BOX), camera_on_face(), networks.DETECTOR_SIZE, coloured)
+        view = look(crop(mesh, frame, *FACE_BOX), camera_on_face(), networks.DETECTOR_SIZE, HEADLAMP, coloured)
         sighting = sight(view)
         if sighting.relief == 0 or (step and sighting.presence < 0.05):
             return 0.0, frame

@@ -7,10 +7,10 @@ import numpy as np
 from autorig.arrays import Flags, Floats
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES, ANCHORS, MIRROR
-from autorig.fit.detect.views import View
+from autorig.fit.detect.views import WHOLE, Framing, View
 from autorig.mesh.similarity import compose, fit_similarity, transform
 
-WINDOW = 25.0  # cm; the side of a picture of the face, which the network wants at 1.5 times the face's size
+WINDOW = 25.5  # cm; the side of a picture of the face, which the network wants at 1.5 times the face's size
 _MIDDLE = np.array([0, -2.7, 0])  # cm; the middle of that picture
 _MISS = 2.0  # cm; a ray that lands this far from the network's own depth went through a hole, or met something else
 
@@ -33,18 +33,19 @@ def camera_on_face(yaw: float = 0, pitch: float = 0) -> Floats:
     return compose(linear, -linear @ _MIDDLE)
 
 
-def frame_of(points: Floats) -> Floats:
-    """The (4, 4) similarity that takes a face's (468, 3) points to its own frame."""
-    return fit_similarity(points[ANCHORS], ANCHOR_PLACES)
+def frame_of(points: Floats, found: Flags | None = None) -> Floats:
+    """The (4, 4) similarity that takes a face's (468, 3) points to its own frame. Those not found count little."""
+    return fit_similarity(points[ANCHORS], ANCHOR_PLACES, None if found is None else np.where(found[ANCHORS], 1, 0.2))
 
 
-def sight(view: View, *, mirrored: bool = False, zoom: float = 1.0) -> Sighting:
-    """Run the network on the middle 1/`zoom` of the view, or on its mirror image."""
-    image = view.resized(networks.LANDMARK_SIZE, zoom)
+def sight(view: View, framing: Framing = WHOLE, *, mirrored: bool = False) -> Sighting:
+    """Run the network on a part of the view, or on its mirror image."""
+    image = view.resized(networks.LANDMARK_SIZE, framing)
     presence, shares = networks.landmarks(image[:, ::-1] if mirrored else image)
-    guess = (shares - (0.5, 0.5, 0)) * (1, -1, 1) / zoom
+    guess = (shares - (0.5, 0.5, 0)) * (1, -1, 1) * framing.side
     if mirrored:
         guess = guess[MIRROR] * (-1, 1, 1)
+    guess += (framing.right, framing.up, 0)
     depth = view.depth_at(guess[:, :2])
     relief, guess[:, 2] = _match_depth(guess, depth)
     hit = np.abs(depth - guess[:, 2]) < _MISS / WINDOW

@@ -6,6 +6,7 @@ toward the viewer.
 """
 
 from dataclasses import dataclass, replace
+from math import cos, radians, sin
 
 import numpy as np
 from PIL import Image
@@ -20,12 +21,32 @@ from autorig.mesh.similarity import transform
 _CLAY = np.array([0.9, 0.85, 0.82], np.float32)
 _BACKGROUND = 0.6
 _STEEPEST = 6.0  # a greater slope between two pixels is a step from one surface to another
-_LIGHT = 0.5**0.5  # its upward and forward parts: it is 45 degrees above the camera
 _AMBIENT = 0.3
 _SHADE_ON_COLOUR = 0.8  # shut lids and pale lips show in the shape more than in the colour
 _SMOOTHING = 0.003  # this and the next are Gaussian widths, as shares of the picture
 _CREASE_WIDTH = 0.007
-_CREASE_DARKNESS = 600.0  # a crease as deep as the picture's side over this is half as bright
+
+
+@dataclass(frozen=True)
+class Lighting:
+    elevation: float  # degrees above the camera
+    creases: float  # a crease as deep as the picture's side over this is half as bright
+
+
+PORTRAIT = Lighting(45, 600)  # for an upright face; lids and lips are then read best
+HEADLAMP = Lighting(0, 100)  # for a rough mesh at any roll
+
+
+@dataclass(frozen=True)
+class Framing:
+    """A square within a picture, in the camera's frame."""
+
+    side: float
+    right: float  # its middle
+    up: float
+
+
+WHOLE = Framing(1, 0, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +55,12 @@ class View:
     depth: Floats  # (S, S) the camera's z, or NaN where there is no surface
     image: Pixels  # (S, S, 3)
 
-    def resized(self, size: int, zoom: float = 1.0) -> Pixels:
-        """The middle 1/`zoom` of the image, in `size` pixels a side."""
-        low, high = len(self.image) * (1 - 1 / zoom) / 2, len(self.image) * (1 + 1 / zoom) / 2
+    def resized(self, size: int, framing: Framing = WHOLE) -> Pixels:
+        """A part of the image, in `size` pixels a side."""
+        half, x, y = framing.side / 2, 0.5 + framing.right, 0.5 - framing.up
+        left, top, right, bottom = (each * len(self.image) for each in (x - half, y - half, x + half, y + half))
         picture = Image.fromarray(self.image)
-        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC, (low, low, high, high)))
+        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC, (left, top, right, bottom)))
 
     def depth_at(self, places: Floats) -> Floats:
         """(N,) depths at (N, 2) places in the camera's frame, or NaN."""
@@ -46,19 +68,19 @@ class View:
         column, row = ((places * (1, -1) + 0.5) * size - 0.5).clip(0, size - 1.001).T
         left, top = column.astype(int), row.astype(int)
         across, down = column - left, row - top
-        corners = self.depth[top + [[0], [0], [1], [1]], left + [[0], [1], [0], [1]]]
+        corners = self.depth[[top, top, top + 1, top + 1], [left, left + 1, left, left + 1]]
         weights = np.stack([(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down])
         nearest = corners[weights.argmax(0), np.arange(len(places))]
-        return np.where(np.ptp(corners, axis=0) < _STEEPEST / size, (corners * weights).sum(0), nearest)
+        return np.asarray(np.where(np.ptp(corners, axis=0) < _STEEPEST / size, (corners * weights).sum(0), nearest))
 
 
-def look(mesh: Mesh, camera: Floats, size: int, coloured: bool) -> View:
+def look(mesh: Mesh, camera: Floats, size: int, lighting: Lighting, coloured: bool) -> View:
     """The mesh in `size` pixels a side, in its own colours or as clay."""
     points = (transform(camera, mesh.vertices) * (1, -1, 1) + (0.5, 0.5, 0)) * (size, size, 1)
     raster = rasterise(points.astype(np.float32), mesh.triangles, size, size)
     covered = raster.triangle >= 0
     depth = np.where(covered, raster.depth, np.nan)
-    shade = _shade(depth, covered)
+    shade = _shade(depth, covered, lighting)
     image = np.full((size, size, 3), _BACKGROUND, np.float32)
     if coloured:
         pixels, triangles, weights = barycentric(points, mesh.triangles, raster)
@@ -75,8 +97,8 @@ def _exposure(colours: Floats) -> float:
     return 0.85 / max(float(np.quantile(colours[::7], 0.98)), 0.1) if len(colours) else 1.0
 
 
-def _shade(depth: Floats, covered: Flags) -> Floats:
-    """(S, S) brightness under a light above the camera, with creases and hollows darkened."""
+def _shade(depth: Floats, covered: Flags, lighting: Lighting) -> Floats:
+    """(S, S) brightness under one light, with creases darkened."""
     size = len(depth)
     cover = covered.astype(np.float32)
     known = np.where(covered, depth, np.float32(0))
@@ -87,9 +109,10 @@ def _shade(depth: Floats, covered: Flags) -> Floats:
 
     smooth = blurred(_SMOOTHING)
     down, across = np.gradient(smooth * size)
-    lit = (_LIGHT * (1 + down) / np.sqrt(1 + down**2 + across**2)).clip(0)
+    angle = radians(lighting.elevation)
+    lit = ((cos(angle) + sin(angle) * down) / np.sqrt(1 + down**2 + across**2)).clip(0)
     hollow = (blurred(_CREASE_WIDTH) - smooth).clip(0)
-    return np.asarray((_AMBIENT + (1 - _AMBIENT) * lit) / (1 + _CREASE_DARKNESS * hollow))
+    return np.asarray((_AMBIENT + (1 - _AMBIENT) * lit) / (1 + lighting.creases * hollow))
 
 
 def subset(mesh: Mesh, chosen: Integers) -> Mesh:
