@@ -30,6 +30,22 @@ def check_corners(path: Path, corners: Integers, sizes: Integers, count: int, li
         )
 
 
+def unstrip(indices: Integers) -> Integers:
+    """(T, 3) triangles of strips that -1 separates. Those that only join two strips are left out."""
+    places = np.arange(len(indices))
+    odd = (places - np.maximum.accumulate(np.where(indices == -1, places + 1, 0)))[:-2] % 2 == 1
+    first, second, third = indices[:-2], indices[1:-1], indices[2:]
+    triangles = np.stack([np.where(odd, second, first), np.where(odd, first, second), third], axis=1)
+    return np.asarray(triangles[(triangles != -1).all(1) & (first != second) & (second != third) & (first != third)])
+
+
+def whole_numbers(values: Floats | Integers) -> Integers:
+    """Indices or counts that may be stored as floats. What is no whole number becomes -2, which no range holds."""
+    if values.dtype.kind == "f":
+        values = np.where((np.abs(values) < 2**53) & (values == np.floor(values)), values, -2)
+    return values.astype(np.int64)
+
+
 def unit_colours(values: Floats) -> Floats:
     """(V, 3) colours from 0 to 1, from values that run to 1, to 255 or to 65,535."""
     values = np.nan_to_num(values, nan=0, posinf=0, neginf=0)

@@ -24,6 +24,15 @@ class Rows:
     counts: Integers  # (N,) numbers on each line
     lines: Integers  # (N,) the number of each line in its file, from 1
 
+    def filled(self) -> "Rows":
+        """Without the lines that hold nothing."""
+        return Rows(self.values, self.counts[self.counts > 0], self.lines[self.counts > 0])
+
+    def part(self, first: int, count: int) -> "Rows":
+        """So many lines, from the one with this index on."""
+        start, counts = self.counts[:first].sum(), self.counts[first : first + count]
+        return Rows(self.values[start : start + counts.sum()], counts, self.lines[first : first + count])
+
     def columns(self, first: int, count: int, missing: float = np.nan) -> Floats:
         """(N, count) numbers from column `first` on, with `missing` where a line is too short."""
         if len(self.counts) and self.counts.min() == self.counts.max() >= first + count:

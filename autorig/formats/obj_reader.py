@@ -71,7 +71,7 @@ def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
     corners, corner_uvs, sizes, lines = (np.concatenate(parts) for parts in zip(*face_parts, strict=True))
     del vertex_rows, uv_rows, face_parts
     vertices = _positions(path, points)
-    if not (sizes >= 3).any():
+    if not len(corners):
         raise InputError(
             f"{path}: the file has {len(vertices):,} vertices but no faces. "
             "Export it with faces, or save a point cloud as PLY or XYZ."
@@ -85,10 +85,6 @@ def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
         line = np.repeat(lines, sizes)[lost.argmax()]
         notes.append(f"{path.name}, line {line}: a texture index is out of range, so such faces have no texture.")
         corner_uvs[lost] = -1
-    if not (whole := sizes >= 3).all():
-        notes.append(f"{path.name}, line {lines[whole.argmin()]}: faces with under three corners were left out.")
-        kept = np.repeat(whole, sizes)
-        corners, corner_uvs, sizes, lines = corners[kept], corner_uvs[kept], sizes[whole], lines[whole]
     groups, face_groups = _names_in_force(_group_changes(statements, lines), lines)
     used = [(line, stated_name(rest)) for line, keyword, rest in statements if keyword == b"usemtl"]
     materials, face_materials = _names_in_force(used, lines)

@@ -8,8 +8,17 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.images import TextureShelf
-from autorig.formats.mesh_arrays import bare_mesh, check_corners, check_vertices, corner_mean, unit_colours
+from autorig.formats.mesh_arrays import (
+    bare_mesh,
+    check_corners,
+    check_vertices,
+    corner_mean,
+    unit_colours,
+    unstrip,
+    whole_numbers,
+)
 from autorig.formats.ply_elements import Element, read_elements
+from autorig.formats.point_clouds import surface_of_points
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh
 
@@ -28,7 +37,9 @@ def read_ply(path: Path, data: bytes, notes: list[str]) -> Mesh:
     corners, sizes = _index_lists(faces)
     strips, strip_sizes = _index_lists(elements.get("tristrips", Element("tristrips", 0)))
     if not len(corners) and not len(strips):
-        raise InputError(f"{path}: the file has no faces. Export it with faces.")
+        if faces.count:
+            raise InputError(f"{path}: its faces have no list of vertex_indices. Export the mesh again.")
+        return surface_of_points(path, vertices, _columns(points, "nx ny nz"), _colours(points), notes)
     check_vertices(path, vertices, points.lines)
     check_corners(path, corners, sizes, len(vertices), faces.lines)
     mesh = _painted(bare_mesh(vertices, corners, sizes), points, faces)
@@ -48,15 +59,6 @@ def read_ply(path: Path, data: bytes, notes: list[str]) -> Mesh:
     return mesh
 
 
-def unstrip(indices: Integers) -> Integers:
-    """(T, 3) triangles of strips that -1 separates. Those that only join two strips are left out."""
-    places = np.arange(len(indices))
-    odd = (places - np.maximum.accumulate(np.where(indices == -1, places + 1, 0)))[:-2] % 2 == 1
-    first, second, third = indices[:-2], indices[1:-1], indices[2:]
-    triangles = np.stack([np.where(odd, second, first), np.where(odd, first, second), third], axis=1)
-    return np.asarray(triangles[(triangles != -1).all(1) & (first != second) & (second != third) & (first != third)])
-
-
 def _columns(element: Element, *spellings: str) -> Floats | None:
     """(N, K) values of the first set of K properties that the element has."""
     for names in map(str.split, spellings):
@@ -66,13 +68,10 @@ def _columns(element: Element, *spellings: str) -> Floats | None:
 
 
 def _index_lists(element: Element) -> tuple[Integers, Integers]:
-    """(C,) indices and (F,) their lists' lengths. What is no whole number becomes an index out of range."""
+    """(C,) indices and (F,) their lists' lengths."""
     for name in ("vertex_indices", "vertex_index"):
         if name in element.lengths:
-            values = element.values[name]
-            if values.dtype.kind == "f":
-                values = np.where((np.abs(values) < 2**31) & (values == np.floor(values)), values, -2)
-            return values.astype(np.int64), element.lengths[name]
+            return whole_numbers(element.values[name]), element.lengths[name]
     return np.zeros(0, np.int64), np.zeros(0, np.int64)
 
 

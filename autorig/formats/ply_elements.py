@@ -111,7 +111,7 @@ def _read_element(
         raise ValueError
     lengths, end = _walk(stored, body, offset, order, min(element.count, 1))
     width = end - offset
-    starts = offset + width * np.arange(element.count)
+    starts: Integers = offset + width * np.arange(element.count)
     end = offset + width * element.count
     # Usually every row is as long as the first. If not, they have to be walked one by one.
     if end > len(body) or not _gather(element, stored, body, order, starts, lengths):
@@ -120,7 +120,7 @@ def _read_element(
         lengths, end = _walk(stored, body, offset, order, element.count)
         fixed = sum(struct.calcsize(order + (each.length_kind or each.kind)) for each in stored)
         widths = fixed + lengths @ [struct.calcsize(order + each.kind) for each in stored if each.length_kind]
-        starts = offset + np.cumsum(widths) - widths
+        starts = (offset + np.cumsum(widths) - widths).astype(np.int64)
         _gather(element, stored, body, order, starts, lengths)
     return starts, end
 
