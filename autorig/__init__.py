@@ -1,1 +1,98 @@
-"""Turn a 3D head into a face that can blink, smile and speak."""
+"""Turn a 3D head into a face that can blink, smile and speak.
+
+    rig = autorig.fit("head.obj", landmarks="clicks.json")
+    autorig.save(rig, "out")
+    wink = autorig.load("out").pose({"close_t_l_eyelid": 1024})
+
+The names in `__all__` are the public interface. Every submodule is private, and may change in any release.
+"""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Callable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from autorig.errors import AutorigError, InputError
+
+if TYPE_CHECKING:
+    from autorig.arrays import Floats
+    from autorig.rig.record import Rig
+
+__all__ = ["AutorigError", "InputError", "Rig", "fit", "from_scene", "load", "save", "save_pose"]
+
+# The first import of a subpackage binds its name here. Doing that now lets the function `fit` keep the name.
+importlib.import_module("autorig.fit")
+
+_Path = str | PathLike[str]
+
+
+def fit(
+    head: _Path,
+    landmarks: _Path | Mapping[str, Sequence[float] | Floats] | None = None,
+    *,
+    mesh: Literal["own", "template"] = "own",
+    template: _Path | None = None,
+    max_triangles: int = 300_000,
+    previous: _Path | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> Rig:
+    """Rig the head in a mesh file. Nothing is written.
+
+    `landmarks` is a file, or positions in the mesh's coordinates by name or id. Without it, a landmark file beside
+    the head is used, or else the face is found. `mesh` says whether to rig the head's own mesh or the fitted template.
+    `previous` is a rig folder whose tags.json is kept. `progress` is called with the name of each step.
+    """
+    from autorig.pipeline import Options, fit_file
+
+    if mesh not in ("own", "template"):
+        raise InputError(f'mesh is {mesh!r}. Give "own" or "template".')
+    if not max_triangles >= 5000:
+        raise InputError(f"a limit of {max_triangles} triangles leaves too few for a face. Give 5000 or more.")
+    options = Options(
+        mesh=mesh,
+        template=None if template is None else Path(template),
+        max_triangles=max_triangles,
+        progress=progress or (lambda step: None),
+    )
+    clicks = Path(landmarks) if isinstance(landmarks, str | PathLike) else landmarks
+    return fit_file(Path(head), clicks, None if previous is None else Path(previous), options)
+
+
+def from_scene(scene_description: _Path) -> Rig:
+    """Build a rig from a KTH scene description, and the model description and the OBJ that it names."""
+    from autorig.formats.scene_desc import read_scene_files
+    from autorig.rig.from_clusters import rig_from_clusters
+
+    return rig_from_clusters(read_scene_files(Path(scene_description)))
+
+
+def save(rig: Rig, folder: _Path) -> None:
+    """Write a rig folder, whole or not at all. It may replace a rig, but never another folder."""
+    from autorig.formats.rig_folder import save_rig
+
+    save_rig(rig, Path(folder))
+
+
+def load(folder: _Path) -> Rig:
+    """Read a rig folder, or an output.xml with its textures."""
+    from autorig.formats.rig_folder import load_rig
+
+    return load_rig(Path(folder))
+
+
+def save_pose(rig: Rig, vertices: Floats, path: _Path) -> None:
+    """Write the (V, 3) vertices that `rig.pose` gave, as an .obj mesh or a .png picture."""
+    from autorig.formats.pose_file import write_pose
+
+    write_pose(rig, vertices, Path(path))
+
+
+def __getattr__(name: str) -> object:
+    if name == "Rig":  # brings numpy, which `autorig --help` should not wait for
+        from autorig.rig.record import Rig
+
+        return Rig
+    raise AttributeError(f"module 'autorig' has no attribute {name!r}")

@@ -37,7 +37,14 @@ class DepthMap:
 
 
 def depth_map(
-    vertices: Floats, triangles: Integers, *, yaw: float = 0, pitch: float = 0, centre: Floats, half: float, pixel: float
+    vertices: Floats,
+    triangles: Integers,
+    *,
+    yaw: float = 0,
+    pitch: float = 0,
+    centre: Floats,
+    half: float,
+    pixel: float,
 ) -> DepthMap:
     """The square of `half` around `centre`, seen from +z turned by `yaw` toward +x and `pitch` toward +y (degrees)."""
     turn, tilt = np.radians([yaw, pitch])

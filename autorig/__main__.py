@@ -1,0 +1,5 @@
+"""`python -m autorig`."""
+
+from autorig.cli.main import main
+
+main()

@@ -1,0 +1,83 @@
+"""Colours for what no scan shows: the holes in it, the linings of lids and mouth, and the eyes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.anatomy.bake import coverage, find_places
+from autorig.anatomy.head import Head
+from autorig.arrays import Floats
+from autorig.fit.scan import Scan
+from autorig.mesh.colour import colours_at, has_colour
+from autorig.mesh.fields import ease, edge_distance, harmonic_fill, smooth
+from autorig.mesh.material import Colour, Material
+from autorig.mesh.normals import vertex_normals
+from autorig.mesh.record import Mesh
+from autorig.template.eyeball import IRIS_RADIUS, SCLERA, eye_material
+
+_SKIN, _LIPS = np.array([0.8, 0.64, 0.55]), np.array([0.74, 0.48, 0.44])  # for an input without colour
+_IRIS = np.array([0.33, 0.22, 0.14])
+_LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 0.28])  # beside a skin of _SKIN
+
+
+@dataclass(frozen=True, eq=False)
+class Complexion:
+    paint: Floats  # (V, 4) a colour for each skin vertex, and the share of it that replaces the input's
+    eye: Material
+
+
+def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
+    template, coloured = head.template, has_colour(source)
+    if coloured:
+        colours, shares = _scanned_colours(head, source, scan)
+    else:
+        colours, shares = _SKIN + template.lips[:, None] * (_LIPS - _SKIN), np.ones(len(head.scanned))
+    cheeks = np.median(colours[template.exposed & (template.face == 1)], axis=0)
+    light = np.clip((cheeks / _SKIN).mean(), 0.3, 1.1) ** 0.6  # dark skin and dim light cannot be told apart
+    tint = light * (cheeks / _SKIN / (cheeks / _SKIN).mean()) ** 0.3
+
+    def paint(vertices: np.ndarray, colour: Floats, share: Floats) -> None:
+        colours[vertices] += share[..., None] * (colour - colours[vertices])
+        shares[vertices] = np.maximum(shares[vertices], share)
+
+    for eye, shut in zip(template.eyes, head.shut, strict=True):
+        near = np.flatnonzero(eye.levels <= 2)
+        paint(near, 0.9 * tint * _LID_LINING, 1 - ease(eye.levels[near], -1, 0.5 if shut else 2))
+    mouth = template.mouth
+    lip = colours[mouth.rings[mouth.depth + 4 : mouth.depth + 7]].mean(0)
+    inside = np.flatnonzero(mouth.levels < 0)
+    deep = ease(edge_distance(template.lengths, mouth.ring(0), 9)[inside], 0.3, 4)[:, None]
+    paint(inside, tint * _MOUTH_LINING * (1 - 0.75 * deep), np.ones(len(inside)))
+    wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
+    paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
+    iris = _iris(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
+    return Complexion(np.c_[colours, shares], eye_material(_colour(iris), _colour(tint * SCLERA)))
+
+
+def _scanned_colours(head: Head, source: Mesh, scan: Scan) -> tuple[Floats, Floats]:
+    """(V, 3) the input's colours, filled in smoothly where it has none, and (V,) the share that is filled."""
+    template = head.template
+    places = find_places(scan, head.scanned)
+    colours = colours_at(source, places.triangles, places.weights)[:, :3].astype(float)
+    covered = coverage(places, vertex_normals(head.scanned, template.skin.triangles))
+    covered = ease(smooth(template.graph, np.where(template.lining, 1, covered), 2), 0.5, 0.95)
+    count = template.control_count
+    known = (covered > 0.9) & ~template.lining
+    filled = harmonic_fill(template.control_graph, known[:count], smooth(template.graph, colours, 2)[:count])
+    return np.where(known[:, None], colours, template.subdivision @ filled), 1 - covered
+
+
+def _iris(head: Head, source: Mesh, scan: Scan) -> Floats:
+    """(3,) from the lower halves of the painted irises, which no lid shades."""
+    angle, reach = np.meshgrid(np.radians(np.linspace(-170, -10, 17)), IRIS_RADIUS * np.array([0.45, 0.6, 0.75]))
+    on_ball = np.c_[(reach * np.cos(angle)).ravel(), (reach * np.sin(angle)).ravel(), np.full(angle.size, 0.95)]
+    open_eyes = [eye for eye, shut in zip(head.eyes, head.shut, strict=True) if not shut]
+    places = find_places(scan, np.vstack([eye.ball.centre + on_ball @ eye.placement[:3, :3].T for eye in open_eyes]))
+    colours = colours_at(source, places.triangles, places.weights)[:, :3]
+    darker = colours[np.argsort(colours.sum(1))[len(colours) // 10 : 2 * len(colours) // 3]].mean(0)
+    return np.asarray(darker * max(1.15, 0.17 / max(darker.mean(), 1e-3)))
+
+
+def _colour(values: Floats) -> Colour:
+    red, green, blue = np.clip(values, 0, 1).tolist()
+    return red, green, blue

@@ -1,0 +1,89 @@
+"""Eyeballs for a fitted head, and lids that open and shut over them. Lengths are cm, at the template's size."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.mesh.fields import ease
+from autorig.mesh.normals import unit
+from autorig.mesh.similarity import compose, fit_similarity, transform
+from autorig.template.eyeball import PUPIL_RADIUS
+from autorig.template.lids import Ball, seat_ball, shut_lid, wrap_lids
+from autorig.template.opening import Opening
+from autorig.template.record import Template
+
+_LEAST_GAP = 0.7  # between the lids of an open eye; a squint is widened to this
+_OPENED = 1.1  # of the template's blink: how far a shut eye is opened
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Eye:
+    ball: Ball
+    upper_travel: Floats  # (V, 3) the offsets that shut the eye from above
+    lower_travel: Floats  # (V, 3) and from below
+
+    @property
+    def placement(self) -> Floats:
+        """The (4, 4) similarity from the unit eyeball to this one."""
+        up = np.array([0.0, 1.0, 0.0])
+        return compose(self.ball.radius * np.c_[np.cross(up, self.ball.gaze), up, self.ball.gaze], self.ball.centre)
+
+
+def fit_eye(
+    template: Template, side: int, vertices: Floats, shut: bool, centre: Floats | None, pupil: Floats | None
+) -> tuple[Floats, Eye]:
+    """The (V, 3) skin with this eye (0 is the left) open and its lids on a new ball.
+
+    A (3,) centre is kept as it is, and a pupil as it is seen along the gaze.
+    """
+    opening = template.eyes[side]
+    shown = template.vertices + shut * template.blinks[side]
+    lids = opening.rings[opening.depth : opening.depth + 9].ravel()
+    carry = fit_similarity(shown[lids], vertices[lids])
+    if shut:
+        opened = vertices - _OPENED * template.blinks[side] @ carry[:3, :3].T
+    else:
+        opened = _widened(vertices, opening)
+    ball = _ball(template, side, opened, carry)
+    ball = seat_ball(opened, opening, ball)
+    if pupil is not None and not shut:
+        centre = pupil - ball.gaze * ((pupil - ball.centre) @ ball.gaze) if centre is None else centre
+    ball = ball if centre is None else replace(ball, centre=centre)
+    rest = wrap_lids(opened, opening, ball)
+    start = rest
+    if shut:  # so the blink returns to the lids as they were scanned
+        start = np.where((opening.levels > 0)[:, None], vertices, rest + vertices - opened)
+        start[opening.rings[:, ~opening.upper]] = rest[opening.rings[:, ~opening.upper]]
+    return rest, Eye(
+        ball=ball,
+        upper_travel=shut_lid(start, opening, ball, "upper", rest=rest) - rest,
+        lower_travel=shut_lid(rest, opening, ball, "lower", rest=rest) - rest,
+    )
+
+
+def _widened(vertices: Floats, opening: Opening) -> Floats:
+    """Lids far enough apart to show a pupil."""
+    heights = vertices[opening.ring(0), 1:2]
+    gap = (heights - opening.opposite(vertices, heights))[opening.upper].max()
+    arch = np.sin(np.pi * opening.progress(vertices)) * (0.7 * opening.upper - 0.3 * opening.lower)
+    widened = vertices.copy()
+    widened[opening.rings, 1] += max(_LEAST_GAP - gap, 0) * arch * (1 - ease(opening.ring_levels[:, None], 2, 18))
+    return widened
+
+
+def _ball(template: Template, side: int, opened: Floats, carry: Floats) -> Ball:
+    """Sized and centred for this opening; its depth is only rough."""
+    opening, model = template.eyes[side], template.balls[side]
+    rim, model_rim = opened[opening.ring(0)], template.vertices[opening.ring(0)]
+    width = np.linalg.norm(rim[0] - rim[opening.corner]) / np.linalg.norm(model_rim[0] - model_rim[opening.corner])
+    radius = float(model.radius * max(width**0.5, 0.9 * width))
+    centre = transform(carry, model.centre)
+    middle = np.abs(opening.progress(opened) - 0.5) < 0.2
+    top, bottom = rim[middle & opening.upper], rim[middle & opening.lower]
+    facing = unit((np.vstack([top, bottom]).mean(0) - centre) * (1, 0, 1))
+    sideways = ease(np.arccos(facing[2]), np.radians(25), np.radians(45))
+    # The lower lid touches the iris and the upper one covers a little of it, but never the pupil.
+    low, high = bottom[:, 1].min(), top[:, 1].max()
+    height = min(low + 0.56 * (high - low), high - 1.5 * PUPIL_RADIUS * radius)
+    return Ball(np.array([centre[0], height, centre[2]]), radius, unit(sideways * facing + (0, 0, 1 - sideways)))

@@ -1,0 +1,113 @@
+"""The fitted template made whole: lips sealed, eyes open, with eyeballs, teeth and a tongue."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from autorig.anatomy.eyes import Eye, fit_eye
+from autorig.anatomy.mouth import OuterSkin, place_bite, tuck_cavity
+from autorig.arrays import Flags, Floats
+from autorig.mesh.closest import Surface
+from autorig.mesh.fields import edge_distance
+from autorig.mesh.point import SurfacePoint
+from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import fit_affine, transform
+from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
+from autorig.mpeg4.points import PIVOT
+from autorig.template.eyeball import eyeball
+from autorig.template.lips import seal_lips
+from autorig.template.record import Template
+from autorig.template.teeth import dental_arches
+from autorig.template.tongue import tongue
+
+
+@dataclass(frozen=True, eq=False)
+class Organ:
+    """An eyeball, a row of teeth or the tongue."""
+
+    mesh: Mesh
+    points: Mapping[str, SurfacePoint]  # the feature points on it
+    dilation: Floats | None = None  # (V, 3) the motion that widens a pupil by 1 cm
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Head:
+    """Lengths are cm at the template's size, square to the axes."""
+
+    template: Template
+    scanned: Floats  # (V, 3) the skin as the input shows it
+    neutral: Floats  # (V, 3) the skin at rest
+    shut: Flags  # (2,) whether the input's left and right eye are shut
+    eyes: tuple[Eye, Eye]
+    organs: Mapping[Role, Organ]
+    points: Mapping[str, SurfacePoint]  # the feature points on the skin
+    markers: Mapping[str, Floats]  # the three centres and feature point 7.1
+
+    def position(self, point: str) -> Floats:
+        """(3,) a feature point of the neutral skin."""
+        return self.points[point].of(self.neutral)
+
+
+def furnish(template: Template, scanned: Floats, shut: Flags, said: Mapping[str, Floats]) -> Head:
+    """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `said`."""
+    neutral = seal_lips(scanned, template.mouth)
+    neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), said.get(LEFT_EYE_CENTER), said.get("3.5"))
+    neutral, right = fit_eye(template, 1, neutral, bool(shut[1]), said.get(RIGHT_EYE_CENTER), said.get("3.6"))
+    skin = OuterSkin(template, neutral)
+    ball, arches, generated_tongue = eyeball(), dental_arches(), tongue()
+    bite = place_bite(template, neutral, skin, np.vstack([arches.upper.vertices, arches.lower.vertices]))
+
+    def placed(mesh: Mesh, matrix: Floats, role: Role) -> Mesh:
+        return replace(mesh, vertices=transform(matrix, mesh.vertices), groups=(role.value,))
+
+    organs = {
+        role: Organ(
+            placed(ball.mesh, eye.placement, role),
+            {point: ball.pupil},
+            ball.dilation @ eye.placement[:3, :3].T / eye.ball.radius,
+        )
+        for role, point, eye in ((Role.LEFT_EYE, "3.5", left), (Role.RIGHT_EYE, "3.6", right))
+    }
+    for role, mesh, points in (
+        (Role.UPPER_TEETH, arches.upper, {name: arches.points[name] for name in ("9.8", "9.10")}),
+        (Role.LOWER_TEETH, arches.lower, {name: arches.points[name] for name in ("9.9", "9.11")}),
+        (Role.TONGUE, generated_tongue.mesh, generated_tongue.points),
+    ):
+        organs[role] = _shifted(Organ(placed(mesh, bite, role), points), said)
+
+    sides = np.flatnonzero(template.exposed & (template.face + template.ears > 0.05))[::5]
+    skull = fit_affine(template.vertices[sides], neutral[sides])
+    carried = {name: said.get(name, transform(skull, template.markers[name])) for name in (JAW_CENTER, PIVOT)}
+    return Head(
+        template=template,
+        scanned=scanned,
+        neutral=tuck_cavity(template, neutral, skin),
+        shut=shut,
+        eyes=(left, right),
+        organs=organs,
+        points=template.points,
+        markers={**carried, LEFT_EYE_CENTER: left.ball.centre, RIGHT_EYE_CENTER: right.ball.centre},
+    )
+
+
+def _shifted(organ: Organ, said: Mapping[str, Floats]) -> Organ:
+    """The organ, moved whole so that its points come nearest to where they were said to be."""
+    misses = [said[name] - point.of(organ.mesh.vertices) for name, point in organ.points.items() if name in said]
+    return replace(organ, mesh=organ.mesh.moved(organ.mesh.vertices + np.mean(misses, axis=0))) if misses else organ
+
+
+def honour_clicks(head: Head, clicks: Mapping[str, Floats], slack: float) -> Head:
+    """Move each skin point along the skin until it is within `slack` cm of its click.
+
+    The fit weighs clicks against the surface, and may leave one farther off. A point stays on its own lip or lid.
+    """
+    template, points = head.template, dict(head.points)
+    for name in set(clicks) & set(points):
+        miss = clicks[name] - points[name].of(head.scanned)
+        if (length := float(np.linalg.norm(miss))) > slack:
+            reach = edge_distance(template.lengths, np.array(points[name].vertices), 1.5 * length + 0.3)
+            near = template.skin.triangles[(np.isfinite(reach) & ~template.lining)[template.skin.triangles].all(1)]
+            if len(near):
+                points[name] = Surface(head.scanned, near, 0.05).point_near(clicks[name] - miss * slack / length)
+    return replace(head, points=points)

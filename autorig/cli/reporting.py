@@ -1,0 +1,57 @@
+"""What commands print, and how they end. Results go to standard output; progress and errors to standard error."""
+
+import functools
+import json
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from autorig.errors import AutorigError, InputError
+
+if TYPE_CHECKING:
+    from autorig.rig.record import Rig
+
+
+def progress(step: str) -> None:
+    click.echo(f"{step}...", err=True)
+
+
+def report(rig: "Rig", folder: Path, *, as_json: bool = False) -> None:
+    """Say what became of a rig that was saved."""
+    if as_json:
+        facts = {"rig": str(folder), "status": rig.status, "reasons": rig.reasons, "notes": rig.notes, "fapu": rig.fapu}
+        click.echo(json.dumps(facts))
+        return
+    for note in rig.notes:
+        click.echo(f"Note: {note}", err=True)
+    click.echo(f"{folder}: {rig.status}")
+    for reason in rig.reasons:
+        click.echo(f"  - {reason}")
+    click.echo(f"Look at {folder / 'preview.png'}")
+
+
+def guarded(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--verbose`, and turn whatever it raises into a short message and an exit status."""
+
+    @click.option("--verbose", is_flag=True, help="Show the traceback of an error.")
+    @functools.wraps(command)
+    def run(verbose: bool, **arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except click.ClickException:
+            raise
+        except Exception as error:
+            if verbose or click.get_current_context().find_root().params.get("verbose"):
+                import traceback
+
+                traceback.print_exc()
+            message = str(error)
+            if not isinstance(error, AutorigError):
+                message = f"unexpected {type(error).__name__}: {error}. Run again with --verbose, and report it."
+            click.echo(f"autorig: {message}", err=True)
+            sys.exit(2 if isinstance(error, InputError) else 1)
+
+    return run

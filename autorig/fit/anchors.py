@@ -1,0 +1,56 @@
+"""Places on the template that should come to lie at known positions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from autorig.arrays import Floats
+from autorig.fit.landmarks import click_places
+from autorig.mesh.point import SurfacePoint
+from autorig.template.record import Template
+
+_PUPIL_ERROR = 0.2  # cm; a pupil only lies near the middle of the lids
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    places: sparse.csr_array  # (A, V) takes the template's vertices to the places
+    targets: Floats  # (A, 3) cm
+    errors: Floats  # (A, 3) cm: the standard error of each target along x, y and z
+
+    def misses(self, vertices: Floats) -> Floats:
+        """(A, 3) from each place to its target."""
+        return np.asarray(self.targets - self.places @ vertices)
+
+    def weights(self, vertices: Floats) -> Floats:
+        """(A, 3) inverse variances, lowered for targets that are many errors away."""
+        excess = ((self.misses(vertices) / self.errors) ** 2).sum(1, keepdims=True)
+        return np.asarray(1 / self.errors**2 / np.sqrt(1 + excess / 9))
+
+    def __add__(self, other: "Anchors") -> "Anchors":
+        return Anchors(
+            sparse.vstack([self.places, other.places], format="csr"),
+            np.vstack([self.targets, other.targets]),
+            np.vstack([self.errors, other.errors]),
+        )
+
+
+def point_matrix(points: Sequence[SurfacePoint], vertex_count: int) -> sparse.csr_array:
+    """(len(points), vertex_count), which takes per-vertex values to the points."""
+    starts = np.cumsum([0, *(len(point.vertices) for point in points)])
+    columns = np.array([vertex for point in points for vertex in point.vertices], np.int64)
+    weights = np.array([weight for point in points for weight in point.weights], float)
+    return sparse.csr_array((weights, columns, starts), shape=(len(points), vertex_count))
+
+
+def anchor_clicks(template: Template, positions: Mapping[str, Floats], error: float) -> Anchors:
+    """Anchors for those of the feature points, at (3,) positions, that can be seen from outside."""
+    places = click_places(template)
+    names = [name for name in positions if name in places]
+    return Anchors(
+        point_matrix([places[name] for name in names], len(template.vertices)),
+        np.array([positions[name] for name in names], float).reshape(-1, 3),
+        np.array([(error if name in template.points else _PUPIL_ERROR,) * 3 for name in names]).reshape(-1, 3),
+    )

@@ -1,0 +1,62 @@
+"""The stiff part of the fit: a few hundred modes of shape, solved by Gauss-Newton.
+
+It minimises  sum trust * (distance along the normal / error)^2  +  the anchors' squared misses  +  |coefficients|^2.
+Since only distances along normals count, the template slides over the scan to where its modes explain it best.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from autorig.arrays import Floats
+from autorig.fit.anchors import Anchors
+from autorig.fit.matching import Matches, Probes, match
+from autorig.fit.scan import Scan
+from autorig.template.record import Template
+
+_SURFACE_ERROR = 0.11  # cm
+_SLIDING = 0.01  # the weight of distances along the surface, which only damps each step
+
+
+class ShapeModel:
+    """(K, N, 3) modes, prepared for one scan and its anchors."""
+
+    def __init__(self, template: Template, modes: Floats, probes: Probes, scan: Scan, anchors: Anchors) -> None:
+        self._template, self._probes, self._scan, self._anchors = template, probes, scan, anchors
+        self._modes = modes.reshape(len(modes), -1)
+        self._at_probes = np.ascontiguousarray(modes[:, probes.vertices].transpose(1, 2, 0))
+        places = anchors.places @ template.subdivision
+        used = np.unique(places.indices)
+        self._at_anchors = np.einsum("an,knd->adk", places[:, used].toarray(), modes[:, used], optimize=True).reshape(
+            -1, len(modes)
+        )
+        on_face = np.flatnonzero(probes.face > 0.5)[::2]
+        rows = self._at_probes[on_face].reshape(-1, len(modes))
+        self._damping = 2 * _SLIDING / _SURFACE_ERROR**2 * (rows.T @ rows)
+
+    def vertices(self, base: Floats, coefficients: Floats) -> Floats:
+        """(V, 3) the (V, 3) base shape changed by (K,) coefficients."""
+        return np.asarray(base + self._template.subdivision @ self._offsets(coefficients))
+
+    def solve(self, base: Floats, start: Floats, steps: Sequence[tuple[float, float]]) -> tuple[Floats, Matches]:
+        """Coefficients after one step for each (radius in cm, softness), and the last step's matches."""
+        probes, coefficients = self._probes, start
+        for radius, softness in steps:
+            vertices = self.vertices(base, coefficients)
+            matches = match(
+                self._scan, probes, vertices[: self._template.control_count], radius * (3 - 2 * probes.face)
+            )
+            roots = np.sqrt(matches.trust * probes.weights / softness) / _SURFACE_ERROR
+            jacobian = np.matmul((matches.normals * roots[:, None]).astype(np.float32)[:, None], self._at_probes)[:, 0]
+            pulled = self._at_anchors.T * self._anchors.weights(vertices).ravel()
+            curvature = (
+                jacobian.T @ jacobian + self._damping / softness + pulled @ self._at_anchors + np.eye(len(start))
+            )
+            slope = (matches.heights * roots).astype(np.float32) @ jacobian - coefficients
+            slope += pulled @ self._anchors.misses(vertices).ravel()
+            coefficients = coefficients + cho_solve(cho_factor(curvature, check_finite=False), slope)
+        return coefficients, matches
+
+    def _offsets(self, coefficients: Floats) -> Floats:
+        return np.asarray(coefficients.astype(np.float32) @ self._modes).reshape(-1, 3)

@@ -1,0 +1,72 @@
+"""The ways in which heads differ, as a linear model with unit-normal coefficients."""
+
+import re
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from autorig.arrays import Floats
+from autorig.template.record import Template
+
+_IDENTITY_SPREAD = 0.35  # of each identity shape
+_OPPOSITES = re.compile(r"-(decr|incr|down|up|in|out|backward|forward|concave|convex|compress|uncompress)$")
+# Gaussian bumps: how many, their width, their height, and how far from the face's centre they may be, all in cm
+_BUMPS = ((14, 6.0, 0.5, 99.0), (22, 2.2, 0.12, 9.0), (18, 0.8, 0.045, 0.0))
+_ASYMMETRY = 0.4  # the spread of lopsided changes, beside that of mirrored ones
+
+
+def shape_modes(template: Template) -> Floats:
+    """(K, N, 3) offsets of the control vertices, in cm."""
+    rest = template.vertices[: template.control_count]
+    centred = rest - template.position("9.3") * (1, 1, 0)
+    affine = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
+    for row in range(3):
+        for column in range(3):
+            mode = np.zeros_like(rest)
+            mode[:, row] = 0.05 * centred[:, column]
+            if row != column:
+                turn = mode.copy()
+                turn[:, column] = -0.05 * centred[:, row]
+                mode = 0.3 * mode if row < column else 2 * turn
+            affine.append(mode)
+    return np.concatenate([affine, _identity_modes(template), _bump_modes(template, rest)], dtype=np.float32)
+
+
+def _identity_modes(template: Template) -> Floats:
+    """One mode for each pair of opposite shapes, with left and right joined."""
+    pairs: dict[str, list[Floats]] = {}
+    for name, offsets in template.identities.items():
+        ending = _OPPOSITES.search(name)
+        way = {"down": "y", "up": "y", "in": "x", "out": "x"}.get(ending[1], "") if ending else ""
+        pairs.setdefault(_OPPOSITES.sub(way, name), []).append(offsets)
+    modes = {name: (both[0] - both[1]) / 2 if len(both) == 2 else both[0] for name, both in pairs.items()}
+    joined = []
+    for name, mode in modes.items():
+        if name.startswith("l-"):
+            joined.append(mode + modes["r-" + name[2:]])
+        elif not name.startswith("r-"):
+            joined.append(mode * (_ASYMMETRY / 2 if name.endswith("transx") else 1))
+    return _IDENTITY_SPREAD * np.array(joined, np.float32).reshape(-1, template.control_count, 3)
+
+
+def _bump_modes(template: Template, rest: Floats) -> Floats:
+    exposed = template.exposed[: len(rest)] & (rest[:, 0] >= 0)
+    from_face = np.linalg.norm(rest - template.position("9.15"), axis=1)
+    at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= 10
+    modes = []
+    for count, width, height, within in _BUMPS:
+        centres = _spread_out(rest[exposed & ((from_face < within) | at_openings)], count)
+        left, right = (np.exp(-cdist(centres * (side, 1, 1), rest, "sqeuclidean") / (2 * width**2)) for side in (1, -1))
+        for axis, mirror in zip(np.eye(3, dtype=np.float32), (-1, 1, 1), strict=True):
+            both = np.vstack([left + mirror * right, _ASYMMETRY * (left - mirror * right)])
+            modes.append((height * both).astype(np.float32)[..., None] * axis)
+    return np.concatenate(modes)
+
+
+def _spread_out(points: Floats, count: int) -> Floats:
+    """`count` of the (N, 3) points, each as far as can be from those before it."""
+    chosen, distances = [], np.linalg.norm(points - points.mean(0), axis=1)
+    for _ in range(count):
+        chosen.append(points[distances.argmax()])
+        distances = np.minimum(distances if len(chosen) > 1 else np.inf, np.linalg.norm(points - chosen[-1], axis=1))
+    return np.array(chosen)

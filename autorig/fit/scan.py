@@ -1,0 +1,141 @@
+"""The input as the fit sees it: a cleaned working copy in the template's frame, in cm."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.closest import Surface, quick_tree, scatter
+from autorig.mesh.colour import blend
+from autorig.mesh.fields import ease
+from autorig.mesh.normals import area_vectors, unit, vertex_normals
+from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import transform
+from autorig.mesh.topology import border_vertices, consistent_winding, distinct_triangles, weld
+from autorig.mesh.visibility import DepthMap, depth_map
+
+_WELD = 1e-4  # cm
+_FACE_CENTRE, _HEAD_CENTRE = np.array([0, -3.5, 1.0]), np.array([0, -2, -6.0])
+_HEAD_RADIUS = 24.0  # cm; what lies farther from the head's centre is no part of the head
+_SMALLEST_PIECE = 4.0  # cm²; lashes and debris are smaller
+NORMAL_LENGTH = 0.25  # cm; in matching, normals 60 degrees apart count as much as this distance
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    points: Floats  # (N, 3)
+    normals: Floats  # (N, 3)
+    on_border: Flags  # (N,)
+    tree: cKDTree  # of points beside their normals times NORMAL_LENGTH
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scan:
+    """Vertices and triangles keep the input's indices."""
+
+    vertices: Floats  # (V, 3)
+    copies: Integers  # (V,) the vertex that each is welded to
+    triangles: Integers  # (T, 3) over welded vertices, wound anticlockwise from outside
+    reversed: Flags  # (T,) those whose winding was repaired
+    sound: Flags  # (T,) neither collapsed nor doubled
+    sheets: Integers  # (T,) a label for each connected sheet
+    outer: Integers  # the triangles that the template may be matched to
+
+    @cached_property
+    def normals(self) -> Floats:
+        """(V, 3) at welded vertices."""
+        return vertex_normals(self.vertices, self.triangles[self.sound])
+
+    @cached_property
+    def border(self) -> Flags:
+        """(V,) the welded vertices at a hole or at the scan's edge."""
+        return border_vertices(self.triangles[self.sound], len(self.vertices))
+
+    @cached_property
+    def surface(self) -> Surface:
+        """Its triangle indices are into `outer`."""
+        return Surface(self.vertices, self.triangles[self.outer], self._spacing)
+
+    @cached_property
+    def samples(self) -> Samples:
+        owner, weights = scatter(self.vertices, self.triangles[self.outer], self._spacing)
+        corners = self.triangles[self.outer[owner]]
+        points = blend(self.vertices, corners, weights)
+        cells = np.floor(points / 0.05).astype(np.int64) @ (1 << 40, 1 << 20, 1)
+        kept = np.unique(cells, return_index=True)[1]
+        points, corners, weights = points[kept], corners[kept], weights[kept]
+        normals = self.normals_at(corners, weights)
+        tree = quick_tree(np.c_[points, NORMAL_LENGTH * normals])
+        return Samples(points, normals, (self.border[corners] * weights).sum(1) > 0.6, tree)
+
+    def moved(self, matrix: Floats) -> "Scan":
+        """The same scan under a (4, 4) similarity."""
+        return replace(self, vertices=transform(matrix, self.vertices))
+
+    def normals_at(self, corners: Integers, weights: Floats) -> Floats:
+        return unit(blend(self.normals, corners, weights))
+
+    @cached_property
+    def _spacing(self) -> Floats:
+        away = np.linalg.norm(self.vertices[self.triangles[self.outer, 0]] - _FACE_CENTRE, axis=1)
+        return 0.07 + 0.23 * ease(away, 5.5, 11)
+
+
+def prepare_scan(mesh: Mesh, vertices: Floats, left_out: Flags | None = None) -> Scan:
+    """Weld the mesh at its (V, 3) aligned vertices, wind it by its face, and find its outer surface.
+
+    The (T,) triangles in `left_out` are never matched.
+    """
+    copies = weld(vertices, mesh.triangles, _WELD)
+    triangles = copies[mesh.triangles]
+    sound = distinct_triangles(triangles)
+    flipped, sheets = np.zeros(len(triangles), bool), np.zeros(len(triangles), np.int64)
+    flipped[sound], sheets[sound] = consistent_winding(triangles[sound])
+    areas = area_vectors(vertices, triangles) * np.where(flipped, -1, 1)[:, None]
+    sizes = np.linalg.norm(areas, axis=1) * sound
+    centres = blend(vertices, triangles, np.full((1, 3), 1 / 3))
+    opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
+    sheet_sizes = np.bincount(sheets, sizes)
+    solid = (sizes > 0) & (np.linalg.norm(centres - _HEAD_CENTRE, axis=1) < _HEAD_RADIUS)
+    for wanted in (opacity > 0.5, sheet_sizes[sheets] > _SMALLEST_PIECE, True if left_out is None else ~left_out):
+        if sizes[solid & wanted].sum() > 0.3 * sizes[solid].sum():
+            solid &= wanted
+
+    in_front = np.flatnonzero(solid & (centres[:, 2] > -5) & (np.abs(centres - _FACE_CENTRE).max(1) < 13))
+    views = [
+        depth_map(vertices, triangles[in_front], yaw=yaw, pitch=pitch, centre=_FACE_CENTRE, half=9, pixel=pixel)
+        for yaw, pitch, pixel in ((0, 0, 0.05), (45, -35, 0.08), (-45, -35, 0.08))
+    ]
+    inside_out = _inside_out(views[0], in_front, areas, centres, sheets, flipped)[sheets]
+    flipped ^= inside_out
+    normals = unit(areas) * np.where(inside_out, -1, 1)[:, None]
+    in_face = np.flatnonzero(solid & (np.linalg.norm((centres - _FACE_CENTRE) / (5.5, 7, 5), axis=1) < 1))
+    solid[in_face] = np.any([view.sees(centres[in_face], normals[in_face]) for view in views], axis=0)
+    for view in views:
+        solid[in_front[view.raster.triangle[view.raster.triangle >= 0]]] = True
+    return Scan(
+        vertices=vertices,
+        copies=copies,
+        triangles=np.where(flipped[:, None], triangles[:, ::-1], triangles),
+        reversed=flipped & sound,
+        sound=sound,
+        sheets=sheets,
+        outer=np.flatnonzero(solid),
+    )
+
+
+def _inside_out(
+    front: DepthMap, drawn: Integers, areas: Floats, centres: Floats, sheets: Integers, flipped: Flags
+) -> Flags:
+    """For each sheet: whether the front view sees its back. An unseen sheet is wound like the face in the file."""
+    seen = drawn[front.raster.triangle[front.raster.triangle >= 0]]
+    count = sheets.max() + 1
+    votes = np.bincount(sheets[seen], np.sign(areas[seen, 2]), count)
+    as_filed = np.bincount(sheets, np.where(flipped, -1, 1), count)
+    file_reversed = (np.sign(areas[seen, 2]) * np.where(flipped[seen], -1, 1)).sum() < 0
+    outward = np.bincount(sheets, (areas * unit(centres - _HEAD_CENTRE)).sum(1), count)
+    shell = np.abs(outward) > 0.7 * np.bincount(sheets, np.linalg.norm(areas, axis=1), count)
+    hidden = np.where(shell & (np.abs(outward) > 50), outward < 0, (as_filed < 0) ^ file_reversed)
+    return np.asarray(np.where(np.abs(votes) > 20, votes < 0, hidden))

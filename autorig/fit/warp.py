@@ -1,0 +1,20 @@
+"""A smooth warp of space through the landmarks."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from autorig.arrays import Floats
+
+
+def rbf_offsets(points: Floats, centres: Floats, offsets: Floats, *, reach: float, slack: float) -> Floats:
+    """(N, K) offsets at (N, 3) points that pass through the (A, K) offsets at (A, 3) centres.
+
+    The basis is Matérn's 3/2 function, with no affine term: five clicks are nearly coplanar and cannot fix one.
+    The warp dies away over a few times `reach`. With `slack` above zero it only comes near each offset.
+    """
+
+    def basis(first: Floats) -> Floats:
+        distances = cdist(first, centres) / reach
+        return np.asarray((1 + distances) * np.exp(-distances))
+
+    return np.asarray(basis(points) @ np.linalg.solve(basis(centres) + slack * np.eye(len(centres)), offsets))

@@ -1,0 +1,46 @@
+"""Gathers what the user gave for one head: the mesh, its landmarks and an earlier rig's tags."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from autorig.errors import InputError
+from autorig.formats.landmarks import checked_landmarks, landmarks_beside, read_landmarks
+from autorig.formats.meshes import read_mesh
+from autorig.formats.rig_folder import stored_tags
+from autorig.mesh.record import Mesh
+from autorig.rig.record import Tags
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Job:
+    mesh: Mesh
+    tags: Tags
+    notes: tuple[str, ...]
+    blamed: Path  # the file to name when the fit fails
+
+
+def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None) -> Job:
+    """Landmarks that are passed win over the tags of the `previous` rig, and those over a file beside the head."""
+    file = read_mesh(head)
+    notes, blamed = file.notes, head
+    tags = (stored_tags(previous) if previous else None) or Tags()
+    if previous and (tags.landmarks or tags.points or tags.markers or tags.parts):
+        if tags.input_name not in ("", head.name) and tags.input_sha256 != file.sha256:
+            raise InputError(
+                f"{previous}: this rig holds the tags of another head, {tags.input_name}. "
+                "Choose another folder, or pass --force to drop them."
+            )
+        changed = ", though the mesh has changed" if tags.input_sha256 not in ("", file.sha256) else ""
+        notes += (f"Kept the tags in {previous.name}/tags.json{changed}; --force drops them.",)
+        blamed = previous / "tags.json"
+    if landmarks is None and not tags.landmarks:
+        landmarks = landmarks_beside(head)
+    if isinstance(landmarks, Path):
+        read = read_landmarks(landmarks, file.mesh)
+        given, notes, blamed = read.points, notes + read.notes, landmarks
+    else:
+        given = checked_landmarks(landmarks) if landmarks else {}
+    tags = replace(tags, input_name=head.name, input_sha256=file.sha256, landmarks={**tags.landmarks, **given})
+    return Job(mesh=file.mesh, tags=tags, notes=notes, blamed=blamed)

@@ -1,0 +1,133 @@
+"""The template folder: three TOML files of tags beside the geometry. `docs/templates.md` describes it."""
+
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args, get_type_hints
+from zipfile import BadZipFile
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.errors import InputError
+from autorig.formats.text import decode, narrow
+from autorig.mesh.point import SurfacePoint
+from autorig.mesh.quads import subdivide
+from autorig.mesh.record import Mesh
+from autorig.mpeg4.faps import find_fap
+from autorig.mpeg4.parts import MARKERS
+from autorig.mpeg4.points import PIVOT, POINTS, find_point
+from autorig.template.lips import seal_lips
+from autorig.template.opening import find_opening
+from autorig.template.record import JawRegion, Recipe, Template
+
+FORMAT = 1
+GEOMETRY, SETTINGS, POINTS_FILE, WEIGHTS = "geometry.npz", "template.toml", "points.toml", "weights.toml"
+_GENERATED = ("3.5", "3.6", "6.1", "6.2", "6.3", "6.4", "9.8", "9.9", "9.10", "9.11")  # on eyeballs, teeth and tongue
+SKIN_POINTS = tuple(point for point in POINTS if point not in (*_GENERATED, PIVOT))
+
+
+def generic_folder() -> Path:
+    """The built-in template: inside an installed package, or beside the package in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    installed = package / "_templates" / "generic_head"
+    return installed if installed.is_dir() else package.parent / "templates" / "generic_head"
+
+
+@cache
+def generic_template() -> Template:
+    return read_template(generic_folder())
+
+
+def read_template(folder: Path) -> Template:
+    if missing := [name for name in (SETTINGS, POINTS_FILE, WEIGHTS, GEOMETRY) if not (folder / name).is_file()]:
+        raise InputError(f"{folder}: not a template, as it has no {missing[0]}. Make one with `autorig template`.")
+    settings, points, weights = (_read_toml(folder / name) for name in (SETTINGS, POINTS_FILE, WEIGHTS))
+    try:
+        with np.load(folder / GEOMETRY, allow_pickle=False) as archive:
+            geometry = dict(archive)
+        return _template(geometry, settings, points, weights)
+    except InputError as error:
+        raise InputError(f"{folder}: {error}") from error
+    except KeyError as error:
+        raise InputError(f"{folder}: the template lacks {error}. Compare it with the built-in one.") from error
+    except (TypeError, ValueError, IndexError, AttributeError, EOFError, BadZipFile) as error:
+        raise InputError(f"{folder}: the template is damaged ({error}). Compare it with the built-in one.") from error
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(decode(narrow(path.read_bytes())))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: {error}. Mend that line.") from error
+    if table.get("format") != FORMAT:
+        raise InputError(f"{path}: its format is {table.get('format')}, and this autorig reads {FORMAT}. Upgrade it.")
+    return table
+
+
+def _template(
+    geometry: Mapping[str, np.ndarray],
+    settings: Mapping[str, Any],
+    points: Mapping[str, Any],
+    weights: Mapping[str, Any],
+) -> Template:
+    if geometry["format"] != FORMAT:
+        raise InputError(f"{GEOMETRY} has format {geometry['format']}, and this autorig reads {FORMAT}. Upgrade it.")
+    scale = _length(settings["scale"])
+    quads, subdivision = subdivide(geometry["quads"], len(geometry["vertices"]), smooth=True)
+    quad_uvs, uv_subdivision = subdivide(geometry["quad_uvs"], len(geometry["uvs"]), smooth=False)
+    vertices = scale * (geometry["shape"].astype(float) if "shape" in geometry else subdivision @ geometry["vertices"])
+    corners = settings["openings"]
+    left, right = (find_opening(vertices, quads, corners[name], 6, 18) for name in ("left_eye", "right_eye"))
+    mouth = find_opening(vertices, quads, corners["mouth"], 8, 16)
+
+    def shapes(kind: str, key: str) -> dict[str, Floats]:
+        offsets = geometry[key].astype(np.float32) * np.float32(geometry["step"] * scale)
+        return dict(zip(geometry[f"{kind}_names"].tolist(), offsets, strict=True))
+
+    tagged = {find_point(name): _point(name, tag, len(vertices)) for name, tag in points["points"].items()}
+    return Template(
+        skin=Mesh.from_faces(
+            seal_lips(vertices, mouth), quads, uvs=uv_subdivision @ geometry["uvs"], face_uvs=quad_uvs, group="skin"
+        ),
+        control_quads=geometry["quads"].astype(np.int64),
+        subdivision=subdivision,
+        identities=shapes("identity", "identities"),
+        expressions=shapes("expression", "expressions"),
+        ears=subdivision @ geometry["ears"],
+        lips=subdivision @ geometry["lips"],
+        eyes=(left, right),
+        mouth=mouth,
+        points={name: tagged[name] for name in SKIN_POINTS},
+        markers={name: np.asarray_chkfinite(settings["markers"][name], float).reshape(3) for name in (*MARKERS, PIVOT)},
+        eye_radius=_length(settings["eye_radius"]),
+        jaw=JawRegion(
+            along=tuple(map(find_point, settings["jaw"]["along"])), within=_length(settings["jaw"]["within"])
+        ),
+        recipes=tuple(map(_recipe, weights["map"])),
+        human=bool(settings["human"]),
+    )
+
+
+def _length(value: float) -> float:
+    if not 0 < value < np.inf:
+        raise InputError(f"a length or scale is {value}. Make it greater than zero.")
+    return float(value)
+
+
+def _point(name: str, tag: Mapping[str, Any], vertex_count: int) -> SurfacePoint:
+    vertices = np.array(tag["vertices"], int)
+    weights = np.array(tag.get("weights", np.ones(len(vertices))), float)
+    if not len(vertices) or vertices.min() < 0 or vertices.max() >= vertex_count:
+        raise InputError(f"{POINTS_FILE}: {name} needs vertices from 0 to {vertex_count - 1}.")
+    if weights.shape != vertices.shape or not (weights.min() >= 0 and 0 < weights.sum() < np.inf):
+        raise InputError(f"{POINTS_FILE}: {name} needs one weight, not negative, for each of its vertices.")
+    return SurfacePoint(tuple(vertices.tolist()), tuple((weights / weights.sum()).tolist()))
+
+
+def _recipe(table: Mapping[str, Any]) -> Recipe:
+    if table["shape"] not in (shapes := get_args(get_type_hints(Recipe)["shape"])):
+        raise InputError(f"{WEIGHTS}: {table['shape']!r} is no shape. Use one of {', '.join(shapes)}.")
+    faps = tuple(find_fap(name).number for name in table["faps"])
+    return Recipe(faps=faps, shape=table["shape"], reach=_length(table["reach"]))

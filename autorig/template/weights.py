@@ -1,0 +1,148 @@
+"""Weight maps on the template's skin, from the recipes in its folder. Every array is (V,) unless it says otherwise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.closest import quick_tree
+from autorig.mesh.fields import ease, edge_distance, harmonic_fill
+from autorig.mpeg4.faps import FAPS
+from autorig.mpeg4.parts import JAW_CENTER
+from autorig.template.record import Recipe, Template
+
+_LIP_BORDER = 10  # the level of the ring at the edge of the lips' red
+# Places around the mouth: the inner point of each, and its outer twin
+_TWINS = {
+    "2.5": "8.4",
+    "2.7": "8.6",
+    "2.2": "8.1",
+    "2.6": "8.5",
+    "2.4": "8.3",
+    "2.9": "8.8",
+    "2.3": "8.2",
+    "2.8": "8.7",
+}
+_UPPER, _LOWER, _CORNERS = ("2.7", "2.2", "2.6"), ("2.9", "2.3", "2.8"), ("2.5", "2.4")
+
+
+@dataclass(frozen=True, eq=False)
+class SkinWeights:
+    maps: Mapping[int, Floats]  # by FAP number, for the FAPs that have a recipe
+    jaw: Floats  # 1 where the skin moves with the jaw bone, 0 where it stays with the skull
+    jaw_set: Integers  # the vertices of the KTH system's JAW cluster
+
+
+@dataclass(frozen=True, eq=False)
+class _Lips:
+    shares: Mapping[str, Floats]  # by inner point: maps that add up to 1, each 1 at its own place
+    across: Floats  # -1 at the right corner to 1 at the left
+    distance: Floats  # from the lips, along edges
+    inner: Floats  # 1 at the rim and inside, 0 from the lips' border outward
+
+
+def skin_weights(template: Template) -> SkinWeights:
+    lips = _lips(template)
+    off_lids = np.minimum(*(ease(eye.levels, 2, 19) for eye in template.eyes))
+    maps = {
+        number: _map(template, lips, recipe, FAPS[number].point) * off_lids
+        for recipe in template.recipes
+        for number in recipe.faps
+    }
+    jaw_set = _jaw_set(template)
+    return SkinWeights(maps, _jaw(template, lips, jaw_set), np.flatnonzero(jaw_set))
+
+
+def _map(template: Template, lips: _Lips, recipe: Recipe, point: str) -> Floats:
+    if recipe.shape in ("spot", "ear"):
+        return _spot(template, point, recipe) if point in template.points else np.zeros(len(template.vertices))
+    place = next((inner for inner, outer in _TWINS.items() if point in (inner, outer)), None)
+    if place is None:
+        return np.zeros(len(template.vertices))
+    fade = 1 - ease(lips.distance, 0, recipe.reach)
+    if recipe.shape == "push":
+        lip = sum(lips.shares[each] for each in (_UPPER if place in _UPPER else _LOWER))
+        return np.asarray(fade * lip * (1 - 0.6 * lips.across**2))
+    toward = lips.across * (1 if place == "2.4" else -1)
+    share = lips.shares[place] if recipe.shape == "lip" else (toward + np.hypot(toward, 0.15)) / 2
+    if place in _CORNERS:  # a corner draws the cheek farther than it draws the nose and the chin
+        fade = 1 - ease(lips.distance, 0, recipe.reach * (0.5 + 0.5 * ease(toward, 0.2, 0.95)))
+    return np.asarray(fade * share * (lips.inner if point == place else 1 - lips.inner))
+
+
+def _spot(template: Template, point: str, recipe: Recipe) -> Floats:
+    if recipe.shape == "ear":
+        position = template.position(point)
+        ear = np.flatnonzero((template.ears > 0.5) & (template.vertices[:, 0] * position[0] > 0))
+        whole = 1 - ease(edge_distance(template.lengths, ear, recipe.reach), 0, recipe.reach)
+        return whole * (1 - 0.6 * ease(np.linalg.norm(template.vertices - position, axis=1), 0, 6))
+    along = edge_distance(template.lengths, np.array(template.points[point].vertices), recipe.reach)
+    # Near the point a straight line is the truer distance; farther off, edges keep a map from crossing a gap.
+    straight = np.linalg.norm(template.vertices - template.position(point), axis=1)
+    share = np.minimum(np.maximum(straight, 0.9 * along) / (0.9 * recipe.reach), 1)
+    return np.asarray((1 - share**2) ** 3)
+
+
+def _lips(template: Template) -> _Lips:
+    mouth, vertices = template.mouth, template.vertices
+    across = 2 * mouth.progress(vertices) - 1
+    rim_x = vertices[mouth.ring(0), 0]
+    upper_half, lower_half = mouth.halves()
+
+    def place_of(point: str) -> float:
+        return float(
+            np.interp(template.position(point)[0], np.maximum.accumulate(rim_x[upper_half]), across[upper_half])
+        )
+
+    corner = (place_of("2.4") - place_of("2.5")) / 2
+    across = (across / corner).clip(-1, 1)
+    on_spokes = {name: np.zeros(len(across)) for name in _TWINS}
+    for half, names in ((upper_half, _UPPER), (lower_half, _LOWER)):
+        # Interpolating in the angle, not in x, makes an open mouth round rather than pointed.
+        knots = np.arcsin(0.9 * np.array([-1, *(place_of(name) for name in names), 1]).clip(-1, 1))
+        curves = CubicSpline(knots, np.eye(5), bc_type="natural")(np.arcsin(0.9 * across[half]))
+        for name, curve in zip((_CORNERS[0], *names, _CORNERS[1]), curves.T, strict=True):
+            on_spokes[name][half] = curve
+    values = np.zeros((len(vertices), len(_TWINS) + 1))
+    values[mouth.rings] = np.c_[np.array(list(on_spokes.values())).T, across]
+    on_lips = np.abs(mouth.levels - 2) <= _LIP_BORDER - 2
+    *shares, across = _spread(template, on_lips, values).T
+    by_name = dict(zip(_TWINS, shares, strict=True))
+    at_corner = (by_name["2.4"] + by_name["2.5"]).clip(0, 1)
+    return _Lips(
+        shares=by_name,
+        across=across,
+        distance=edge_distance(template.lengths, np.flatnonzero(on_lips), 8),
+        inner=1 - ease(mouth.levels, 0, 9 - 3 * at_corner),
+    )
+
+
+def _spread(template: Template, known: Flags, values: Floats) -> Floats:
+    """(V, K) values, filled in smoothly where they are not known."""
+    count = template.control_count
+    filled = template.subdivision @ harmonic_fill(template.control_graph, known[:count], values[:count])
+    return np.where(known[:, None], values, filled)
+
+
+def _jaw_set(template: Template) -> Flags:
+    corners = [template.position(point) for point in template.jaw.along]
+    line = np.vstack([np.linspace(start, end, 20) for start, end in pairwise(corners)])
+    near = quick_tree(line).query(template.vertices, distance_upper_bound=template.jaw.within)[0]
+    return np.asarray(np.isfinite(near) & ~template.lining)
+
+
+def _jaw(template: Template, lips: _Lips, jaw_set: Flags) -> Floats:
+    _, height, depth = template.vertices.T
+    levels, chin = template.mouth.levels, template.position("2.1")
+    on_lips, in_cavity = np.abs(levels - 2) <= _LIP_BORDER - 2, levels < -template.mouth.depth
+    below_bite = ease(template.position("2.3")[1] - height, -1.2, 1.2)
+    still = (height > template.position("9.15")[1] + 0.6) | (depth < template.markers[JAW_CENTER][2] - 1)
+    still |= (template.ears > 0.1) | (height < chin[1] - 3)
+    lower_lip = sum(lips.shares[name] for name in _LOWER) + 0.45 * sum(lips.shares[name] for name in _CORNERS)
+    values = np.select([on_lips, in_cavity, jaw_set], [lower_lip, below_bite, 1.0], 0.0)
+    known = on_lips | (in_cavity & (lips.distance > 1)) | jaw_set | (still & ~template.lining)
+    jaw = _spread(template, known, values[:, None])[:, 0].clip(0, 1)
+    return np.asarray(np.where(on_lips, jaw, jaw + (ease(jaw, 0, 1) - jaw) * ease(lips.distance, 0, 1.5)))
