@@ -1,5 +1,6 @@
 """The rig folder: saving it whole, and loading it quickly."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,8 @@ def check_destination(folder: Path) -> None:
     """Raise InputError unless a rig may be saved here: the folder is new, empty, or a rig that we can replace."""
     try:
         place = Path(os.path.realpath(folder))
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            place.stat()  # finds a name that is too long, or a loop of links
         nearest = next(path for path in (place, *place.parents) if os.path.lexists(path))
         if not nearest.is_dir():
             raise InputError(

@@ -94,10 +94,13 @@ def described_rig(description: Json, arrays: Arrays, tags: Tags, folder: Path) -
 
 
 def _describe_point(rig: Rig, name: str) -> Json:
-    entry = {"position": rig.position(name).round(6).tolist()}
-    if point := rig.points.get(name):
-        entry |= {"vertices": list(map(int, point.vertices)), "weights": list(map(float, point.weights))}
-    return entry
+    if name == PIVOT:
+        return {"position": rig.pivot.tolist()}
+    return {
+        "position": rig.position(name).round(6).tolist(),
+        "vertices": list(map(int, rig.points[name].vertices)),
+        "weights": list(map(float, rig.points[name].weights)),
+    }
 
 
 def _describe_material(material: Material, names: Names) -> Json:

@@ -29,25 +29,26 @@ def staged_folder(folder: Path, replaces: Collection[str], seal: str) -> Iterato
     """
     folder = Path(os.path.realpath(folder))
     missing_parents = [parent for parent in folder.parents if not parent.exists()]
-    workspace = _workspace(folder)
-    new, old = workspace / "new", workspace / "old"
+    name = _PREFIX + secrets.token_hex(6)
+    beside, inside = folder.parent / name, folder / name
     try:
+        workspace = _workspace(folder, beside, inside)
+        new, old = workspace / "new", workspace / "old"
         new.mkdir()
         yield new
         _rename_all(_moves(folder, new, old, replaces, seal))
         shutil.rmtree(old, ignore_errors=True)
     finally:
-        shutil.rmtree(new, ignore_errors=True)
-        # `old` still holds files only if they could not be put back. They are then the only copy, and stay.
-        for leftover in (old, workspace, *missing_parents):
+        for place in (beside, inside):
+            shutil.rmtree(place / "new", ignore_errors=True)
+        # "old" still holds files only if they could not be put back. They are then the only copy, and stay.
+        for leftover in (beside / "old", inside / "old", beside, inside, *missing_parents):
             with contextlib.suppress(OSError):
                 leftover.rmdir()
 
 
-def _workspace(folder: Path) -> Path:
+def _workspace(folder: Path, beside: Path, inside: Path) -> Path:
     """A new hidden folder from which files can be renamed into `folder`: beside it where possible, else inside."""
-    name = _PREFIX + secrets.token_hex(6)
-    beside, inside = folder.parent / name, folder / name
     _remove_abandoned(folder.parent)
     if not folder.exists():
         beside.mkdir(parents=True)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from hypothesis import strategies as st
 
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.point import SurfacePoint
@@ -49,7 +50,7 @@ def sample_rig(side=9, groups=("skin", "lashes", "eye"), materials=("skin", "las
         number: FapMap(
             np.sort(random.choice(count, reach, replace=False)),
             random.random(reach),
-            random.normal(size=(reach, 3)) if number % 2 else None,
+            random.normal(size=(reach, 3)) if number % 4 else None,
             random.normal(size=(reach, 3)) if number % 3 == 1 else None,
         )
         for number in FAPS
@@ -88,3 +89,17 @@ def sample_rig(side=9, groups=("skin", "lashes", "eye"), materials=("skin", "las
         confidence={"2.1": 0.25, "2.10": 1.0},
         template_shape=random.normal(size=(20, 3)),
     )
+
+
+def damaged(data, start=0, end=None):
+    """A strategy for any bytes, and for this file with a few stretches between `start` and `end` overwritten."""
+    words = st.sampled_from([b"", b"-", b"0", b"9" * 30, b"nan", b"1e999", b".5", b",", b"\n", b"\0", b"&x;", b"<a/>"])
+    edit = st.tuples(st.integers(start, end or len(data)), st.integers(0, 6), words | st.binary(max_size=3))
+
+    def apply(edits):
+        result = data
+        for place, length, insert in edits:
+            result = result[:place] + insert + result[place + length :]
+        return result
+
+    return st.lists(edit, min_size=1, max_size=2).map(apply) | st.binary()

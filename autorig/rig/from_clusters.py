@@ -1,0 +1,162 @@
+"""A rig from a model that is already tagged: the KTH system's model-creation step.
+
+Weights fall off with the distance along edges, so that lips and lids, which are close in space and far apart on
+the surface, do not take each other's motion. `make_exact` then makes the FAPs independent.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from autorig.arrays import Floats, Integers
+from autorig.errors import InputError
+from autorig.mesh.fields import ease
+from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.faps import FAPS, FULL_VALUE
+from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS
+from autorig.mpeg4.units import measure_units
+from autorig.rig.exact import make_exact
+from autorig.rig.kth_eyes import SIDES, ball_maps, lid_motions, measure_eye
+from autorig.rig.kth_frame import USUAL_EYE_SEPARATION, find_frame, in_frame
+from autorig.rig.kth_model import KthModel
+from autorig.rig.kth_mouth import falloff, jaw_maps, jaw_share, lip_weights, off_chin, tongue_maps, tongue_points
+from autorig.rig.kth_parts import Parts, find_parts, tie_to_skin
+from autorig.rig.posing import FapMap
+from autorig.rig.record import Rig
+
+_NOSE_BASE = "9.15"
+_REACH_BY_GROUP = {2: 3.5, 4: 5.0, 5: 5.5, 9: 3.2, 10: 4.0}  # cm on a usual head: chin, brows, cheeks, nose, ears
+_PUSHES = {16: "8.2", 17: "8.1"}  # the outer lip has no FAP of its own along z, so it goes with the inner
+_PIVOT_FROM_EYES = (0.0, -0.85, -1.2)  # eye separations
+_LID_MARGIN = 1.2  # cm from a lid's edge in which other FAPs die away, so that they do not open a shut eye
+_SMALLEST_UNIT = 0.05  # cm
+_UNIT_POINTS = {
+    "ES0": "FP3_5 and FP3_6",
+    "ENS0": "FP3_5 and FP9_15",
+    "MNS0": "FP9_15 and FP2_2",
+    "MW0": "FP8_3 and FP8_4",
+    "IRISD0": "FP3_1 to FP3_4, on open eyes",
+}
+
+
+def rig_from_clusters(model: KthModel) -> Rig:
+    """The rig of a model in any unit and pose. Its vertices keep their order."""
+    if missing := [name for name in CORE_POINTS if name not in model.clusters and name != _NOSE_BASE]:
+        names = ", ".join(f"FP{name.replace('.', '_')} ({POINTS[name].name})" for name in missing[:4])
+        more = f" and {len(missing) - 4} more" if len(missing) > 4 else ""
+        raise InputError(f"{model.source}: no cluster is given for {names}{more}. Add each with its vertices.")
+    to_rig = find_frame(model)
+    model = in_frame(model, to_rig)
+    parts = find_parts(model, _positions(model))
+    model = _completed(model, parts)
+    at = _positions(model)
+    fapu = measure_units(at)
+    for unit, length in fapu.items():
+        if length < _SMALLEST_UNIT:
+            raise InputError(f"{model.source}: {unit} comes out as {length:.2f} cm. Check {_UNIT_POINTS[unit]}.")
+    points = {
+        name: SurfacePoint(tuple(cluster.tolist()), (1 / len(cluster),) * len(cluster))
+        for name, cluster in model.clusters.items()
+    }
+    rig = Rig(
+        mesh=model.mesh,
+        parts=parts.roles,
+        points=points,
+        pivot=np.array(_PIVOT_FROM_EYES) * fapu["ES0"],
+        markers=model.markers,
+        fapu=fapu,
+        jaw=model.jaw,
+        maps=make_exact(_maps(model, parts, at, fapu), points, len(model.mesh.vertices)),
+        scene=model.scene,
+        to_rig=to_rig,
+        tags=model.tags,
+        notes=model.notes,
+    )
+    return replace(rig, reasons=tuple(_reasons(rig)))
+
+
+def _positions(model: KthModel) -> dict[str, Floats]:
+    return {name: model.mesh.vertices[cluster].mean(0) for name, cluster in model.clusters.items()}
+
+
+def _completed(model: KthModel, parts: Parts) -> KthModel:
+    """The model with the points that its geometry gives away: the tongue's, the nose's base, pupils on eyeballs."""
+    vertices, at, notes = model.mesh.vertices, _positions(model), list(model.notes)
+    clusters = tongue_points(vertices, parts.tongue) | dict(model.clusters)
+    clusters.pop(PIVOT, None)
+    if _NOSE_BASE not in clusters:
+        rise = at["9.3"][1] - at["2.2"][1]
+        height = at["2.2"][1] + np.clip(model.units.get("MNS0", 0.65 * rise), 0.4 * rise, 0.9 * rise)
+        skin = np.flatnonzero(parts.skin & ~parts.in_mouth)
+        offsets = (vertices[skin] - [at["8.1"][0], height, at["8.1"][2]]) * [1, 1, 0.3]
+        clusters[_NOSE_BASE] = skin[[np.linalg.norm(offsets, axis=1).argmin()]]
+        notes.append("FP9_15, the base of the nose, has no cluster. It was placed between the lip and the nose tip.")
+    for side in SIDES:
+        ball = np.flatnonzero(parts.eyes & (side.sign * vertices[:, 0] > 0))
+        if len(ball) and not parts.eyes[clusters[side.pupil]].all():
+            x, y, z = (vertices[ball] - model.markers[side.marker]).T
+            clusters[side.pupil] = ball[[np.arctan2(np.hypot(x, y), z).argmin()]]
+            notes.append(
+                f"The cluster of {POINTS[side.pupil].name} was not on the eyeball, and was moved to its front."
+            )
+    if not len(model.jaw):
+        notes.append("There is no JAW cluster, so the jaw is taken to be the chin and the lower lip.")
+    return replace(model, clusters=clusters, notes=tuple(notes))
+
+
+def _maps(model: KthModel, parts: Parts, at: Mapping[str, Floats], fapu: Mapping[str, float]) -> dict[int, FapMap]:
+    vertices, surface = model.mesh.vertices, parts.surface
+    everything = np.arange(len(vertices))
+    following = tie_to_skin(model, parts)
+    held = {name: following.leader[cluster] for name, cluster in model.clusters.items()}
+    eyes = [measure_eye(model, parts, side, at, np.r_[held[side.upper], held[side.lower]]) for side in SIDES]
+    from_lids = surface.distance(np.concatenate([eye.margins(vertices) for eye in eyes]), _LID_MARGIN)
+    free = ease(from_lids, 0, _LID_MARGIN) * off_chin(surface, held)
+
+    on_skin: dict[int, FapMap] = {}
+    lips = lip_weights(surface, held, fapu["MW0"])
+    for number, fap in FAPS.items():
+        if fap.point in lips:
+            weights = lips[fap.point] + lips[_PUSHES[number]] if number in _PUSHES else lips[fap.point]
+            on_skin[number] = FapMap(everything, weights * free)
+        elif fap.group in _REACH_BY_GROUP and fap.point in held:
+            reach = _REACH_BY_GROUP[fap.group] * fapu["ES0"] / USUAL_EYE_SEPARATION
+            on_skin[number] = FapMap(everything, falloff(surface.distance(held[fap.point], reach), reach) * free)
+    for eye in eyes:
+        on_skin |= lid_motions(model, eye, fapu["IRISD0"], held)
+
+    maps = dict.fromkeys(FAPS, FapMap(everything[:0], np.zeros(0)))
+    for number, reach_of in on_skin.items():
+        slide, arc = (None if motion is None else following.of(motion) for motion in (reach_of.slide, reach_of.arc))
+        maps[number] = FapMap(everything, following.of(reach_of.weights), slide, arc)
+    maps |= jaw_maps(model, parts, following, jaw_share(model, parts, held, at), at["2.1"], fapu["MNS0"])
+    maps |= tongue_maps(vertices, parts.tongue, at)
+    maps = {number: _trimmed(reach_of) for number, reach_of in maps.items()}
+    for eye in eyes:
+        maps |= ball_maps(vertices, eye, at[eye.side.pupil], fapu["IRISD0"])
+    return maps | dict.fromkeys((48, 49, 50), FapMap(everything, np.ones(len(vertices))))
+
+
+def _trimmed(reach: FapMap) -> FapMap:
+    """The map without the vertices that it leaves alone."""
+    kept: Integers = np.flatnonzero(reach.weights)
+    slide, arc = (None if motion is None else motion[kept] for motion in (reach.slide, reach.arc))
+    return FapMap(reach.vertices[kept], reach.weights[kept], slide, arc)
+
+
+def _reasons(rig: Rig) -> Iterator[str]:
+    """Points that their FAPs cannot move as the standard says, found by trying."""
+    stuck: dict[str, None] = {}
+    for number, fap in FAPS.items():
+        if fap.kind == "translate" and fap.point in rig.points and (len(rig.maps[number].vertices) or fap.group != 3):
+            moved = rig.position(fap.point, rig.pose({number: -FULL_VALUE})) - rig.position(fap.point)
+            if abs(moved @ fap.axis / rig.fapu[fap.unit] + 1) > 0.01:
+                stuck["FP" + fap.point.replace(".", "_")] = None
+    if stuck:
+        yield (
+            f"{', '.join(stuck)} cannot move as their FAPs say. "
+            "Give each point vertices of its own on the skin, and part the lips' vertices if they are joined."
+        )
+    if not all(len(rig.maps[number].vertices) for number in (23, 24)):
+        yield "An eye cannot turn. Put each eyeball in a transform group of type left_eye or right_eye."
