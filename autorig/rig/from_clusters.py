@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from autorig.arrays import Floats, Integers
+from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
@@ -17,18 +17,20 @@ from autorig.mpeg4.faps import FAPS, FULL_VALUE
 from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS
 from autorig.mpeg4.units import measure_units
 from autorig.rig.exact import make_exact
-from autorig.rig.kth_eyes import SIDES, ball_maps, lid_motions, measure_eye
-from autorig.rig.kth_frame import USUAL_EYE_SEPARATION, find_frame, in_frame
+from autorig.rig.kth_eyes import SIDES, Eye, ball_maps, lid_motions, measure_eye
+from autorig.rig.kth_frame import find_frame, in_frame
 from autorig.rig.kth_model import KthModel
-from autorig.rig.kth_mouth import falloff, jaw_maps, jaw_share, lip_weights, off_chin, tongue_maps, tongue_points
+from autorig.rig.kth_mouth import falloff, jaw_maps, jaw_share, lip_weights, off_chin, tongue_points
 from autorig.rig.kth_parts import Parts, find_parts, tie_to_skin
+from autorig.rig.kth_skin import Following
+from autorig.rig.part_maps import sparse_map, tongue_maps
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
 
 _NOSE_BASE = "9.15"
-_REACH_BY_GROUP = {2: 3.5, 4: 5.0, 5: 5.5, 9: 3.2, 10: 4.0}  # cm on a usual head: chin, brows, cheeks, nose, ears
+_REACH_BY_GROUP = {2: 0.55, 4: 0.8, 5: 0.87, 9: 0.5, 10: 0.63}  # eye separations: chin, brows, cheeks, nose, ears
 _PUSHES = {16: "8.2", 17: "8.1"}  # the outer lip has no FAP of its own along z, so it goes with the inner
-_PIVOT_FROM_EYES = (0.0, -0.85, -1.2)  # eye separations
+_PIVOT_FROM_EYES = (0.0, -0.75, -1.4)  # eye separations
 _LID_MARGIN = 1.2  # cm from a lid's edge in which other FAPs die away, so that they do not open a shut eye
 _SMALLEST_UNIT = 0.05  # cm
 _UNIT_POINTS = {
@@ -55,9 +57,12 @@ def rig_from_clusters(model: KthModel) -> Rig:
     for unit, length in fapu.items():
         if length < _SMALLEST_UNIT:
             raise InputError(f"{model.source}: {unit} comes out as {length:.2f} cm. Check {_UNIT_POINTS[unit]}.")
+    following = tie_to_skin(model, parts)
+    leaders = {name: following.leader[cluster] for name, cluster in model.clusters.items()}
+    eyes = [measure_eye(model, parts, side, at, np.r_[leaders[side.upper], leaders[side.lower]]) for side in SIDES]
     points = {
         name: SurfacePoint(tuple(cluster.tolist()), (1 / len(cluster),) * len(cluster))
-        for name, cluster in model.clusters.items()
+        for name, cluster in {**eyes[0].corners, **eyes[1].corners, **model.clusters}.items()
     }
     rig = Rig(
         mesh=model.mesh,
@@ -67,7 +72,7 @@ def rig_from_clusters(model: KthModel) -> Rig:
         markers=model.markers,
         fapu=fapu,
         jaw=model.jaw,
-        maps=make_exact(_maps(model, parts, at, fapu), points, len(model.mesh.vertices)),
+        maps=make_exact(_maps(model, parts, following, eyes, fapu), points, len(model.mesh.vertices)),
         scene=model.scene,
         to_rig=to_rig,
         tags=model.tags,
@@ -105,12 +110,13 @@ def _completed(model: KthModel, parts: Parts) -> KthModel:
     return replace(model, clusters=clusters, notes=tuple(notes))
 
 
-def _maps(model: KthModel, parts: Parts, at: Mapping[str, Floats], fapu: Mapping[str, float]) -> dict[int, FapMap]:
-    vertices, surface = model.mesh.vertices, parts.surface
+def _maps(
+    model: KthModel, parts: Parts, following: Following, eyes: list[Eye], fapu: Mapping[str, float]
+) -> dict[int, FapMap]:
+    """All 66 maps. Most are made on the skin, for every vertex, and then passed on to the parts that follow it."""
+    vertices, surface, at = model.mesh.vertices, parts.surface, _positions(model)
     everything = np.arange(len(vertices))
-    following = tie_to_skin(model, parts)
     held = {name: following.leader[cluster] for name, cluster in model.clusters.items()}
-    eyes = [measure_eye(model, parts, side, at, np.r_[held[side.upper], held[side.lower]]) for side in SIDES]
     from_lids = surface.distance(np.concatenate([eye.margins(vertices) for eye in eyes]), _LID_MARGIN)
     free = ease(from_lids, 0, _LID_MARGIN) * off_chin(surface, held)
 
@@ -121,28 +127,21 @@ def _maps(model: KthModel, parts: Parts, at: Mapping[str, Floats], fapu: Mapping
             weights = lips[fap.point] + lips[_PUSHES[number]] if number in _PUSHES else lips[fap.point]
             on_skin[number] = FapMap(everything, weights * free)
         elif fap.group in _REACH_BY_GROUP and fap.point in held:
-            reach = _REACH_BY_GROUP[fap.group] * fapu["ES0"] / USUAL_EYE_SEPARATION
+            reach = _REACH_BY_GROUP[fap.group] * fapu["ES0"]
             on_skin[number] = FapMap(everything, falloff(surface.distance(held[fap.point], reach), reach) * free)
     for eye in eyes:
         on_skin |= lid_motions(model, eye, fapu["IRISD0"], held)
 
-    maps = dict.fromkeys(FAPS, FapMap(everything[:0], np.zeros(0)))
+    maps = dict.fromkeys(FAPS, sparse_map(np.zeros(0)))
     for number, reach_of in on_skin.items():
         slide, arc = (None if motion is None else following.of(motion) for motion in (reach_of.slide, reach_of.arc))
-        maps[number] = FapMap(everything, following.of(reach_of.weights), slide, arc)
+        maps[number] = sparse_map(following.of(reach_of.weights), slide, arc)
     maps |= jaw_maps(model, parts, following, jaw_share(model, parts, held, at), at["2.1"], fapu["MNS0"])
-    maps |= tongue_maps(vertices, parts.tongue, at)
-    maps = {number: _trimmed(reach_of) for number, reach_of in maps.items()}
+    if parts.tongue.any():
+        maps |= tongue_maps(vertices, np.flatnonzero(parts.tongue), at)
     for eye in eyes:
         maps |= ball_maps(vertices, eye, at[eye.side.pupil], fapu["IRISD0"])
     return maps | dict.fromkeys((48, 49, 50), FapMap(everything, np.ones(len(vertices))))
-
-
-def _trimmed(reach: FapMap) -> FapMap:
-    """The map without the vertices that it leaves alone."""
-    kept: Integers = np.flatnonzero(reach.weights)
-    slide, arc = (None if motion is None else motion[kept] for motion in (reach.slide, reach.arc))
-    return FapMap(reach.vertices[kept], reach.weights[kept], slide, arc)
 
 
 def _reasons(rig: Rig) -> Iterator[str]:

@@ -27,10 +27,14 @@ class Side:
     upper: str
     lower: str
     pupil: str
+    corners: tuple[str, str]  # at the lower x, and at the higher
     offset: int  # from the left eye's FAP numbers to this eye's
 
 
-SIDES = (Side(1, LEFT_EYE_CENTER, "3.1", "3.3", "3.5", 0), Side(-1, RIGHT_EYE_CENTER, "3.2", "3.4", "3.6", 1))
+SIDES = (
+    Side(1, LEFT_EYE_CENTER, "3.1", "3.3", "3.5", ("3.11", "3.7"), 0),
+    Side(-1, RIGHT_EYE_CENTER, "3.2", "3.4", "3.6", ("3.12", "3.8"), 1),
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,7 +46,8 @@ class Eye:
     around: Floats  # (V,) 1 on the skin about this eye, and 0 far from it
     top: Floats  # (V,) the height of the upper lid's margin at each vertex's x
     bottom: Floats  # (V,) and of the lower lid's
-    corner: Floats  # (2,) x and y of the top left of `depth`
+    corners: Mapping[str, Integers]  # by feature point id: the skin's vertex at each end of the opening
+    origin: Floats  # (2,) x and y of the top left of `depth`
     depth: Floats  # (_SIDE, _SIDE) z of the eyeball's front, or -inf
 
     def margins(self, vertices: Floats) -> Integers:
@@ -51,7 +56,7 @@ class Eye:
         return np.flatnonzero(between & (self.top > self.bottom) & (self.around > 0.5))
 
     def ball_depth(self, points: Floats) -> Floats:
-        column, row = ((points[:, :2] - self.corner) * [1, -1] / _PIXEL).clip(0, _SIDE - 1).astype(np.int64).T
+        column, row = ((points[:, :2] - self.origin) * [1, -1] / _PIXEL).clip(0, _SIDE - 1).astype(np.int64).T
         return np.asarray(self.depth[row, column])
 
 
@@ -60,21 +65,24 @@ def measure_eye(model: KthModel, parts: Parts, side: Side, at: Mapping[str, Floa
     vertices, triangles = model.mesh.vertices, model.mesh.triangles
     upper, lower = at[side.upper], at[side.lower]
     ball = parts.eyes & (side.sign * vertices[:, 0] > 0)
-    corner = (upper + lower)[:2] / 2 + np.array([-1, 1]) * _SIDE * _PIXEL / 2
-    seen = np.c_[(vertices[:, :2] - corner) * [1, -1] / _PIXEL, vertices[:, 2]]
+    origin = (upper + lower)[:2] / 2 + np.array([-1, 1]) * _SIDE * _PIXEL / 2
+    seen = np.c_[(vertices[:, :2] - origin) * [1, -1] / _PIXEL, vertices[:, 2]]
     ball_depth, skin_depth = (
         rasterise(seen, triangles[part[triangles].all(1)], _SIDE, _SIDE).depth for part in (ball, parts.skin)
     )
-    x, top, bottom = _opening(ball_depth > skin_depth, corner) or _usual_opening(upper, lower)
+    x, top, bottom = _opening(ball_depth > skin_depth, origin) or _usual_opening(upper, lower)
     behind = min(model.markers[side.marker][2], upper[2] - 1.0)
     around = (1 - ease(parts.surface.distance(sources, 4.5), 3.3, 4.5)) * ease(vertices[:, 2], behind - 0.7, behind)
+    skin, ends = np.flatnonzero(parts.skin), np.array([(x[end], top[end], upper[2]) for end in (1, -2)])
+    from_ends = np.linalg.norm((vertices[skin] - ends[:, None]) * [1, 1, 0.15], axis=2)  # their depth is a guess
     return Eye(
         side=side,
         ball=ball,
         around=around * parts.skin,
         top=np.interp(vertices[:, 0], x, top),
         bottom=np.interp(vertices[:, 0], x, bottom),
-        corner=corner,
+        corners={name: skin[[offset.argmin()]] for name, offset in zip(side.corners, from_ends, strict=True)},
+        origin=origin,
         depth=ndimage.maximum_filter(ball_depth, 3),
     )
 
@@ -112,16 +120,16 @@ def ball_maps(vertices: Floats, eye: Eye, pupil: Floats, iris_diameter: float) -
     return {number + eye.side.offset: reach for number, reach in maps.items()}
 
 
-def _opening(visible: Flags, corner: Floats) -> tuple[Floats, Floats, Floats] | None:
+def _opening(visible: Flags, origin: Floats) -> tuple[Floats, Floats, Floats] | None:
     """x, and the top and bottom at each, of the patch of eyeball that shows at the middle of the view."""
     labels, _ = ndimage.label(visible)
     if not (patch := labels[_SIDE // 2, _SIDE // 2]):
         return None
     shown = labels == patch
     columns = np.flatnonzero(shown.any(0))
-    x = corner[0] + (columns + 0.5) * _PIXEL
+    x = origin[0] + (columns + 0.5) * _PIXEL
     rows = np.array([shown[:, columns].argmax(0), _SIDE - shown[::-1, columns].argmax(0)], float)
-    top, bottom = corner[1] - ndimage.gaussian_filter1d(rows, 2, mode="nearest") * _PIXEL
+    top, bottom = origin[1] - ndimage.gaussian_filter1d(rows, 2, mode="nearest") * _PIXEL
     first, last = (top + bottom)[[0, -1]] / 2
     return np.r_[x[0] - _CORNER, x, x[-1] + _CORNER], np.r_[first, top, last], np.r_[first, bottom, last]
 

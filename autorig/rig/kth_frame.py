@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 
-from autorig.arrays import Floats
+from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
+from autorig.fit.frame import true_scale
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
@@ -15,13 +15,8 @@ from autorig.mpeg4.points import CORE_POINTS, POINTS
 from autorig.rig.kth_model import KthModel
 from autorig.rig.scene import GeometryNode, Scene, TransformGroup, Vector
 
-USUAL_EYE_SEPARATION = 6.3  # cm
-_HUMAN_EYE_SEPARATIONS = (5.0, 7.6)  # cm
-_CM_A_UNIT = (1.0, 0.1, 100.0, 2.54)
 _SQUARE_WITHIN = np.cos(np.radians([4, 6]))  # sideways and forward: so near to the file's axes, a head lies on them
 _GAZE_WITHIN = np.cos(np.radians(20))
-
-Value = TypeVar("Value")
 
 
 def find_frame(model: KthModel) -> Floats:
@@ -47,7 +42,7 @@ def find_frame(model: KthModel) -> Floats:
         forward = gaze
     if (np.abs([left, forward]).max(1) > _SQUARE_WITHIN).all():
         left, forward = np.rint(left) + 0.0, np.rint(forward) + 0.0
-    scale = _centimetres_a_unit(abs(float((at["3.5"] - at["3.6"]) @ left)))
+    scale = true_scale(abs(float((at["3.5"] - at["3.6"]) @ left)))
     linear = scale * np.array([left, np.cross(forward, left), forward])
     return compose(linear, -linear @ centre)
 
@@ -82,13 +77,7 @@ def _without(vector: Floats, axis: Floats) -> Floats:
     return np.asarray(vector - (vector @ axis) * axis)
 
 
-def _centimetres_a_unit(eye_separation: float) -> float:
-    low, high = _HUMAN_EYE_SEPARATIONS
-    evident = (factor for factor in _CM_A_UNIT if low <= factor * eye_separation <= high)
-    return next(evident, USUAL_EYE_SEPARATION / eye_separation)
-
-
-def _on_true_sides(by_point: Mapping[str, Value], across: Mapping[str, float]) -> dict[str, Value]:
+def _on_true_sides(by_point: Mapping[str, Integers], across: Mapping[str, float]) -> dict[str, Integers]:
     """Of a pair, the one at the greater x is the left. A point without its twin goes by its own x."""
     sided = {}
     for name, value in by_point.items():

@@ -1,4 +1,4 @@
-"""The motion of a KTH model's lips, jaw and tongue. Maps here cover all vertices."""
+"""The motion of a KTH model's lips and jaw, and the points of its tongue."""
 
 from collections.abc import Mapping
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import ease
-from autorig.mpeg4.faps import FULL_VALUE, RADIANS_A_VALUE
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.rig.kth_model import KthModel
 from autorig.rig.kth_parts import LOWER_LIP, UPPER_LIP, Parts
 from autorig.rig.kth_skin import Following, Surface
+from autorig.rig.part_maps import sparse_map
 from autorig.rig.posing import FapMap
 
 _FAR = 30.0  # cm
@@ -83,41 +83,22 @@ def jaw_maps(
     # The chin may not swing back, which is FAP 14's axis. So the teeth tilt about their own height instead.
     level = np.average(vertices[:, 1], weights=rigid) if rigid.any() else 0
     tilt = np.outer(rigid * (vertices[:, 1] - level) * unit / length, [0, 0, 1])
-    everything = np.arange(len(vertices))
     return {
-        3: FapMap(everything, following.of(on_skin * lever.clip(0)) + rigid * lever, tilt),
-        14: FapMap(everything, share),
-        15: FapMap(everything, share),
+        3: sparse_map(following.of(on_skin * lever.clip(0)) + rigid * lever, tilt),
+        14: sparse_map(share),
+        15: sparse_map(share),
     }
 
 
 def tongue_points(vertices: Floats, tongue: Flags) -> dict[str, Integers]:
     """The tip, the middle of the top and the two edges, each as one vertex."""
     indices = np.flatnonzero(tongue)
-    if len(indices) < 4:
+    if not len(indices):
         return {}
     low, high = vertices[indices].min(0), vertices[indices].max(0)
     x, y, z = ((vertices[indices] - (low + high) / 2) / np.maximum(high - low, 1e-9)).T
     scores = {"6.1": z - x**2, "6.2": y - 2 * np.hypot(x, z), "6.3": x - 2 * z**2, "6.4": -x - 2 * z**2}
     return {name: indices[[score.argmax()]] for name, score in scores.items()}
-
-
-def tongue_maps(vertices: Floats, tongue: Flags, at: Mapping[str, Floats]) -> dict[int, FapMap]:
-    """The tip bends the tongue from its root, the middle arches it, and a roll lifts both edges."""
-    if not (tongue.any() and {"6.1", "6.2", "6.3", "6.4"} <= set(at)):
-        return {}
-    x, _, z = vertices.T
-    root, middle, tip = z[tongue].min() - 1e-3, at["6.2"][2], at["6.1"][2] + 1e-3
-    bend = tongue * ((z - root) / (tip - root)).clip(0) ** 2
-    arch = tongue * ease(z, root, middle) * ease(z, max(tip, middle + 1e-3), middle)
-    half_width = max(float(at["6.3"][0] - at["6.4"][0]) / 2, 1e-3)
-    edge = tongue * ((x - at["6.2"][0]) / half_width) ** 2 * ease(z, root, middle)
-    lift = np.outer(edge * half_width * FULL_VALUE * RADIANS_A_VALUE, [0, 1, 0])
-    everything = np.arange(len(vertices))
-    return dict.fromkeys((43, 44, 45), FapMap(everything, bend)) | {
-        46: FapMap(everything, arch),
-        47: FapMap(everything, edge, lift),
-    }
 
 
 def _toward_lower_lip(surface: Surface, held: Mapping[str, Integers]) -> Floats:

@@ -59,6 +59,15 @@ def test_units_roles_and_maps(rig):
     assert (rig.status, rig.notes) == ("ok", ())
 
 
+def test_eye_corners_and_tongue_points_are_found(rig):
+    corners = [rig.position(name)[:2] for name in ("3.12", "3.8", "3.11", "3.7")]
+    np.testing.assert_allclose(corners, [(-4.25, 0), (-2.25, 0), (2.25, 0), (4.25, 0)], atol=0.01)
+    tongue = [rig.position(name) for name in ("6.1", "6.2", "6.3", "6.4")]
+    np.testing.assert_allclose(
+        tongue, [(0, -7.2, 0.4), (0, -6.8, -1.6), (1.4, -7.2, -1.6), (-1.4, -7.2, -1.6)], atol=0.01
+    )
+
+
 def test_each_fap_moves_its_own_point_and_no_other_along_its_axis(rig):
     moves = [fap for fap in FAPS.values() if fap.kind == "translate" and fap.point in rig.points]
     for fap in moves:
