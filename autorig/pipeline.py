@@ -10,7 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from autorig.anatomy.complexion import complexion
 from autorig.anatomy.head import furnish, honour_clicks
-from autorig.anatomy.template_mesh import template_mesh
+from autorig.anatomy.own_head import own_head
+from autorig.anatomy.parts import recognise
+from autorig.anatomy.template_mesh import template_mesh, whole_head
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.anchors import anchor_clicks
@@ -23,6 +25,8 @@ from autorig.formats.template_folder import generic_template, read_template
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.rig.assembly import finish, template_draft
+from autorig.rig.modelled import adopt
+from autorig.rig.own_mesh import own_draft
 from autorig.rig.record import Position, Rig, Tags
 from autorig.template.record import Template
 
@@ -70,10 +74,18 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     head = furnish(template, transform(squaring, registration.vertices), registration.shut, _moved(to_head, said))
     head = honour_clicks(head, _moved(to_head, tags.landmarks), _CLICK_SLACK)
     head = honour_clicks(head, _moved(to_head, tags.points), 0)
-    mesh = template_mesh(head, source, scan, complexion(head, source, scan))
+    source = source.moved(scan.vertices)
+    colours = complexion(head, source, scan)
 
     options.progress("Making the weights")
-    rig = finish(template_draft(head, mesh), head, to_head)
+    if options.mesh == "template":
+        draft = template_draft(head, template_mesh(head, source, scan, colours))
+    else:
+        anatomy = recognise(head, source, scan, tags.parts)
+        fitted = template_draft(head, whole_head(head, template.skin))
+        draft = own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy)
+        draft = adopt(draft, anatomy, head, scan)
+    rig = finish(draft, head, to_head)
     return replace(rig, tags=tags)
 
 

@@ -41,10 +41,7 @@ def fit_eye(
     shown = template.vertices + shut * template.blinks[side]
     lids = opening.rings[opening.depth : opening.depth + 9].ravel()
     carry = fit_similarity(shown[lids], vertices[lids])
-    if shut:
-        opened = vertices - _OPENED * template.blinks[side] @ carry[:3, :3].T
-    else:
-        opened = _widened(vertices, opening)
+    opened = _widened(vertices - shut * _OPENED * template.blinks[side] @ carry[:3, :3].T, opening)
     ball = _ball(template, side, opened, carry)
     ball = seat_ball(opened, opening, ball)
     if pupil is not None and not shut:

@@ -6,11 +6,10 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.mesh.closest import closest_weights
-from autorig.mesh.colour import blend
+from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
-from autorig.mesh.similarity import fit_similarity, transform
+from autorig.mesh.similarity import fit_similarity, scale_of, transform
 from autorig.mpeg4.points import POINTS
 from autorig.template.record import Template
 
@@ -41,13 +40,14 @@ def align(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> Float
     if model_spread[1] < 1.5:
         raise InputError("the landmarks cover too little of the face. Spread them over eyes, nose and mouth.")
     matrix = fit_similarity(positions, model)
-    check_on_surface(mesh, matrix, clicks)
-    _check_sides(template, mesh, names, positions)
+    surface = Surface(mesh.vertices, mesh.triangles)
+    check_on_surface(surface, matrix, clicks)
+    _check_sides(template, surface, names, positions)
     return matrix
 
 
-def check_on_surface(mesh: Mesh, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
-    gaps = _distances(transform(to_template, mesh.vertices), mesh, transform(to_template, np.array([*clicks.values()])))
+def check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
+    gaps = _gaps(surface, to_template, np.array([*clicks.values()]))
     far = [POINTS[name].name for name, gap in zip(clicks, gaps, strict=True) if not gap <= _FARTHEST]
     if 2 * len(far) > len(clicks) > 1:
         raise InputError("the landmarks are far from the surface. Check that they are for this mesh, and in its unit.")
@@ -55,38 +55,31 @@ def check_on_surface(mesh: Mesh, to_template: Floats, clicks: Mapping[str, Float
         raise InputError(f"landmark {far[0]} is far from the surface. Click it again, on the skin.")
 
 
-def _distances(vertices: Floats, mesh: Mesh, points: Floats) -> Floats:
-    """(N,) from a few points to the surface, by the triangles at the nearest vertices."""
-    gaps, used = [], vertices[mesh.triangles[:, 0]].astype(np.float32)
-    count = min(300, len(used))
-    squares = (used**2).sum(1)
-    for point in points:
-        corners = mesh.triangles[np.argpartition(squares - 2 * used @ point.astype(np.float32), count - 1)[:count]]
-        weights = closest_weights(vertices, corners, np.tile(point, (count, 1)))
-        gaps.append(np.linalg.norm(blend(vertices, corners, weights) - point, axis=1).min())
-    return np.array(gaps)
+def _gaps(surface: Surface, to_template: Floats, points: Floats) -> Floats:
+    """(N,) cm at the template's size, from points in the input's coordinates to its surface."""
+    return surface.closest(points, candidates=64).distance * scale_of(to_template)
 
 
-def _check_sides(template: Template, mesh: Mesh, names: list[str], positions: Floats) -> None:
+def _check_sides(template: Template, surface: Surface, names: list[str], positions: Floats) -> None:
     """Refuse clicks that would explain the mesh much better with left and right exchanged, in all or in one pair."""
     places = click_places(template)
     probes = np.array([template.position(name) for name in _PROBES])
 
-    def misfit(labels: list[str], *, surface: bool) -> float:
+    def misfit(labels: list[str], *, probed: bool) -> float:
         model = np.array([places[name].of(template.vertices) for name in labels])
         matrix = fit_similarity(positions, model)
         apart = np.linalg.norm(transform(matrix, positions) - model, axis=1)
-        if not surface:
+        if not probed:
             return float(np.sqrt((apart**2).mean()))
-        return float(apart.mean() + _distances(transform(matrix, mesh.vertices), mesh, probes).mean())
+        return float(apart.mean() + _gaps(surface, matrix, transform(np.linalg.inv(matrix), probes)).mean())
 
     remedy = "Left is the face's own left, which is on your right as you look at it."
     mirrored = [POINTS[name].mirror for name in names]
-    as_given, in_mirror = misfit(names, surface=False), misfit(mirrored, surface=False)
-    if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, surface=True) < 0.65 * misfit(names, surface=True):
+    as_given, in_mirror = misfit(names, probed=False), misfit(mirrored, probed=False)
+    if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, probed=True) < 0.65 * misfit(names, probed=True):
         raise InputError(f"left and right are swapped in the landmarks. {remedy}")
     for name, twin in zip(names, mirrored, strict=True):
         if POINTS[name].name.startswith("left") and twin in names:
             exchanged = [{name: twin, twin: name}.get(each, each) for each in names]
-            if as_given > 0.5 and misfit(exchanged, surface=False) < 0.5 * as_given:
+            if as_given > 0.5 and misfit(exchanged, probed=False) < 0.5 * as_given:
                 raise InputError(f"{POINTS[name].name} and {POINTS[twin].name} are swapped. {remedy}")

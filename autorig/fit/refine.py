@@ -56,10 +56,12 @@ def add_detail(template: Template, scan: Scan, vertices: Floats) -> Floats:
         normals = vertex_normals(moved, template.skin.triangles)[chosen]
         found = scan.surface.closest(moved[chosen], candidates=2)
         corners = scan.triangles[scan.outer[found.triangle]]
-        heights = ((found.position - moved[chosen]) * normals).sum(1)
+        heights = ((scan.curved(corners, found.weights) - moved[chosen]) * normals).sum(1)
         if solve is None:
             agreement = ease((scan.normals_at(corners, found.weights) * normals).sum(1), 0.45, 0.85)
-            square_on = 1 - ease(found.distance - np.abs(heights), 0.02, 0.1)
+            square_on = 1 - ease(
+                found.distance - np.abs(((found.position - moved[chosen]) * normals).sum(1)), 0.02, 0.1
+            )
             near = 1 - ease(found.distance, 0.2, 0.6)
             trust[chosen] = agreement * square_on * near * (1 - 0.9 * template.ears[chosen])
             solve = factorise(0.6 * laplacian(template.graph) + sparse.diags_array(trust + 2e-3))

@@ -74,6 +74,15 @@ class Scan:
         """The same scan under a (4, 4) similarity."""
         return replace(self, vertices=transform(matrix, self.vertices))
 
+    def curved(self, corners: Integers, weights: Floats) -> Floats:
+        """(N, 3) places in (N, 3) triangles, on the smooth surface through the vertices (Phong tessellation)."""
+        flat = blend(self.vertices, corners, weights)
+        lifted = flat.copy()
+        for corner, weight in zip(corners.T, weights.T, strict=True):
+            normals = self.normals[corner]
+            lifted -= (0.5 * weight * ((flat - self.vertices[corner]) * normals).sum(1))[:, None] * normals
+        return lifted
+
     def normals_at(self, corners: Integers, weights: Floats) -> Floats:
         return unit(blend(self.normals, corners, weights))
 

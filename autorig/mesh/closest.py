@@ -41,11 +41,17 @@ def quick_tree(points: Floats) -> cKDTree:
 
 
 class Surface:
-    """Triangles prepared for many queries. A result is exact but for errors far below `spacing`."""
+    """Triangles prepared for many queries. A result is exact but for errors far below `spacing`.
 
-    def __init__(self, vertices: Floats, triangles: Integers, spacing: float | Floats) -> None:
+    Without a spacing each triangle is sampled once, which suits a few queries with many candidates.
+    """
+
+    def __init__(self, vertices: Floats, triangles: Integers, spacing: float | Floats | None = None) -> None:
         self.vertices, self.triangles = vertices, triangles
-        self._owner, weights = scatter(vertices, triangles, spacing)
+        if spacing is None:
+            self._owner, weights = np.arange(len(triangles)), np.full((1, 3), 1 / 3)
+        else:
+            self._owner, weights = scatter(vertices, triangles, spacing)
         self._tree = quick_tree(blend(vertices, triangles[self._owner], weights))
 
     def closest(self, points: Floats, candidates: int = 4) -> Closest:
@@ -64,7 +70,7 @@ class Surface:
         return tried[best], weights[best], positions[best], distances[best]
 
     def point_near(self, position: Floats) -> SurfacePoint:
-        found = self.closest(position[None], candidates=16)
+        found = self.closest(position[None], candidates=64)
         return SurfacePoint(tuple(self.triangles[found.triangle[0]].tolist()), tuple(found.weights[0].tolist()))
 
 
