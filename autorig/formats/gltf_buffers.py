@@ -86,13 +86,19 @@ def embedded(uri: str) -> bytes:
     return base64.b64decode(uri.partition(",")[2])
 
 
+def _number(text: str) -> float:
+    """Some exporters write indices as `1.0`."""
+    value = float(text)
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
+
+
 def open_gltf(path: Path, data: bytes) -> Gltf:
     """The parts of a .gltf or .glb file."""
     binary, version = b"", 2
     if data.startswith(b"glTF"):
         version, _, length = struct.unpack_from("<III", data, 4)
         data, binary = data[20 : 20 + length], data[28 + length :]
-    tree = json.loads(decode(narrow(data))) if version == 2 else {"asset": {"version": version}}
+    tree = json.loads(decode(narrow(data)), parse_float=_number) if version == 2 else {"asset": {"version": version}}
     if not (stated := str(tree["asset"]["version"])).startswith("2"):
         raise InputError(f"{path}: glTF version {quoted(stated)} is not read. Export the head as glTF 2.0.")
     for name in _COMPRESSIONS:

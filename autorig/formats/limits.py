@@ -18,15 +18,15 @@ def read_bytes(path: Path, kind: str, limit: int) -> bytes:
             raise InputError(f"{path}: this is a folder. Give the {kind} file itself.")
         size = path.stat().st_size
         if not path.is_file():
-            raise InputError(f"{path}: this is not a plain file. Save the {kind} as a file and give that.")
+            raise InputError(f"{path}: this is not a plain file. Give a {kind} file that is saved on disk.")
         if size > limit:
             amount = f"{limit // 1024**3} GB" if limit >= 1024**3 else f"{limit // 1024**2} MB"
             raise InputError(f"{path}: the file is over the limit of {amount} for a {kind} file. Give a smaller one.")
         if size == 0:
-            raise InputError(f"{path}: the file is empty. Save the {kind} again.")
+            raise InputError(f"{path}: the file is empty. Save or copy it again.")
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, ValueError):
-        raise InputError(f"{path}: no such file. Check the path of the {kind}.") from None
+        raise InputError(f"{path}: no such file. Check the path of the {kind} file.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path and its permissions.") from None
 

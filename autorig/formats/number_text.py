@@ -39,7 +39,7 @@ class Rows:
             return self.values.reshape(len(self.counts), -1)[:, first : first + count].copy()
         wanted = first + np.arange(count)
         present = wanted < self.counts[:, None]
-        table = np.full(present.shape, missing)
+        table = np.full(present.shape, missing, np.float64)
         table[present] = self.values[((np.cumsum(self.counts) - self.counts)[:, None] + wanted)[present]]
         return table
 
@@ -72,7 +72,9 @@ def read_rows(path: Path, text: bytes, lines: Integers) -> Rows:
     if not text.isascii():
         text = text.replace("\u2212".encode(), b"-").replace("\u00a0".encode(), b" ")
     if b"," in text:
-        text = text.replace(b",", b" ") if b"." in text else text.replace(b", ", b" ").replace(b",", b".")
+        text = text.replace(b", ", b" ").replace(b",\n", b"\n")
+        spaced = re.search(rb"\d +[-+.\d]", text)  # if blanks part the numbers, a comma lies within one
+        text = text.replace(b",", b"." if spaced or not re.search(rb",[^\s,]*[,.]|\.[^\s,]*,", text) else b" ")
     places, counts = find_words(text)
     values = parse_numbers(text, len(places), float)
     if values is None:

@@ -56,6 +56,7 @@ class _Block:
 
 def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """The mesh in `data`, with the materials that it names. What the user should know is added to `notes`."""
+    limits.check_triangles(path, data.count(b"\nf "))
     text = _tidy(data)
     vertex_rows, uv_rows, face_parts = [], [], []
     statements: list[tuple[int, bytes, str]] = []

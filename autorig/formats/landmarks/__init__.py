@@ -11,7 +11,7 @@ from autorig.errors import InputError
 from autorig.formats import limits
 from autorig.formats.landmarks import npy
 from autorig.formats.landmarks.identify import identify
-from autorig.formats.landmarks.json_files import read_json
+from autorig.formats.landmarks.json_files import JSON_START, read_json
 from autorig.formats.landmarks.names import by_name
 from autorig.formats.landmarks.picked_points import read_picked_points
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, Position
@@ -80,7 +80,7 @@ def _mark_lists(data: bytes, mesh: Mesh, notes: list[str]) -> list[MarkList]:
     text = decode(narrow(data)).rstrip("\0\x1a")
     if re.search(r"[\0-\x08]", text):
         raise FileFault("this is not a landmark file: it is not text. Save the landmarks as JSON or CSV.")
-    if re.match(r"\s*[\[{]", text):
+    if JSON_START.match(text):
         return read_json(text, mesh, notes)
     return [read_picked_points(text) if re.match(r"\s*<", text) else read_table(text, mesh)]
 

@@ -29,6 +29,7 @@ _NOSE_LEVELS = (0.2, 0.85)  # down from the eyes
 _ASYMMETRY = 0.3
 _SLOPE_STEPS = (0.2, 0.25, 0.3)  # from the nose tip
 _CLEAR_SLOPE = 0.04
+_ALIGNING_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,8 @@ def from_five_points(points: Floats, mesh: Mesh, notes: list[str]) -> dict[str, 
         least = 1.2 * min(mismatches)
         readings = [reading for reading, mismatch in zip(readings, mismatches, strict=True) if mismatch <= least]
     if len(readings) > 1:
-        sloping = [reading for reading in readings if _nose_slope(reading, mesh) > _CLEAR_SLOPE]
+        one_plane = len(readings) == 2 and readings[0].up @ readings[1].up < -0.99 * (readings[0].up @ readings[0].up)
+        sloping = [reading for reading in readings if one_plane and _nose_slope(reading, mesh) > _CLEAR_SLOPE]
         readings = sloping or [reading for reading in readings if reading.eye_width > _WIDER_THAN_MOUTHS]
     if len(readings) != 1:
         raise FileFault(
@@ -98,7 +100,7 @@ def _local(reading: _Reading, mesh: Mesh) -> Floats:
 
 
 def _mirror_mismatch(reading: _Reading, mesh: Mesh) -> float:
-    """The mean distance from the mirrored face to the face, in the mesh's unit."""
+    """How far the mirrored face lies from the face, at its worse places, in the mesh's unit."""
     from scipy.spatial import KDTree
 
     local = _local(reading, mesh)
@@ -106,7 +108,13 @@ def _mirror_mismatch(reading: _Reading, mesh: Mesh) -> float:
     near = local[np.linalg.norm(local, axis=1) < 1]
     if not len(near):
         return np.inf
-    return float(KDTree(near).query(near[:: len(near) // 500 + 1] * [-1, 1, 1])[0].mean() * height + 1e-6 * height)
+    tree, mirrored = KDTree(near), near[:: len(near) // 300 + 1] * [-1, 1, 1]
+    for _ in range(_ALIGNING_STEPS):  # an error of a millimetre in the clicks tilts the plane
+        offsets = near[tree.query(mirrored)[1]] - mirrored
+        turns = np.cross(np.eye(3)[1:, None], mirrored).reshape(2, -1)
+        motions = np.c_[turns.T, np.tile([1, 0, 0], len(mirrored))]
+        mirrored = mirrored + (motions @ np.linalg.lstsq(motions, offsets.ravel())[0]).reshape(-1, 3)
+    return float((np.percentile(tree.query(mirrored)[0], 90) + 1e-6) * height)
 
 
 def _nose_slope(reading: _Reading, mesh: Mesh) -> float:

@@ -1,22 +1,25 @@
 """Landmarks in JSON: the product's own, Wrap's, 3D Slicer's and Menpo's."""
 
 import json
+import re
 from typing import Any
 
 from autorig.formats.landmarks.on_mesh import from_triangles
-from autorig.formats.landmarks.record import FileFault, Mark, MarkList
+from autorig.formats.landmarks.record import FileFault, Mark, MarkList, check_count
 from autorig.formats.landmarks.values import position_of
 from autorig.formats.text import quoted
 from autorig.mesh.record import Mesh
 
 FORMAT = 1
+_COMMENT = r"(?://|#|```)[^\n]*+|/\*(?:[^*]|\*(?!/))*+(?:\*/)?"
+JSON_START = re.compile(rf"(?:\s|{_COMMENT})*+[\[{{]")
 _SLICER_UNITS = {"um": 0.001, "mm": 1.0, "cm": 10.0, "m": 1000.0}
 
 
 def read_json(text: str, mesh: Mesh, notes: list[str]) -> list[MarkList]:
     """Each set of points in the file."""
     try:
-        tree = json.loads(text, object_pairs_hook=_without_repeats)
+        tree = json.loads(_strict(text), object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise FileFault(f"this is not valid JSON ({error.msg}). Correct it there.", error.lineno) from None
     except (ValueError, RecursionError):
@@ -31,6 +34,13 @@ def read_json(text: str, mesh: Mesh, notes: list[str]) -> list[MarkList]:
         return [_plain(tree, mesh, notes)]
     except (LookupError, TypeError, AttributeError):
         raise FileFault('this JSON holds no landmarks in a known layout. Write {"nose_tip": [x, y, z], ...}.') from None
+
+
+def _strict(text: str) -> str:
+    """Without the comments and last commas of a file edited by hand. Lines keep their numbers."""
+    for extra in (_COMMENT, r",(?=\s*+[\]}])"):
+        text = re.sub(rf'("(?:[^"\\\n]|\\.)*+"?)|{extra}', lambda found: found[1] or "\n" * found[0].count("\n"), text)
+    return text
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -51,6 +61,7 @@ def _plain(tree: Any, mesh: Mesh, notes: list[str]) -> MarkList:
         )
     if isinstance(tree, dict):
         tree = tree.get("landmarks", tree.get("points", tree))
+    check_count(len(tree))
     if isinstance(tree, dict):
         marks = [_mark(value, name) for name, value in tree.items() if name != "$schema"]
     else:

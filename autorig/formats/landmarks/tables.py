@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -22,6 +23,7 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' \u2019])\d{3}(\1\d{3})*((?!\1)[.,
 _AXIS = re.compile(
     r"(?:(?:pos|position|coord|coordinate|point)[ _.-]?)?([xyz])(?:[ _.-]?(?:\W\w+\W|[mcu]?m|pos|coord\w*))?"
 )
+_LONGEST_ROW = 500  # characters, on average
 _SLICER_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
 
 
@@ -37,9 +39,10 @@ class _Row:
 def read_table(text: str, mesh: Mesh) -> MarkList:
     """The points in the rows of a table, whatever parts its cells."""
     check_count(max(text.count("\n"), text.count("\r")) // 2)
-    if re.match(r"(?i)\W*(markups )?fiducial (file|list)", text):
+    check_count(len(text) // _LONGEST_ROW)
+    text = unicodedata.normalize("NFKC", text).replace("\u2212", "-")
+    if re.search(r"(?im)^\W?# *((markups )?fiducial (file|list)|columns *= *id,x,y,z,ow)", text):
         return _slicer(text)
-    text = text.replace("\u2212", "-").replace("\u00a0", " ").replace("\u202f", " ")
     lines = [(number, line) for number, line in enumerate(re.split(r"\r*\n|\r", text), 1) if line.strip()]
     tables = [[_Row(number, _split(line, separator)) for number, line in lines] for separator in _SEPARATORS]
     table = max(tables, key=lambda rows: (_rows_with(rows, 3), _rows_with(rows, 2)))
@@ -60,7 +63,16 @@ def _split(line: str, separator: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     except csv.Error:
         return [line]
-    return [re.sub(r'^="(.*)"$', r"\1", cell.strip()).strip("'") for cell in cells]  # how spreadsheets mark text
+    return [_plain_cell(cell) for cell in cells]
+
+
+def _plain_cell(cell: str) -> str:
+    """Without a spreadsheet's marks for text, and with its (1.5) and 1.5- as -1.5."""
+    cell = cell.strip().strip("'")
+    if cell.startswith('="'):
+        return cell[2:].rstrip('"')
+    negative = re.fullmatch(r"\((\d[\d.,]*)\)|(\d[\d.,]*)-", cell)
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def _is_number(cell: str) -> bool:
@@ -72,8 +84,8 @@ def _rows_with(rows: Sequence[_Row], numbers: int) -> int:
 
 
 def _without_remarks(rows: Sequence[_Row]) -> list[_Row]:
-    """Without comments, and without a spreadsheet's total. `#1` is a label."""
-    remark = re.compile(r"(?i)#(?!\d|n/a)|//|%|(total|sum|mean|average)$")
+    """Without comments, and without a spreadsheet's total. `#1` is a label, and `#REF!` a faulty cell."""
+    remark = re.compile(r"(?i)#(?!\d|n/a|[\w/]+[!?]$)|//|%|(total|sum|mean|average)$")
     return [row for row in rows if not remark.match(next(filter(None, row.cells), ""))]
 
 
