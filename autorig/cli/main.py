@@ -9,6 +9,7 @@ from typing import Literal
 import click
 
 import autorig
+from autorig.cli.demo import demo
 from autorig.cli.reporting import guarded, progress, report
 from autorig.errors import InputError
 
@@ -105,6 +106,9 @@ def scene(scene_desc: Path, output: Path) -> None:
     rig = autorig.from_scene(scene_desc)
     autorig.save(rig, output)
     report(rig, output)
+
+
+commands.add_command(demo)
 
 
 def main() -> None:

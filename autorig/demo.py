@@ -1,0 +1,55 @@
+"""The demo: a made-up scan goes through the same pipeline as a user's."""
+
+import json
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from autorig.errors import AutorigError, InputError
+from autorig.formats.obj_writer import write_obj
+from autorig.formats.pose_file import write_pose
+from autorig.formats.rig_folder import check_destination, save_rig
+from autorig.formats.staging import staged_folder
+from autorig.pipeline import Options, fit_file
+from autorig.rig.record import Rig
+from autorig.rig.trial_poses import TRIAL_POSES
+from autorig.synthetic import scan_like_head
+
+SCAN, CLICKS, WINK, RIG = "scan.obj", "scan.landmarks.json", "wink.png", "rig"
+_STAMP = ".autorig-demo"  # marks a folder whose demo files may be replaced
+_FILES = (SCAN, "scan.mtl", "scan.jpg", CLICKS, WINK)
+_SEED = 1
+_CLICK_ERROR = 0.1  # cm
+_WINKING = {
+    **{fap: 0.7 * value for fap, value in TRIAL_POSES["smile"].items()},
+    **{19: 700, 21: 324, 41: 150},  # the left lids meet, and the cheek lifts
+    **{31: -25, 33: -40, 32: 30, 34: 45, 36: 30},  # that brow sinks and the other rises
+    **{49: 14_000, 50: 5_000, 23: -14_000, 24: -14_000},  # the head turns, and the eyes stay on the viewer
+}
+
+
+def run_demo(folder: Path, progress: Callable[[str], None]) -> Rig:
+    """Write a scan and its clicks, the rig made from those files, and a picture. Only a demo's files are replaced."""
+    _check_free(folder)
+    progress("Making a scan")
+    head = scan_like_head(_SEED)
+    try:
+        with staged_folder(folder, replaces=_FILES, seal=SCAN) as new:
+            (new / _STAMP).write_text("`autorig demo` made this folder, and may replace its own files here.\n")
+            write_obj(head.mesh, new / SCAN)
+            (new / CLICKS).write_text(json.dumps(head.clicks(_CLICK_ERROR), indent=2) + "\n")
+    except OSError as error:
+        raise AutorigError(f"{folder}: cannot be written ({error.strerror}). Choose another place.") from error
+    rig = fit_file(folder / SCAN, folder / CLICKS, None, Options(progress=progress))
+    progress(f"Writing {folder / RIG}")
+    save_rig(rig, folder / RIG)
+    write_pose(rig, rig.pose(_WINKING), folder / WINK)
+    return rig
+
+
+def _check_free(folder: Path) -> None:
+    check_destination(folder / RIG)
+    if not (folder / _STAMP).is_file():
+        for name in (*_FILES, RIG):
+            if os.path.lexists(folder / name):
+                raise InputError(f"{folder / name}: the demo would replace this. Choose another folder with -o.")
