@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,8 @@ def json_bytes(document: dict[str, Any]) -> bytes:
 
 def check_format(path: Path, found: object, known: int) -> None:
     """Refuse a file whose format number is not one that this release reads."""
+    if isinstance(found, str) and re.fullmatch("[0-9]{1,9}", found):
+        found = int(found)
     if isinstance(found, bool) or not isinstance(found, int | float) or not found >= 1 or found % 1:
         raise InputError(f"{path}: its format is {str(found)[:20]!r}, which is no format number. It should be {known}.")
     if found > known:

@@ -3,7 +3,6 @@
 The schema is ours: output_scene.dtd holds it, and docs/rig-folder.md explains it.
 """
 
-import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -53,8 +52,7 @@ def load_output_xml(path: Path) -> Rig:
     if root.tag != "scene":
         remedy = "Make a rig from it with `autorig scene`." if root.tag == "scene_desc" else "Give a rig's output.xml."
         raise InputError(f"{path}: not an output scene. {remedy}")
-    version = attribute(root, "format")
-    check_format(path, int(version) if re.fullmatch("[0-9]{1,9}", version) else version, FORMAT)
+    check_format(path, attribute(root, "format"), FORMAT)
     validate(root, _DTD, path)
     try:
         rig = _read_rig(root, path.parent)

@@ -80,8 +80,7 @@ def _check_kind(root: Element, path: Path) -> None:
         )
     for instruction in root.itersiblings(preceding=True):
         if getattr(instruction, "target", None) == "autorig":
-            version = attribute(instruction, "format")
-            check_format(path, int(version) if re.fullmatch("[0-9]{1,9}", version) else version, FORMAT)
+            check_format(path, attribute(instruction, "format"), FORMAT)
 
 
 def _locate(element: Element, scene_path: Path) -> Path:

@@ -38,10 +38,11 @@ def find_frame(model: KthModel) -> Floats:
     if np.linalg.norm(centre - pupils) > separation:
         raise InputError(f"{model.source}: the eye markers are far from the pupils. Put them at the eyeballs' centres.")
     left = np.cross(up, forward)
-    if (gaze := unit(_without(pupils - centre, left))) @ forward > _GAZE_WITHIN:
-        forward = gaze
-    if (np.abs([left, forward]).max(1) > _SQUARE_WITHIN).all():
-        left, forward = np.rint(left) + 0.0, np.rint(forward) + 0.0
+    gaze = unit(_without(pupils - centre, left))
+    if not (_pupils_on_eyeballs(model) and gaze @ forward > _GAZE_WITHIN):
+        gaze = forward
+    square = [way for way in (gaze, forward) if (np.abs([left, way]).max(1) > _SQUARE_WITHIN).all()]
+    left, forward = np.rint([left, square[0]]) + 0.0 if square else (left, gaze)
     scale = true_scale(abs(float((at["3.5"] - at["3.6"]) @ left)))
     linear = scale * np.array([left, np.cross(forward, left), forward])
     return compose(linear, -linear @ centre)
@@ -71,6 +72,12 @@ def in_frame(model: KthModel, to_rig: Floats) -> KthModel:
         markers=markers,
         units={name: length * scale_of(to_rig) for name, length in model.units.items()},
     )
+
+
+def _pupils_on_eyeballs(model: KthModel) -> bool:
+    groups = [node.group for node, kind in model.scene.root.leaves() if kind in ("left_eye", "right_eye")]
+    on_eyes = model.mesh.vertices_of(model.mesh.faces_of(*groups))
+    return bool(on_eyes[model.clusters["3.5"]].all() and on_eyes[model.clusters["3.6"]].all())
 
 
 def _without(vector: Floats, axis: Floats) -> Floats:

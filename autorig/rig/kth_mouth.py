@@ -77,17 +77,14 @@ def jaw_maps(
     """Opening is a turn about the jaw's centre, to first order. What hangs from the jaw keeps its shape."""
     vertices, hinge = model.mesh.vertices, model.markers[JAW_CENTER]
     rigid = (parts.on_jaw | parts.tongue) * (1 - following.share)
-    share = following.of(on_skin) + rigid
     length = max(float(chin[2] - hinge[2]), 4.0)
     lever = 1 + (vertices[:, 2] - chin[2]) / length
     # The chin may not swing back, which is FAP 14's axis. So the teeth tilt about their own height instead.
     level = np.average(vertices[:, 1], weights=rigid) if rigid.any() else 0
     tilt = np.outer(rigid * (vertices[:, 1] - level) * unit / length, [0, 0, 1])
-    return {
-        3: sparse_map(following.of(on_skin * lever.clip(0)) + rigid * lever, tilt),
-        14: sparse_map(share),
-        15: sparse_map(share),
-    }
+    levered = following.of(on_skin * lever.clip(0)) + rigid * lever
+    thrust = following.of(on_skin * ease(lever, 0, 0.7)) + rigid
+    return {3: sparse_map(levered, tilt), 14: sparse_map(thrust), 15: sparse_map(levered)}
 
 
 def tongue_points(vertices: Floats, tongue: Flags) -> dict[str, Integers]:

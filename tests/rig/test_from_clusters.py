@@ -178,6 +178,13 @@ def test_a_missing_nose_base_is_placed_with_a_note(rig):
     assert other.points["9.15"] == rig.points["9.15"] and "FP9_15" in other.notes[0]
 
 
+def test_pupils_tagged_on_the_skin_go_to_the_eyeballs_and_do_not_tilt_the_head(rig):
+    on_skin = {"3.5": HEAD.clusters["3.3"], "3.6": HEAD.clusters["3.4"]}
+    other = rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | on_skin))
+    np.testing.assert_allclose([other.position(name) for name in on_skin], [rig.position(name) for name in on_skin])
+    assert len(other.notes) == 2
+
+
 def test_points_that_share_their_vertices_need_review():
     other = rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | {"2.4": HEAD.clusters["8.3"]}))
     assert other.status == "review" and "FP2_4, FP8_3" in other.reasons[0]
