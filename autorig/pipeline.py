@@ -9,29 +9,25 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from autorig.anatomy.complexion import complexion
-from autorig.anatomy.head import furnish, honour_clicks
+from autorig.anatomy.head import Head, furnish, honour_clicks
 from autorig.anatomy.own_head import own_head
 from autorig.anatomy.parts import recognise
 from autorig.anatomy.template_mesh import template_mesh, whole_head
-from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.fit.anchors import anchor_clicks
-from autorig.fit.frame import square_frame
-from autorig.fit.landmarks import ENOUGH_CLICKS, align, click_places
-from autorig.fit.register import register, warp_template
-from autorig.fit.scan import prepare_scan
+from autorig.fit.landmarks import click_places
+from autorig.fit.placement import Placement, moved, place_template
+from autorig.fit.start import find_start
 from autorig.formats.job import read_job
 from autorig.formats.template_folder import generic_template, read_template
 from autorig.mesh.record import Mesh
-from autorig.mesh.similarity import transform
-from autorig.rig.assembly import finish, template_draft
+from autorig.rig.assembly import Draft, finish, template_draft
 from autorig.rig.modelled import adopt
 from autorig.rig.own_mesh import own_draft
-from autorig.rig.record import Position, Rig, Tags
+from autorig.rig.record import Rig, Tags
+from autorig.rig.verdict import judged
 from autorig.template.record import Template
 
-_CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
-_CLICK_SLACK = 0.2  # cm that a feature point may be from its click
+_CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may be from its click, or from the painted brow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,38 +52,38 @@ def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
 
 def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> Rig:
     said = {**tags.landmarks, **tags.points, **tags.markers}
-    clicks = {name: np.array(said[name]) for name in click_places(template) if name in said}
-    if len(clicks) < ENOUGH_CLICKS:
-        raise InputError("too few landmarks")
-    to_template = align(template, source, clicks)
+    options.progress("Finding the face")
+    start = find_start(
+        template, source, {name: np.array(said[name]) for name in click_places(template) if name in said}
+    )
 
     options.progress("Fitting the template")
-    scan = prepare_scan(source, transform(to_template, source.vertices))
-    anchors = anchor_clicks(template, _moved(to_template, tags.landmarks), _CLICK_ERROR)
-    anchors += anchor_clicks(template, _moved(to_template, tags.points), _CORRECTION_ERROR)
-    registration = register(template, scan, warp_template(template, anchors), anchors)
+    placement = place_template(template, source, start, tags.landmarks, tags.points)
 
     options.progress("Adding eyes and a mouth")
-    squaring = square_frame(template, registration.vertices)
-    to_head = squaring @ to_template
-    scan = scan.moved(squaring)
-    head = furnish(template, transform(squaring, registration.vertices), registration.shut, _moved(to_head, said))
-    head = honour_clicks(head, _moved(to_head, tags.landmarks), _CLICK_SLACK)
-    head = honour_clicks(head, _moved(to_head, tags.points), 0)
-    source = source.moved(scan.vertices)
+    head = _tagged_head(template, placement, tags)
+    draft = _draft(head, placement, tags, options)
+
+    options.progress("Making and checking the rig")
+    return judged(replace(finish(draft, head, placement.to_head), tags=tags), head, placement)
+
+
+def _tagged_head(template: Template, placement: Placement, tags: Tags) -> Head:
+    clicks, corrections, markers = (
+        moved(placement.to_head, each) for each in (tags.landmarks, tags.points, tags.markers)
+    )
+    head = furnish(
+        template, placement.registration.vertices, placement.registration.shut, clicks | corrections | markers
+    )
+    head = honour_clicks(head, placement.guides.brows if placement.guides else {}, _BROW_SLACK)
+    return honour_clicks(honour_clicks(head, clicks, _CLICK_SLACK), corrections, 0)
+
+
+def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Draft:
+    source, scan = placement.source, placement.scan
     colours = complexion(head, source, scan)
-
-    options.progress("Making the weights")
     if options.mesh == "template":
-        draft = template_draft(head, template_mesh(head, source, scan, colours))
-    else:
-        anatomy = recognise(head, source, scan, tags.parts)
-        fitted = template_draft(head, whole_head(head, template.skin))
-        draft = own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy)
-        draft = adopt(draft, anatomy, head, scan)
-    rig = finish(draft, head, to_head)
-    return replace(rig, tags=tags)
-
-
-def _moved(matrix: Floats, positions: Mapping[str, Position]) -> dict[str, Floats]:
-    return {name: transform(matrix, np.array(position)) for name, position in positions.items()}
+        return template_draft(head, template_mesh(head, source, scan, colours))
+    anatomy = recognise(head, source, scan, tags.parts)
+    fitted = template_draft(head, whole_head(head, head.template.skin))
+    return adopt(own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy), anatomy, head, scan)

@@ -1,36 +1,17 @@
 """Carries the input's colour onto the fitted template's UVs."""
 
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers, Pixels
-from autorig.fit.scan import Scan
+from autorig.fit.scan import Places, Scan
 from autorig.mesh.colour import blend, colours_at
 from autorig.mesh.fields import ease
 from autorig.mesh.raster import barycentric, rasterise
 from autorig.mesh.record import Mesh
 
 _UV_TOLERANCE = 1.5 / 2048
-
-
-@dataclass(frozen=True, eq=False)
-class Places:
-    """N places on the input mesh."""
-
-    triangles: Integers  # (N,) of the input
-    weights: Floats  # (N, 3) in the input's own corner order
-    distances: Floats  # (N,) cm from the points that were asked for
-    normals: Floats  # (N, 3)
-
-
-def find_places(scan: Scan, points: Floats) -> Places:
-    """The places on the scan's outer surface that are nearest to (N, 3) points."""
-    found = scan.surface.closest(points, candidates=3)
-    triangles = scan.outer[found.triangle]
-    weights = np.where(scan.reversed[triangles, None], found.weights[:, ::-1], found.weights)
-    return Places(triangles, weights, found.distance, scan.normals_at(scan.triangles[triangles], found.weights))
 
 
 def coverage(places: Places, normals: Floats) -> Floats:
@@ -74,7 +55,7 @@ def _input_colours(source: Mesh, scan: Scan, target: Mesh, triangles: Integers, 
                 colours[chosen] = material.texture.sample(blend(uvs, corners, weights[chosen]))[:, :3]
                 searched[chosen] = False
     points = blend(target.vertices, target.triangles[triangles[searched]], weights[searched])
-    places = find_places(scan, points)
+    places = scan.places(points)
     colours[searched] = colours_at(source, places.triangles, places.weights)[:, :3]
     return colours
 
@@ -82,7 +63,7 @@ def _input_colours(source: Mesh, scan: Scan, target: Mesh, triangles: Integers, 
 def _plain_triangles(source: Mesh, scan: Scan, target: Mesh) -> tuple[Floats, Integers, Flags]:
     """The input's (V, 2) UVs at the target's vertices, each triangle's material, and whether it crosses no seam."""
     count = len(target.vertices)
-    places = find_places(scan, np.vstack([target.vertices, target.vertices[target.triangles].mean(1)]))
+    places = scan.places(np.vstack([target.vertices, target.vertices[target.triangles].mean(1)]))
     rows = source.corner_uvs[source.triangle_corners[places.triangles]]
     uvs = blend(source.uvs, rows, places.weights).astype(np.float32)
     materials = np.where(rows.min(1) < 0, -1, source.face_materials[source.triangle_faces[places.triangles]])

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autorig.anatomy.bake import coverage, find_places
+from autorig.anatomy.bake import coverage
 from autorig.anatomy.head import Head
-from autorig.arrays import Floats
+from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
 from autorig.mesh.fields import ease, edge_distance, harmonic_fill, smooth
@@ -16,6 +16,7 @@ from autorig.mesh.record import Mesh
 from autorig.template.eyeball import IRIS_RADIUS, SCLERA, eye_material
 
 _SKIN, _LIPS = np.array([0.8, 0.64, 0.55]), np.array([0.74, 0.48, 0.44])  # for an input without colour
+_LASHES = np.array([0.2, 0.13, 0.1])
 _IRIS = np.array([0.33, 0.22, 0.14])
 _LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 0.28])  # beside a skin of _SKIN
 
@@ -33,16 +34,24 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     else:
         colours, shares = _SKIN + template.lips[:, None] * (_LIPS - _SKIN), np.ones(len(head.scanned))
     cheeks = np.median(colours[template.exposed & (template.face == 1)], axis=0)
-    light = np.clip((cheeks / _SKIN).mean(), 0.3, 1.1) ** 0.6  # dark skin and dim light cannot be told apart
-    tint = light * (cheeks / _SKIN / (cheeks / _SKIN).mean()) ** 0.3
+    light = np.clip((cheeks / _SKIN).mean(), 0.25, 1.05) ** 0.8  # dark skin and dim light cannot be told apart
+    tint = light * (cheeks / _SKIN / (cheeks / _SKIN).mean()) ** 0.5
 
-    def paint(vertices: np.ndarray, colour: Floats, share: Floats) -> None:
+    def paint(vertices: Integers, colour: Floats, share: Floats) -> None:
         colours[vertices] += share[..., None] * (colour - colours[vertices])
         shares[vertices] = np.maximum(shares[vertices], share)
 
     for eye, shut in zip(template.eyes, head.shut, strict=True):
+        arch = eye.upper * ease(np.sin(np.pi * eye.progress(head.neutral)), 0, 0.5)
+        if coloured and not shut:  # a scan shows only the lashes and the shadow of a lid that a blink unfolds
+            lid = 0.5 * np.median(colours[eye.rings[-6:, eye.upper]], axis=(0, 1)) + 0.4 * cheeks
+            paint(eye.rings, lid, np.interp(eye.ring_levels, (2, 5, 9, 14), (0, 0.9, 0.9, 0))[:, None] * arch)
+        else:
+            paint(
+                eye.rings, _LASHES * light, np.interp(eye.ring_levels, (0, 1, 2, 4), (0, 0.7, 0.7, 0))[:, None] * arch
+            )
         near = np.flatnonzero(eye.levels <= 2)
-        paint(near, 0.9 * tint * _LID_LINING, 1 - ease(eye.levels[near], -1, 0.5 if shut else 2))
+        paint(near, 0.9 * tint * _LID_LINING, 1 - ease(eye.levels[near], -1, 0.5 if shut else 1.5))
     mouth = template.mouth
     lip = colours[mouth.rings[mouth.depth + 4 : mouth.depth + 7]].mean(0)
     inside = np.flatnonzero(mouth.levels < 0)
@@ -57,7 +66,7 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
 def _scanned_colours(head: Head, source: Mesh, scan: Scan) -> tuple[Floats, Floats]:
     """(V, 3) the input's colours, filled in smoothly where it has none, and (V,) the share that is filled."""
     template = head.template
-    places = find_places(scan, head.scanned)
+    places = scan.places(head.scanned)
     colours = colours_at(source, places.triangles, places.weights)[:, :3].astype(float)
     covered = coverage(places, vertex_normals(head.scanned, template.skin.triangles))
     covered = ease(smooth(template.graph, np.where(template.lining, 1, covered), 2), 0.5, 0.95)
@@ -72,7 +81,7 @@ def _iris(head: Head, source: Mesh, scan: Scan) -> Floats:
     angle, reach = np.meshgrid(np.radians(np.linspace(-170, -10, 17)), IRIS_RADIUS * np.array([0.45, 0.6, 0.75]))
     on_ball = np.c_[(reach * np.cos(angle)).ravel(), (reach * np.sin(angle)).ravel(), np.full(angle.size, 0.95)]
     open_eyes = [eye for eye, shut in zip(head.eyes, head.shut, strict=True) if not shut]
-    places = find_places(scan, np.vstack([eye.ball.centre + on_ball @ eye.placement[:3, :3].T for eye in open_eyes]))
+    places = scan.places(np.vstack([eye.ball.centre + on_ball @ eye.placement[:3, :3].T for eye in open_eyes]))
     colours = colours_at(source, places.triangles, places.weights)[:, :3]
     darker = colours[np.argsort(colours.sum(1))[len(colours) // 10 : 2 * len(colours) // 3]].mean(0)
     return np.asarray(darker * max(1.15, 0.17 / max(darker.mean(), 1e-3)))

@@ -9,12 +9,12 @@ from autorig.mesh.fields import ease
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.template.eyeball import PUPIL_RADIUS
-from autorig.template.lids import Ball, seat_ball, shut_lid, wrap_lids
+from autorig.template.lids import Ball, seat_ball, settle_lid, shut_lid, wrap_lids
 from autorig.template.opening import Opening
 from autorig.template.record import Template
 
 _LEAST_GAP = 0.7  # between the lids of an open eye; a squint is widened to this
-_OPENED = 1.1  # of the template's blink: how far a shut eye is opened
+_OPENED = 1.05  # of the template's blink: how far a shut eye is opened
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,11 +47,11 @@ def fit_eye(
     if pupil is not None and not shut:
         centre = pupil - ball.gaze * ((pupil - ball.centre) @ ball.gaze) if centre is None else centre
     ball = ball if centre is None else replace(ball, centre=centre)
-    rest = wrap_lids(opened, opening, ball)
-    start = rest
+    rest = wrap_lids(settle_lid(opened, opening, ball) if shut else opened, opening, ball)
+    start = rest.copy()
     if shut:  # so the blink returns to the lids as they were scanned
-        start = np.where((opening.levels > 0)[:, None], vertices, rest + vertices - opened)
-        start[opening.rings[:, ~opening.upper]] = rest[opening.rings[:, ~opening.upper]]
+        lid = opening.rings[opening.depth :, opening.upper]
+        start[lid] = vertices[lid]
     return rest, Eye(
         ball=ball,
         upper_travel=shut_lid(start, opening, ball, "upper", rest=rest) - rest,

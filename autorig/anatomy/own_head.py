@@ -47,7 +47,7 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
     grafted = graft(head, repaired, scan, skin & kept, ~kept, openings)
     mesh, twins = grafted.mesh, np.full(len(grafted.mesh.vertices), -1)
     if openings:
-        patches = make_patches(head, repaired, scan, grafted, openings, colours)
+        patches = make_patches(head, grouped, scan, grafted, openings, colours)
         cavity = tuple(map(names.unused, patches.mesh.groups[len(grouped.groups) :]))
         parts |= dict.fromkeys(cavity, Role.INNER_MOUTH)
         mesh = _overlaid(mesh, replace(patches.mesh, groups=grouped.groups + cavity))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from autorig.anatomy.bake import bake, find_places
+from autorig.anatomy.bake import bake
 from autorig.anatomy.binding import Binder
 from autorig.anatomy.complexion import Complexion
 from autorig.anatomy.graft import Graft
@@ -78,7 +78,7 @@ def make_patches(
 
 
 def _packed(mesh: Mesh) -> Mesh:
-    """With only the UVs in use, each island stretched over a cell of one square: the skin's large, the linings' small."""
+    """With each UV island stretched over a cell of one square: large cells for the skin, small for the linings."""
     rows, corner_uvs = np.unique(mesh.corner_uvs, return_inverse=True)
     uvs = mesh.uvs[rows]
     islands = label_connected(corner_uvs, np.repeat(corner_uvs[mesh.starts], mesh.sizes), len(rows))
@@ -107,7 +107,7 @@ def _dressed(mesh: Mesh, source: Mesh, scan: Scan, paint: Floats, start: int) ->
         return replace(mesh, materials=(material,), face_materials=np.zeros_like(mesh.sizes), colours=colours)
     if source.colours is None:
         return mesh
-    places, colours = find_places(scan, mesh.vertices[start:]), np.zeros((len(mesh.vertices), 3))
+    places, colours = scan.places(mesh.vertices[start:]), np.zeros((len(mesh.vertices), 3))
     share = paint[start:, 3:] * has_colour(source)
     colours[start:] = (
         colours_at(source, places.triangles, places.weights)[:, :3] * (1 - share) + paint[start:, :3] * share

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from autorig.arrays import Floats
+from autorig.arrays import Flags, Floats
 from autorig.fit.landmarks import click_places
 from autorig.mesh.point import SurfacePoint
+from autorig.template.opening import Opening
 from autorig.template.record import Template
 
+LOOSE = 3.0  # cm; the error along an axis that an anchor says nothing about
 _PUPIL_ERROR = 0.2  # cm; a pupil only lies near the middle of the lids
 
 
@@ -28,6 +30,9 @@ class Anchors:
         """(A, 3) inverse variances, lowered for targets that are many errors away."""
         excess = ((self.misses(vertices) / self.errors) ** 2).sum(1, keepdims=True)
         return np.asarray(1 / self.errors**2 / np.sqrt(1 + excess / 9))
+
+    def only(self, chosen: Flags) -> "Anchors":
+        return Anchors(self.places[np.flatnonzero(chosen)], self.targets[chosen], self.errors[chosen])
 
     def __add__(self, other: "Anchors") -> "Anchors":
         return Anchors(
@@ -54,3 +59,13 @@ def anchor_clicks(template: Template, positions: Mapping[str, Floats], error: fl
         np.array([positions[name] for name in names], float).reshape(-1, 3),
         np.array([(error if name in template.points else _PUPIL_ERROR,) * 3 for name in names]).reshape(-1, 3),
     )
+
+
+def anchor_seam(template: Template, opening: Opening) -> Anchors:
+    """Keeps the two halves of a rim at one height. Each place is the difference between facing spokes."""
+    rim = opening.ring(0)
+    spokes = np.eye(len(rim))
+    differences = (spokes - opening.opposite(template.vertices, spokes))[opening.upper][1::2]
+    to_rim = sparse.csr_array((np.ones(len(rim)), (np.arange(len(rim)), rim)), shape=(len(rim), len(template.vertices)))
+    places = sparse.csr_array(differences) @ to_rim
+    return Anchors(places, np.zeros((len(differences), 3)), np.tile((LOOSE, 0.03, 0.3), (len(differences), 1)))

@@ -20,17 +20,12 @@ _SLIDING = 0.01  # the weight of distances along the surface, which only damps e
 
 
 class ShapeModel:
-    """(K, N, 3) modes, prepared for one scan and its anchors."""
+    """(K, N, 3) modes, prepared for one scan."""
 
-    def __init__(self, template: Template, modes: Floats, probes: Probes, scan: Scan, anchors: Anchors) -> None:
-        self._template, self._probes, self._scan, self._anchors = template, probes, scan, anchors
+    def __init__(self, template: Template, modes: Floats, probes: Probes, scan: Scan) -> None:
+        self._template, self._probes, self._scan = template, probes, scan
         self._modes = modes.reshape(len(modes), -1)
         self._at_probes = np.ascontiguousarray(modes[:, probes.vertices].transpose(1, 2, 0))
-        places = anchors.places @ template.subdivision
-        used = np.unique(places.indices)
-        self._at_anchors = np.einsum("an,knd->adk", places[:, used].toarray(), modes[:, used], optimize=True).reshape(
-            -1, len(modes)
-        )
         on_face = np.flatnonzero(probes.face > 0.5)[::2]
         rows = self._at_probes[on_face].reshape(-1, len(modes))
         self._damping = 2 * _SLIDING / _SURFACE_ERROR**2 * (rows.T @ rows)
@@ -39,9 +34,15 @@ class ShapeModel:
         """(V, 3) the (V, 3) base shape changed by (K,) coefficients."""
         return np.asarray(base + self._template.subdivision @ self._offsets(coefficients))
 
-    def solve(self, base: Floats, start: Floats, steps: Sequence[tuple[float, float]]) -> tuple[Floats, Matches]:
+    def solve(
+        self, base: Floats, anchors: Anchors, start: Floats, steps: Sequence[tuple[float, float]]
+    ) -> tuple[Floats, Matches]:
         """Coefficients after one step for each (radius in cm, softness), and the last step's matches."""
         probes, coefficients = self._probes, start
+        places = anchors.places @ self._template.subdivision
+        used = np.unique(places.indices)
+        at_used = self._modes.reshape(len(start), -1, 3)[:, used].transpose(1, 2, 0).reshape(len(used), -1)
+        at_anchors = (places[:, used].astype(np.float32) @ at_used).reshape(-1, len(start))
         for radius, softness in steps:
             vertices = self.vertices(base, coefficients)
             matches = match(
@@ -49,12 +50,10 @@ class ShapeModel:
             )
             roots = np.sqrt(matches.trust * probes.weights / softness) / _SURFACE_ERROR
             jacobian = np.matmul((matches.normals * roots[:, None]).astype(np.float32)[:, None], self._at_probes)[:, 0]
-            pulled = self._at_anchors.T * self._anchors.weights(vertices).ravel()
-            curvature = (
-                jacobian.T @ jacobian + self._damping / softness + pulled @ self._at_anchors + np.eye(len(start))
-            )
+            pulled = at_anchors.T * anchors.weights(vertices).ravel().astype(np.float32)
+            curvature = jacobian.T @ jacobian + self._damping / softness + pulled @ at_anchors + np.eye(len(start))
             slope = (matches.heights * roots).astype(np.float32) @ jacobian - coefficients
-            slope += pulled @ self._anchors.misses(vertices).ravel()
+            slope += pulled @ anchors.misses(vertices).ravel()
             coefficients = coefficients + cho_solve(cho_factor(curvature, check_finite=False), slope)
         return coefficients, matches
 

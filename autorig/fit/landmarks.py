@@ -15,6 +15,7 @@ from autorig.template.record import Template
 
 ENOUGH_CLICKS = 4
 _FARTHEST = 1.0  # cm from the surface, on a head of the template's size
+_SIDES = "Left is the face's own left, which is on your right as you look at it."
 _PROBES = ("9.3", "9.12", "9.15", "2.10", "4.3", "4.4", "5.3", "5.4", "5.1", "5.2")
 
 
@@ -41,12 +42,23 @@ def align(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> Float
         raise InputError("the landmarks cover too little of the face. Spread them over eyes, nose and mouth.")
     matrix = fit_similarity(positions, model)
     surface = Surface(mesh.vertices, mesh.triangles)
-    check_on_surface(surface, matrix, clicks)
+    _check_on_surface(surface, matrix, clicks)
     _check_sides(template, surface, names, positions)
     return matrix
 
 
-def check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
+def check_against_detection(template: Template, mesh: Mesh, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
+    """Refuse a few clicks that are off the surface, or on the wrong side of a face that the detector has aligned."""
+    if clicks:
+        _check_on_surface(Surface(mesh.vertices, mesh.triangles), to_template, clicks)
+    places = click_places(template)
+    for name, position in clicks.items():
+        side = places[name].of(template.vertices)[0]
+        if abs(side) > 1 and transform(to_template, position)[0] / side < -0.5:
+            raise InputError(f"left and right are swapped: {POINTS[name].name} is on the other side. {_SIDES}")
+
+
+def _check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
     gaps = _gaps(surface, to_template, np.array([*clicks.values()]))
     far = [POINTS[name].name for name, gap in zip(clicks, gaps, strict=True) if not gap <= _FARTHEST]
     if 2 * len(far) > len(clicks) > 1:
@@ -73,13 +85,12 @@ def _check_sides(template: Template, surface: Surface, names: list[str], positio
             return float(np.sqrt((apart**2).mean()))
         return float(apart.mean() + _gaps(surface, matrix, transform(np.linalg.inv(matrix), probes)).mean())
 
-    remedy = "Left is the face's own left, which is on your right as you look at it."
     mirrored = [POINTS[name].mirror for name in names]
     as_given, in_mirror = misfit(names, probed=False), misfit(mirrored, probed=False)
     if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, probed=True) < 0.65 * misfit(names, probed=True):
-        raise InputError(f"left and right are swapped in the landmarks. {remedy}")
+        raise InputError(f"left and right are swapped in the landmarks. {_SIDES}")
     for name, twin in zip(names, mirrored, strict=True):
         if POINTS[name].name.startswith("left") and twin in names:
             exchanged = [{name: twin, twin: name}.get(each, each) for each in names]
             if as_given > 0.5 and misfit(exchanged, probed=False) < 0.5 * as_given:
-                raise InputError(f"{POINTS[name].name} and {POINTS[twin].name} are swapped. {remedy}")
+                raise InputError(f"{POINTS[name].name} and {POINTS[twin].name} are swapped. {_SIDES}")

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Flags, Floats
-from autorig.fit.anchors import Anchors
+from autorig.fit.anchors import Anchors, anchor_seam
 from autorig.fit.coarse import ShapeModel
+from autorig.fit.colour_cues import anchor_lip_line, eye_contrasts
+from autorig.fit.guides import Guides
 from autorig.fit.matching import Matches, Probes, choose_probes
 from autorig.fit.modes import shape_modes
 from autorig.fit.refine import add_detail, refine
 from autorig.fit.scan import Scan
 from autorig.fit.warp import rbf_offsets
+from autorig.mesh.record import Mesh
 from autorig.template.record import Template
 
 # Each step: the radius within which matches are trusted, in cm, and how much softer than at the end they pull.
@@ -19,46 +22,72 @@ _APPROACH = ((1.5, 16.0), (1.0, 8.0), (0.6, 4.0), (0.4, 2.0))
 _SETTLE = ((0.3, 1.5), (0.2, 1.0), (0.15, 1.0))
 _FINISH = ((0.12, 1.0), (0.1, 1.0))
 _LID_SPREAD = 0.1  # of a blink: how much the openings of open eyes differ
+_PARTED = 0.38  # cm between the detector's lip edges; shut lips read up to 0.25
+_PARTING = {
+    "jawOpen": 0.3,
+    "mouthUpperUpLeft": 0.4,
+    "mouthUpperUpRight": 0.4,
+    "mouthLowerDownLeft": 0.4,
+    "mouthLowerDownRight": 0.4,
+}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Registration:
     vertices: Floats  # (V, 3) the template as the scan shows it, in the scan's frame
     shut: Flags  # (2,) whether the scan's left and right eye are shut
+    openness: Floats  # (2,) the evidence for that: about -0.15 for a shut eye, 0.2 for an open one, 0 in doubt
     strain: float  # the root mean square of the coefficients of shape: how unusual the head is
 
 
-def warp_template(template: Template, clicks: Anchors) -> Floats:
-    """(V, 3) the template, warped through the clicks to within their error."""
-    centres = clicks.places @ template.vertices
-    misses = clicks.targets - centres
-    slack = float((clicks.errors**2).mean() / max((misses**2).mean(), 1e-9))
-    return template.vertices + rbf_offsets(template.vertices, centres, misses, reach=3.0, slack=min(slack, 1e3))
+def warp_template(template: Template, anchors: Anchors) -> Floats:
+    """(V, 3) the template, warped through the anchors to within their error."""
+    centres = anchors.places @ template.vertices
+    misses = anchors.targets - centres
+    slack = min(float(np.median(anchors.errors) ** 2 / max((misses**2).mean(), 1e-9)), 1e3)
+    offsets = rbf_offsets(template.vertices[: template.control_count], centres, misses, reach=3.0, slack=slack)
+    return np.asarray(template.vertices + template.subdivision @ offsets)
 
 
 def register(
-    template: Template, scan: Scan, warped: Floats, anchors: Anchors, shut: Flags | None = None
+    template: Template, scan: Scan, clicks: Anchors, guides: Guides | None = None, painted: Mesh | None = None
 ) -> Registration:
-    """Fit the (V, 3) warped template. Without (2,) `shut`, both states of the eyes are tried."""
-    probes = choose_probes(template)
-    lids = (_LID_SPREAD * template.blinks[:, : template.control_count]).astype(np.float32)
-    modes = np.concatenate([shape_modes(template), lids])
-    model = ShapeModel(template, modes, probes, scan, anchors)
+    """Fit the template by the clicks, the detector's guides and the surface. `painted` is the input if it has colour."""
+    probes, count = choose_probes(template), template.control_count
+    parted = guides is not None and guides.lip_gap > _PARTED
+    moving = [*(_LID_SPREAD * template.blinks[:, :count])]
+    moving += [spread * template.expressions[name] for name, spread in _PARTING.items() if parted]
+    modes = np.concatenate([shape_modes(template), moving], dtype=np.float32)
+    model = ShapeModel(template, modes, probes, scan)
+    warped = warp_template(template, clicks) if len(clicks.targets) >= 4 else template.vertices
+    anchors = clicks if parted else clicks + anchor_seam(template, template.mouth)
+    on_lids = []
+    if guides is not None:  # the detector reads shut eyes as open, so its lids wait until their state is known
+        near_eye = [guides.anchors.places @ (eye.levels <= 8) > 0 for eye in template.eyes]
+        anchors += guides.anchors.only(~(near_eye[0] | near_eye[1]))
+        on_lids = [guides.anchors.only(chosen) for chosen in near_eye]
 
-    def base(state: Flags) -> Floats:
-        return warped + template.blinks[state].sum(0)
+    near, _ = model.solve(warped, anchors, np.zeros(len(modes)), _APPROACH)
+    seams = [anchor_seam(template, eye) for eye in template.eyes]
+    if_open, open_matches = model.solve(warped, anchors, near, _SETTLE)
+    if_shut, shut_matches = model.solve(warped + template.blinks.sum(0), anchors, near, _SETTLE)
+    ratios = _lid_costs(template, probes, shut_matches) / _lid_costs(template, probes, open_matches)
+    contrasts = None if painted is None else eye_contrasts(template, painted, scan, model.vertices(warped, if_open))
+    openness = _openness(ratios, contrasts)
+    # One eye alone is taken as shut only on much stronger evidence than both together.
+    shut = np.ones(2, bool) if openness.mean() < 0 and openness.max() < 0.15 else openness < -0.15
+    for side in range(2):
+        if shut[side] or on_lids:
+            anchors += seams[side] if shut[side] else on_lids[side]
 
-    state = np.zeros(2, bool) if shut is None else shut
-    near, _ = model.solve(base(state), np.zeros(len(modes)), _APPROACH)
-    coefficients, matches = model.solve(base(state), near, _SETTLE)
-    if shut is None:
-        if_shut, shut_matches = model.solve(base(~state), near, _SETTLE)
-        state = _looks_shut(_lid_costs(template, probes, matches), _lid_costs(template, probes, shut_matches))
-        coefficients = if_shut if state.all() else coefficients
-    coefficients, _ = model.solve(base(state), coefficients, _FINISH)
-    vertices = refine(template, probes, scan, anchors, model.vertices(base(state), coefficients))
+    base = warped + template.blinks[shut].sum(0)
+    coefficients, _ = model.solve(base, anchors, if_shut if shut.all() else if_open, _FINISH)
+    vertices = model.vertices(base, coefficients)
+    if painted is not None and not parted:
+        anchors += anchor_lip_line(template, painted, scan, vertices)
+    vertices = add_detail(template, scan, refine(template, probes, scan, anchors, vertices))
     return Registration(
-        vertices=add_detail(template, scan, vertices), shut=state, strain=float(np.sqrt((coefficients**2).mean()))
+        vertices=vertices, shut=shut, openness=openness, strain=float(np.sqrt((coefficients**2).mean()))
     )
 
 
@@ -68,9 +97,10 @@ def _lid_costs(template: Template, probes: Probes, matches: Matches) -> Floats:
     return np.array([costs[(eye.levels[probes.vertices] <= 16)].mean() for eye in template.eyes])
 
 
-def _looks_shut(if_open: Floats, if_shut: Floats) -> Flags:
-    """(2,) One eye alone is taken as shut only on much stronger evidence than both together."""
-    ratios = if_shut / if_open
-    if ratios.mean() < 1.12:
-        return np.ones(2, bool)
-    return np.asarray(ratios < 0.85)
+def _openness(ratios: Floats, contrasts: Floats | None) -> Floats:
+    """(2,) from the ratios of shut to open costs, and the colour's contrast in each eye.
+
+    The shut trial starts from the open one, so an even ratio is a little above 1.
+    """
+    by_colour = 0 if contrasts is None else np.interp(contrasts, (0.1, 0.2, 0.3, 0.5), (-0.3, 0, 0, 0.3))
+    return np.asarray(ratios - 1.15 + by_colour)

@@ -31,6 +31,17 @@ class Samples:
     tree: cKDTree  # of points beside their normals times NORMAL_LENGTH
 
 
+@dataclass(frozen=True, eq=False)
+class Places:
+    """N places on the input mesh."""
+
+    triangles: Integers  # (N,) of the input
+    weights: Floats  # (N, 3) in the input's own corner order
+    distances: Floats  # (N,) cm from the points that were asked for
+    normals: Floats  # (N, 3)
+    on_border: Flags  # (N,)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scan:
     """Vertices and triangles keep the input's indices."""
@@ -69,6 +80,19 @@ class Scan:
         normals = self.normals_at(corners, weights)
         tree = quick_tree(np.c_[points, NORMAL_LENGTH * normals])
         return Samples(points, normals, (self.border[corners] * weights).sum(1) > 0.6, tree)
+
+    def places(self, points: Floats) -> Places:
+        """The places on the outer surface that are nearest to (N, 3) points."""
+        found = self.surface.closest(points, candidates=3)
+        triangles = self.outer[found.triangle]
+        corners = self.triangles[triangles]
+        return Places(
+            triangles,
+            np.where(self.reversed[triangles, None], found.weights[:, ::-1], found.weights),
+            found.distance,
+            self.normals_at(corners, found.weights),
+            (self.border[corners] * found.weights).sum(1) > 0.99,
+        )
 
     def moved(self, matrix: Floats) -> "Scan":
         """The same scan under a (4, 4) similarity."""

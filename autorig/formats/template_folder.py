@@ -1,7 +1,8 @@
-"""The template folder: three TOML files of tags beside the geometry. `docs/templates.md` describes it."""
+"""The template folder: TOML files of tags beside the geometry. `docs/templates.md` describes it."""
 
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args, get_type_hints
@@ -11,6 +12,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
+from autorig.fit.detect.layout import POINT_COUNT
 from autorig.formats.text import decode, narrow
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.quads import subdivide
@@ -20,10 +22,11 @@ from autorig.mpeg4.parts import MARKERS
 from autorig.mpeg4.points import PIVOT, POINTS, find_point
 from autorig.template.lips import seal_lips
 from autorig.template.opening import find_opening
-from autorig.template.record import JawRegion, Recipe, Template
+from autorig.template.record import Calibration, JawRegion, Recipe, Template
 
 FORMAT = 1
 GEOMETRY, SETTINGS, POINTS_FILE, WEIGHTS = "geometry.npz", "template.toml", "points.toml", "weights.toml"
+DETECTOR = "detector.toml"  # optional
 _GENERATED = ("3.5", "3.6", "6.1", "6.2", "6.3", "6.4", "9.8", "9.9", "9.10", "9.11")  # on eyeballs, teeth and tongue
 SKIN_POINTS = tuple(point for point in POINTS if point not in (*_GENERATED, PIVOT))
 
@@ -44,10 +47,13 @@ def read_template(folder: Path) -> Template:
     if missing := [name for name in (SETTINGS, POINTS_FILE, WEIGHTS, GEOMETRY) if not (folder / name).is_file()]:
         raise InputError(f"{folder}: not a template, as it has no {missing[0]}. Make one with `autorig template`.")
     settings, points, weights = (_read_toml(folder / name) for name in (SETTINGS, POINTS_FILE, WEIGHTS))
+    detector = _read_toml(folder / DETECTOR) if (folder / DETECTOR).exists() else {}
     try:
         with np.load(folder / GEOMETRY, allow_pickle=False) as archive:
             geometry = dict(archive)
-        return _template(geometry, settings, points, weights)
+        template = _template(geometry, settings, points, weights)
+        calibrations = {look: _calibration(detector[look], template) for look in ("clay", "colour") if detector}
+        return replace(template, detector=calibrations)
     except InputError as error:
         raise InputError(f"{folder}: {error}") from error
     except KeyError as error:
@@ -107,6 +113,7 @@ def _template(
         ),
         recipes=tuple(map(_recipe, weights["map"])),
         human=bool(settings["human"]),
+        detector={},
     )
 
 
@@ -131,3 +138,15 @@ def _recipe(table: Mapping[str, Any]) -> Recipe:
         raise InputError(f"{WEIGHTS}: {table['shape']!r} is no shape. Use one of {', '.join(shapes)}.")
     faps = tuple(find_fap(name).number for name in table["faps"])
     return Recipe(faps=faps, shape=table["shape"], reach=_length(table["reach"]))
+
+
+def _calibration(rows: list[list[float]], template: Template) -> Calibration:
+    table = np.asarray_chkfinite(rows, float).reshape(len(rows), 8)
+    if (
+        (table[:, :2] < 0).any()
+        or (table[:, :2] >= (POINT_COUNT, len(template.vertices))).any()
+        or table[:, 5:].min() <= 0
+    ):
+        raise InputError(f"{DETECTOR}: a point, a vertex or an error is out of range. Restore the file, or delete it.")
+    points, vertices = table[:, :2].astype(int).T
+    return Calibration(points=points, vertices=vertices, offsets=table[:, 2:5] / 10, errors=table[:, 5:] / 10)

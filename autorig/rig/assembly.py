@@ -41,7 +41,7 @@ class Draft:
 
 def template_draft(head: Head, mesh: Mesh) -> Draft:
     """The fitted template as a draft. `mesh` is the head's skin and then its organs."""
-    weights, points = skin_weights(head.template), head_points(head)
+    weights, points = skin_weights(head.template, head.points), head_points(head)
     return Draft(
         mesh=mesh,
         parts=PARTS,

@@ -55,6 +55,16 @@ def wrap_lids(vertices: Floats, eye: Opening, ball: Ball) -> Floats:
     return wrapped
 
 
+def settle_lid(vertices: Floats, eye: Opening, ball: Ball) -> Floats:
+    """(V, 3) with the edge of the upper lid brought down onto the ball, where it stood off it."""
+    rim = vertices[eye.ring(0)]
+    off = np.maximum(np.linalg.norm(rim - ball.centre, axis=1) - ball.reach(rim) - 0.03, 0)
+    off *= eye.upper * ease(np.sin(np.pi * eye.progress(vertices)), 0.3, 0.9)
+    settled = vertices.copy()
+    settled[eye.rings] -= (off * (1 - ease(eye.ring_levels[:, None], 2, 14)))[..., None] * ball.gaze
+    return settled
+
+
 def shut_lid(vertices: Floats, eye: Opening, ball: Ball, lid: Literal["upper", "lower"], *, rest: Floats) -> Floats:
     """(V, 3) with one lid drawn across the ball to lie on the other. `rest` is the open eye."""
     rim, moving = vertices[eye.ring(0)], eye.upper if lid == "upper" else eye.lower
@@ -62,7 +72,9 @@ def shut_lid(vertices: Floats, eye: Opening, ball: Ball, lid: Literal["upper", "
     levels = eye.ring_levels[:, None, None]
     shut = vertices.copy()
     shut[eye.rings] += travel * (1 - ease(levels, 2, 18))
-    return follow_ball(rest, shut, eye, ball)
+    shut = follow_ball(rest, shut, eye, ball)
+    shut[eye.rings[: eye.depth, moving]] = _inner_wall(shut[eye.ring(0)], eye, ball)[:, moving]
+    return shut
 
 
 def follow_ball(rest: Floats, moved: Floats, eye: Opening, ball: Ball) -> Floats:

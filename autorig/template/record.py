@@ -39,6 +39,16 @@ class JawRegion:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Calibration:
+    """Where the face detector puts G of its points on this template."""
+
+    points: Integers  # (G,) the detector's numbers
+    vertices: Integers  # (G,) the nearest vertex to each
+    offsets: Floats  # (G, 3) from that vertex
+    errors: Floats  # (G, 3) standard deviations of that offset
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Template:
     skin: Mesh  # all quads: the skin, its eye sockets and the mouth's cavity, in one piece
     control_quads: Integers  # (F, 4)
@@ -54,7 +64,8 @@ class Template:
     eye_radius: float
     jaw: JawRegion
     recipes: tuple[Recipe, ...]
-    human: bool  # whether human proportions and a face detector apply
+    human: bool  # whether human proportions apply
+    detector: Mapping[str, Calibration]  # for "clay" and for "colour"; empty where no face detector applies
 
     @property
     def vertices(self) -> Floats:

@@ -10,6 +10,7 @@ from scipy.interpolate import CubicSpline
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.fields import ease, edge_distance, harmonic_fill
+from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.template.record import Recipe, Template
@@ -44,11 +45,17 @@ class _Lips:
     inner: Floats  # 1 at the rim and inside, 0 from the lips' border outward
 
 
-def skin_weights(template: Template) -> SkinWeights:
+def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> SkinWeights:
+    """`points` are the feature points of one head, which a user may have moved."""
     lips = _lips(template)
     off_lids = np.minimum(*(ease(eye.levels, 2, 19) for eye in template.eyes))
     maps = {
-        number: _map(template, lips, recipe, FAPS[number].point) * off_lids
+        number: off_lids
+        * (
+            _spot(template, points.get(FAPS[number].point), recipe)
+            if recipe.shape in ("spot", "ear")
+            else _lip(lips, FAPS[number].point, recipe)
+        )
         for recipe in template.recipes
         for number in recipe.faps
     }
@@ -56,12 +63,10 @@ def skin_weights(template: Template) -> SkinWeights:
     return SkinWeights(maps, _jaw(template, lips, jaw_set), np.flatnonzero(jaw_set))
 
 
-def _map(template: Template, lips: _Lips, recipe: Recipe, point: str) -> Floats:
-    if recipe.shape in ("spot", "ear"):
-        return _spot(template, point, recipe) if point in template.points else np.zeros(len(template.vertices))
+def _lip(lips: _Lips, point: str, recipe: Recipe) -> Floats:
     place = next((inner for inner, outer in _TWINS.items() if point in (inner, outer)), None)
     if place is None:
-        return np.zeros(len(template.vertices))
+        return np.zeros_like(lips.inner)
     fade = 1 - ease(lips.distance, 0, recipe.reach)
     if recipe.shape == "push":
         lip = sum(lips.shares[each] for each in (_UPPER if place in _UPPER else _LOWER))
@@ -73,15 +78,17 @@ def _map(template: Template, lips: _Lips, recipe: Recipe, point: str) -> Floats:
     return np.asarray(fade * share * (lips.inner if point == place else 1 - lips.inner))
 
 
-def _spot(template: Template, point: str, recipe: Recipe) -> Floats:
+def _spot(template: Template, point: SurfacePoint | None, recipe: Recipe) -> Floats:
+    if point is None:
+        return np.zeros(len(template.vertices))
+    position = point.of(template.vertices)
     if recipe.shape == "ear":
-        position = template.position(point)
         ear = np.flatnonzero((template.ears > 0.5) & (template.vertices[:, 0] * position[0] > 0))
         whole = 1 - ease(edge_distance(template.lengths, ear, recipe.reach), 0, recipe.reach)
         return whole * (1 - 0.6 * ease(np.linalg.norm(template.vertices - position, axis=1), 0, 6))
-    along = edge_distance(template.lengths, np.array(template.points[point].vertices), recipe.reach)
+    along = edge_distance(template.lengths, np.array(point.vertices), recipe.reach)
     # Near the point a straight line is the truer distance; farther off, edges keep a map from crossing a gap.
-    straight = np.linalg.norm(template.vertices - template.position(point), axis=1)
+    straight = np.linalg.norm(template.vertices - position, axis=1)
     share = np.minimum(np.maximum(straight, 0.9 * along) / (0.9 * recipe.reach), 1)
     return np.asarray((1 - share**2) ** 3)
 

@@ -1,0 +1,69 @@
+"""The whole fit, from an input and what the user said about it to the template lying on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.fit.anchors import anchor_clicks
+from autorig.fit.detect import Detection
+from autorig.fit.frame import square_frame
+from autorig.fit.guides import Guides, make_guides
+from autorig.fit.register import Registration, register
+from autorig.fit.scan import Scan, prepare_scan
+from autorig.fit.start import Start
+from autorig.mesh.colour import has_colour
+from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import transform
+from autorig.template.record import Template
+
+Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
+
+_CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Placement:
+    """All in the head's frame: cm at the template's size, square to the axes."""
+
+    to_head: Floats  # (4, 4) the similarity from the input's coordinates
+    source: Mesh
+    scan: Scan
+    registration: Registration
+    detection: Detection | None
+    guides: Guides | None
+
+
+def moved(matrix: Floats, positions: Positions) -> dict[str, Floats]:
+    return {name: transform(matrix, np.array(position)) for name, position in positions.items()}
+
+
+def place_template(
+    template: Template, source: Mesh, start: Start, clicks: Positions, corrections: Positions
+) -> Placement:
+    """Clicks and corrections are in the input's coordinates; the fit follows corrections more closely."""
+    to_template, detection = start.to_template, start.detection
+    scan = prepare_scan(source, transform(to_template, source.vertices))
+    uncorrected = {name: click for name, click in moved(to_template, clicks).items() if name not in corrections}
+    anchors = anchor_clicks(template, uncorrected, _CLICK_ERROR)
+    anchors += anchor_clicks(template, moved(to_template, corrections), _CORRECTION_ERROR)
+    guides = make_guides(template, detection, to_template, anchors) if detection else None
+    registration = register(template, scan, anchors, guides, source if has_colour(source) else None)
+
+    squaring = square_frame(template, registration.vertices)
+    scan, to_head = scan.moved(squaring), squaring @ to_template
+    if detection and guides:
+        detection = replace(
+            detection, points=transform(to_head, detection.points), to_face=detection.to_face @ np.linalg.inv(to_head)
+        )
+        squared = replace(guides.anchors, targets=transform(squaring, guides.anchors.targets))
+        guides = replace(guides, anchors=squared, brows=moved(squaring, guides.brows))
+    return Placement(
+        to_head=to_head,
+        source=source.moved(scan.vertices),
+        scan=scan,
+        registration=replace(registration, vertices=transform(squaring, registration.vertices)),
+        detection=detection,
+        guides=guides,
+    )

@@ -1,0 +1,39 @@
+"""Where the face is: from the user's clicks, from the detector, or from both."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from autorig.arrays import Floats
+from autorig.errors import InputError
+from autorig.fit.detect import Detection, find_face, read_face
+from autorig.fit.guides import align_detection
+from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection
+from autorig.mesh.record import Mesh
+from autorig.template.record import Template
+
+HOW_TO_CLICK = (
+    "Click left_eye_outer, right_eye_outer, nose_tip, left_mouth_corner and right_mouth_corner in any 3D viewer, "
+    'save them as {"nose_tip": [x, y, z], ...} and pass that file as --landmarks.'
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    to_template: Floats  # (4, 4) a similarity from the input's coordinates
+    detection: Detection | None
+
+
+def find_start(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> Start:
+    """`clicks` are (3,) positions on the outside of the head, in the input's coordinates."""
+    if len(clicks) >= ENOUGH_CLICKS:
+        to_template = align(template, mesh, clicks)
+        return Start(to_template, read_face(mesh, to_template) if template.detector else None)
+    too_few = f"too few landmarks ({len(clicks)}, where {ENOUGH_CLICKS} are needed), and " if clicks else ""
+    if not template.detector:
+        raise InputError(f"{too_few}this template cannot find a face by itself.\n{HOW_TO_CLICK}")
+    detection = find_face(mesh, clicks)
+    if detection is None:
+        raise InputError(f"{too_few}no human face was found{' near them' if clicks else ''}.\n{HOW_TO_CLICK}")
+    to_template = align_detection(template, detection)
+    check_against_detection(template, mesh, to_template, clicks)
+    return Start(to_template, detection)
