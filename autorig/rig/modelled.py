@@ -1,11 +1,27 @@
 """Makes a model's own eyes and mouth work."""
 
+from dataclasses import replace
+
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts import Anatomy
 from autorig.fit.scan import Scan
+from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import PIVOT
 from autorig.rig.assembly import Draft
+from autorig.rig.modelled_eyes import adopt_eyes
+from autorig.rig.modelled_lips import adopt_lips
+from autorig.rig.modelled_mouth import adopt_mouth
+from autorig.rig.part_maps import head_maps
 
 
 def adopt(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan) -> Draft:
-    """The draft with points, markers and maps on the input's own anatomy."""
-    return draft
+    """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it."""
+    if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
+        return draft
+    draft = adopt_eyes(draft, anatomy, head, scan)
+    if anatomy.lips is not None:
+        draft = adopt_lips(draft, anatomy, anatomy.lips, head, scan)
+    draft = adopt_mouth(draft, anatomy, head, scan)
+    vertices = draft.mesh.vertices
+    turns = head_maps(vertices, draft.markers[PIVOT], draft.points["2.1"].of(vertices))
+    return replace(draft, maps={**draft.maps, **turns})

@@ -1,0 +1,157 @@
+"""The connected pieces of an input head: which are skin, which ride on it, and which are scraps. Lengths are cm."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from autorig.anatomy.head import Head
+from autorig.arrays import Flags, Floats, Integers
+from autorig.fit.scan import Scan
+from autorig.mesh.closest import Surface
+from autorig.mesh.normals import area_vectors
+from autorig.mesh.record import Mesh
+from autorig.mesh.topology import label_connected
+from autorig.mesh.visibility import depth_map
+from autorig.mpeg4.parts import Role
+
+ROLES = tuple(Role)
+CODE = {role: code for code, role in enumerate(ROLES)}
+UNSAID = -1
+
+_LARGEST_SCRAP = 6.0  # cm²
+_MOST_SCRAPS = 60.0  # cm² in all; more small pieces than this are hair, or a surface in tatters
+_TOUCHING = 0.4
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Pieces:
+    """P sheets of a mesh, split where the user gave their groups different roles."""
+
+    vertices: Floats  # (V, 3)
+    triangles: Integers  # (T, 3) over welded vertices
+    labels: Integers  # (T,) the piece of each triangle
+    said: Integers  # (P,) the code of the user's role, or UNSAID
+    clear: Flags  # (T,) seen through
+
+    @property
+    def count(self) -> int:
+        return len(self.said)
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """(P, 3) the lowest and the highest corner of each piece's box."""
+        low, high = np.full((3, self.count), np.inf), np.full((3, self.count), -np.inf)
+        owners = np.repeat(self.labels, 3)
+        for axis in range(3):
+            values = self.vertices[:, axis][self.triangles.ravel()]
+            np.minimum.at(low[axis], owners, values)
+            np.maximum.at(high[axis], owners, values)
+        return low.T, high.T
+
+    def within(self, low: Floats, high: Floats) -> Flags:
+        """(P,) the pieces that lie wholly in a box."""
+        return np.asarray(((self.bounds[0] > low) & (self.bounds[1] < high)).all(1))
+
+    def points(self, piece: int) -> Floats:
+        """(N, 3) the vertices of one piece."""
+        return np.asarray(self.vertices[np.unique(self.triangles[self.labels == piece])])
+
+    def areas(self, chosen: Flags) -> Floats:
+        """(P,) the areas of the chosen pieces, and 0 for the others."""
+        kept = chosen[self.labels]
+        sizes = np.linalg.norm(area_vectors(self.vertices, self.triangles[kept]), axis=1)
+        return np.bincount(self.labels[kept], sizes, self.count)
+
+    def used(self, triangles: Flags) -> Flags:
+        """(V,) the welded vertices of the (T,) flagged triangles."""
+        used = np.zeros(len(self.vertices), bool)
+        used[self.triangles[triangles]] = True
+        return used
+
+
+def find_pieces(mesh: Mesh, scan: Scan, said: Integers) -> Pieces:
+    """`said` holds (T,) codes of the user's roles."""
+    sheets = scan.sheets.copy()
+    if not scan.sound.all():  # a collapsed or doubled triangle goes with its vertices
+        owner = np.zeros(len(scan.vertices), np.int64)
+        owner[scan.triangles[scan.sound]] = sheets[scan.sound, None]
+        sheets[~scan.sound] = np.sort(owner[scan.triangles[~scan.sound]], axis=1)[:, 1]
+    keys = sheets * (len(ROLES) + 1) + said + 1
+    present = np.bincount(keys) > 0
+    opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
+    return Pieces(
+        vertices=scan.vertices,
+        triangles=scan.triangles,
+        labels=(np.cumsum(present) - 1)[keys],
+        said=np.flatnonzero(present) % (len(ROLES) + 1) - 1,
+        clear=opacity <= 0.5,
+    )
+
+
+def touching_box(vertices: Floats, triangles: Integers, low: Floats, high: Floats) -> Flags:
+    """(T,) the triangles whose own boxes meet this one."""
+    outside = np.packbits(np.c_[vertices < low, vertices > high], axis=1)[:, 0]
+    return np.asarray(outside[triangles[:, 0]] & outside[triangles[:, 1]] & outside[triangles[:, 2]] == 0)
+
+
+def skin_pieces(head: Head, pieces: Pieces) -> Flags:
+    """(P,) the pieces that make up the face."""
+    sizes = np.bincount(pieces.labels)
+    skin = sizes > 0.98 * sizes.sum()
+    if not skin.any():
+        face = head.scanned[head.template.exposed & (head.template.face > 0.9)]
+        drawn = np.flatnonzero(np.isin(pieces.said, (UNSAID, CODE[Role.SKIN]))[pieces.labels])
+        drawn = drawn[touching_box(pieces.vertices, pieces.triangles[drawn], face.min(0), face.max(0) + 0.5)]
+        drawn = drawn if pieces.clear[drawn].mean() > 0.9 else drawn[~pieces.clear[drawn]]
+        view = depth_map(pieces.vertices, pieces.triangles[drawn], centre=face.mean(0), half=12, pixel=0.2)
+        column, row, _ = view.pixels(face[np.abs(view.behind(face)) < 0.4]).astype(int).T
+        seen = view.raster.triangle.ravel()[np.unique(row * view.raster.triangle.shape[1] + column)]
+        shown = np.bincount(pieces.labels[drawn[seen]], minlength=pieces.count)
+        skin = shown >= max(min(0.1 * shown.sum(), shown.max()), 1)
+    return np.asarray(np.where(pieces.said == UNSAID, skin, pieces.said == CODE[Role.SKIN]))
+
+
+def scraps(mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
+    """(P,) small loose pieces of a scan. What has quads, or a group or material of its own, was put there."""
+    small = ~skin & (pieces.said == UNSAID)
+    if not small.any():
+        return small
+    owner = np.zeros(len(pieces.vertices), np.int64)
+    owner[pieces.triangles] = pieces.labels[:, None]
+    others = owner[pieces.triangles].ravel()
+    meets = np.flatnonzero(others != np.repeat(pieces.labels, 3))
+    clumps = label_connected(pieces.labels[meets // 3], others[meets], pieces.count)
+    areas = pieces.areas(small)
+    small = np.bincount(clumps, np.where(small, areas, np.inf))[clumps] < _LARGEST_SCRAP
+    faces, on_small = mesh.triangle_faces, small[pieces.labels]
+    made = mesh.sizes[faces[on_small]] > 3
+    for names in (mesh.face_groups, mesh.face_materials):
+        made |= np.bincount(names[faces[~on_small]], minlength=names.max() + 1)[names[faces[on_small]]] == 0
+    small &= ~np.isin(clumps, clumps[pieces.labels[on_small][made]])
+    return np.asarray(small & (areas[small].sum() < _MOST_SCRAPS))
+
+
+def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
+    """(P,) those of the `loose` pieces that grow from the face: lashes, brows, beards and tear lines."""
+    brow, nose = head.position("4.3")[1], head.position("9.15")[1]
+    low, high = pieces.bounds
+    tried = loose & (high[:, 1] < brow + 2.5) & (high[:, 2] > head.position("3.7")[2] - 6)
+    if not tried.any() or not skin.any():
+        return np.zeros(pieces.count, bool)
+    on_tried = tried[pieces.labels]
+    keys = np.unique(pieces.labels[on_tried, None] * len(pieces.vertices) + pieces.triangles[on_tried])
+    owners, points = keys // len(pieces.vertices), pieces.vertices[keys % len(pieces.vertices)]
+    distance = Surface(pieces.vertices, pieces.triangles[skin[pieces.labels]], 0.3).closest(points).distance
+    fitted = Surface(head.scanned, head.template.control_triangles, 0.5)
+    on_face = head.template.face[fitted.triangles[fitted.closest(points).triangle, 0]] > 0.5
+
+    def total(flags: Flags) -> Floats:
+        return np.bincount(owners, flags, pieces.count)
+
+    touches = distance < _TOUCHING
+    rooted = total(touches & on_face) > 0.6 * total(touches)
+    lies_flat = total(distance < 0.7) > 0.7 * total(distance >= 0)
+    beard = total(touches & (points[:, 1] < nose + 1)) > 0.6 * total(touches)
+    small = (high - low).max(1) < 6
+    return np.asarray(tried & rooted & (lies_flat | beard | small))

@@ -1,0 +1,47 @@
+"""Small changes to a draft, shared by the steps that adopt a model's anatomy."""
+
+import numpy as np
+
+from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.closest import Surface
+from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.parts import Role
+from autorig.rig.assembly import Draft
+from autorig.rig.part_maps import sparse_map
+from autorig.rig.posing import FapMap
+
+
+def role_faces(draft: Draft, *roles: Role) -> Flags:
+    """(F,) the draft's polygons that have one of these roles."""
+    return draft.mesh.faces_of(*(group for group, role in draft.parts.items() if role in roles))
+
+
+def role_triangles(draft: Draft, *roles: Role) -> Integers:
+    """(N, 3) the draft's triangles that have one of these roles."""
+    return np.asarray(draft.mesh.triangles[role_faces(draft, *roles)[draft.mesh.triangle_faces]])
+
+
+def padded(flags: Flags, count: int) -> Flags:
+    """The input's flags over all `count` vertices of a draft."""
+    return np.r_[flags, np.zeros(count - len(flags), bool)]
+
+
+def point_on(vertices: Floats, triangles: Integers, position: Floats) -> SurfacePoint:
+    """The place on these triangles that is nearest to a (3,) position."""
+    corners = vertices[triangles]
+    away = np.linalg.norm(position.clip(corners.min(1), corners.max(1)) - position, axis=1)
+    return Surface(vertices, triangles[np.argsort(away)[:60]]).point_near(position)
+
+
+def columns_of(reach: FapMap, count: int) -> Floats:
+    """(count, 4) a map's weight and slide at every vertex."""
+    columns = np.zeros((count, 4))
+    columns[reach.vertices, 0] = reach.weights
+    if reach.slide is not None:
+        columns[reach.vertices, 1:] = reach.slide
+    return columns
+
+
+def map_of(columns: Floats) -> FapMap:
+    """The map of (V, 4) weights and slides."""
+    return sparse_map(columns[:, 0], columns[:, 1:] if columns[:, 1:].any() else None)
