@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from autorig.arrays import Floats
     from autorig.rig.record import Rig
 
-__all__ = ["AutorigError", "InputError", "Rig", "fit", "from_scene", "load", "save", "save_pose"]
+__all__ = ["AutorigError", "InputError", "Rig", "fit", "from_scene", "load", "save", "save_pose", "save_template"]
 
 # The first import of a subpackage binds its name here. Doing that now lets the function `fit` keep the name.
 importlib.import_module("autorig.fit")
@@ -88,6 +88,15 @@ def save_pose(rig: Rig, vertices: Floats, path: _Path) -> None:
     from autorig.formats.pose_file import write_pose
 
     write_pose(rig, vertices, Path(path))
+
+
+def save_template(rig: Rig, folder: _Path) -> None:
+    """Write a template in the shape of this rig, for `fit` to use on other heads of its kind."""
+    from autorig.formats.template_writer import check_new_folder, write_template
+    from autorig.pipeline import template_from_rig
+
+    check_new_folder(Path(folder))
+    write_template(template_from_rig(rig), Path(folder))
 
 
 def __getattr__(name: str) -> object:

@@ -9,25 +9,27 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from autorig.anatomy.complexion import complexion
-from autorig.anatomy.head import Head, furnish, honour_clicks
+from autorig.anatomy.head import Head, furnish
 from autorig.anatomy.own_head import own_head
 from autorig.anatomy.parts import recognise
 from autorig.anatomy.template_mesh import template_mesh, whole_head
 from autorig.errors import InputError
+from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
 from autorig.fit.placement import Placement, moved, place_template
-from autorig.fit.start import find_start
+from autorig.fit.start import find_start, on_face
 from autorig.formats.job import read_job
 from autorig.formats.template_folder import generic_template, read_template
+from autorig.mesh.decimate import decimate
 from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import transform
+from autorig.mpeg4.points import PIVOT
 from autorig.rig.assembly import Draft, finish, template_draft
 from autorig.rig.modelled import adopt
 from autorig.rig.own_mesh import own_draft
 from autorig.rig.record import Rig, Tags
 from autorig.rig.verdict import judged
 from autorig.template.record import Template
-
-_CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may be from its click, or from the painted brow
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,26 +59,25 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
         template, source, {name: np.array(said[name]) for name in click_places(template) if name in said}
     )
 
+    notes: tuple[str, ...] = ()
+    if options.mesh == "own" and (count := len(source.triangles)) > options.max_triangles:
+        options.progress("Decimating")
+        source = decimate(source, options.max_triangles, on_face(template, source, start))
+        notes = (
+            f"Decimated from {count:,} to {len(source.triangles):,} triangles, sparing the face (--max-triangles).",
+        )
+
     options.progress("Fitting the template")
     placement = place_template(template, source, start, tags.landmarks, tags.points)
 
     options.progress("Adding eyes and a mouth")
-    head = _tagged_head(template, placement, tags)
+    fitted = placement.registration
+    head = furnish(template, fitted.vertices, fitted.shut, placement.points, moved(placement.to_head, said))
     draft = _draft(head, placement, tags, options)
 
     options.progress("Making and checking the rig")
-    return judged(replace(finish(draft, head, placement.to_head), tags=tags), head, placement)
-
-
-def _tagged_head(template: Template, placement: Placement, tags: Tags) -> Head:
-    clicks, corrections, markers = (
-        moved(placement.to_head, each) for each in (tags.landmarks, tags.points, tags.markers)
-    )
-    head = furnish(
-        template, placement.registration.vertices, placement.registration.shut, clicks | corrections | markers
-    )
-    head = honour_clicks(head, placement.guides.brows if placement.guides else {}, _BROW_SLACK)
-    return honour_clicks(honour_clicks(head, clicks, _CLICK_SLACK), corrections, 0)
+    rig = finish(draft, head, placement.to_head)
+    return judged(replace(rig, tags=tags, notes=notes + rig.notes), head, placement)
 
 
 def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Draft:
@@ -87,3 +88,14 @@ def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Dr
     anatomy = recognise(head, source, scan, tags.parts)
     fitted = template_draft(head, whole_head(head, head.template.skin))
     return adopt(own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy), anatomy, head, scan)
+
+
+def template_from_rig(rig: Rig) -> Template:
+    """A template in the shape of this rig. One that holds no fitted template, as from a KTH scene, is fitted first."""
+    base, shape = generic_template(), rig.template_shape
+    positions = {name: rig.position(name) for name in (*rig.points, PIVOT)} | dict(rig.markers)
+    if shape is None or shape.shape != base.vertices.shape:
+        clicks = {name: (x, y, z) for name, (x, y, z) in positions.items() if name in click_places(base)}
+        fitted = fit_mesh(rig.mesh, Tags(landmarks=clicks), base, Options(mesh="template"))
+        shape = transform(np.linalg.inv(fitted.to_rig), fitted.vertices[: len(base.vertices)])
+    return derive_template(base, shape, positions)

@@ -1,6 +1,5 @@
 """Carries the input's colour onto the fitted template's UVs."""
 
-
 import numpy as np
 from scipy import ndimage
 

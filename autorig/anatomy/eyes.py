@@ -83,4 +83,6 @@ def _ball(template: Template, side: int, opened: Floats, carry: Floats) -> Ball:
     # The lower lid touches the iris and the upper one covers a little of it, but never the pupil.
     low, high = bottom[:, 1].min(), top[:, 1].max()
     height = min(low + 0.56 * (high - low), high - 1.5 * PUPIL_RADIUS * radius)
-    return Ball(np.array([centre[0], height, centre[2]]), radius, unit(sideways * facing + (0, 0, 1 - sideways)))
+    return Ball(
+        np.array([centre[0], height, centre[2]]), radius, unit(sideways * facing + (1 - sideways) * np.array([0, 0, 1]))
+    )

@@ -8,8 +8,6 @@ import numpy as np
 from autorig.anatomy.eyes import Eye, fit_eye
 from autorig.anatomy.mouth import OuterSkin, place_bite, tuck_cavity
 from autorig.arrays import Flags, Floats
-from autorig.mesh.closest import Surface
-from autorig.mesh.fields import edge_distance
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import fit_affine, transform
@@ -49,7 +47,9 @@ class Head:
         return self.points[point].of(self.neutral)
 
 
-def furnish(template: Template, scanned: Floats, shut: Flags, said: Mapping[str, Floats]) -> Head:
+def furnish(
+    template: Template, scanned: Floats, shut: Flags, points: Mapping[str, SurfacePoint], said: Mapping[str, Floats]
+) -> Head:
     """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `said`."""
     neutral = seal_lips(scanned, template.mouth)
     neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), said.get(LEFT_EYE_CENTER), said.get("3.5"))
@@ -69,12 +69,12 @@ def furnish(template: Template, scanned: Floats, shut: Flags, said: Mapping[str,
         )
         for role, point, eye in ((Role.LEFT_EYE, "3.5", left), (Role.RIGHT_EYE, "3.6", right))
     }
-    for role, mesh, points in (
+    for role, mesh, own in (
         (Role.UPPER_TEETH, arches.upper, {name: arches.points[name] for name in ("9.8", "9.10")}),
         (Role.LOWER_TEETH, arches.lower, {name: arches.points[name] for name in ("9.9", "9.11")}),
         (Role.TONGUE, generated_tongue.mesh, generated_tongue.points),
     ):
-        organs[role] = _shifted(Organ(placed(mesh, bite, role), points), said)
+        organs[role] = _shifted(Organ(placed(mesh, bite, role), own), said)
 
     sides = np.flatnonzero(template.exposed & (template.face + template.ears > 0.05))[::5]
     skull = fit_affine(template.vertices[sides], neutral[sides])
@@ -86,7 +86,7 @@ def furnish(template: Template, scanned: Floats, shut: Flags, said: Mapping[str,
         shut=shut,
         eyes=(left, right),
         organs=organs,
-        points=template.points,
+        points=points,
         markers={**carried, LEFT_EYE_CENTER: left.ball.centre, RIGHT_EYE_CENTER: right.ball.centre},
     )
 
@@ -95,19 +95,3 @@ def _shifted(organ: Organ, said: Mapping[str, Floats]) -> Organ:
     """The organ, moved whole so that its points come nearest to where they were said to be."""
     misses = [said[name] - point.of(organ.mesh.vertices) for name, point in organ.points.items() if name in said]
     return replace(organ, mesh=organ.mesh.moved(organ.mesh.vertices + np.mean(misses, axis=0))) if misses else organ
-
-
-def honour_clicks(head: Head, clicks: Mapping[str, Floats], slack: float) -> Head:
-    """Move each skin point along the skin until it is within `slack` cm of its click.
-
-    The fit weighs clicks against the surface, and may leave one farther off. A point stays on its own lip or lid.
-    """
-    template, points = head.template, dict(head.points)
-    for name in set(clicks) & set(points):
-        miss = clicks[name] - points[name].of(head.scanned)
-        if (length := float(np.linalg.norm(miss))) > slack:
-            reach = edge_distance(template.lengths, np.array(points[name].vertices), 1.5 * length + 0.3)
-            near = template.skin.triangles[(np.isfinite(reach) & ~template.lining)[template.skin.triangles].all(1)]
-            if len(near):
-                points[name] = Surface(head.scanned, near, 0.05).point_near(clicks[name] - miss * slack / length)
-    return replace(head, points=points)

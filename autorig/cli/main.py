@@ -56,7 +56,7 @@ def fit(
     check_destination(folder)
     if folder.is_dir() and head.resolve() == (folder / "head.obj").resolve():
         raise InputError(f"{head}: the rig would replace its own input. Choose another folder.")
-    shown = progress if sys.stderr.isatty() else None
+    shown = progress if sys.stderr.isatty() else None  # in a log, an error should stand alone
     rig = autorig.fit(
         head,
         landmarks,
@@ -109,6 +109,16 @@ def scene(scene_desc: Path, output: Path) -> None:
 
 
 commands.add_command(demo)
+
+
+@commands.command()
+@click.argument("rig", type=_PATH)
+@click.option("-o", "--output", type=_PATH, required=True, metavar="DIR", help="A new folder for the template.")
+@guarded
+def template(rig: Path, output: Path) -> None:
+    """Turn a finished rig into a template for heads of its kind."""
+    autorig.save_template(autorig.load(rig), output)
+    click.echo(f"{output}: a template. Use it with `autorig fit HEAD --template {output}`.")
 
 
 def main() -> None:

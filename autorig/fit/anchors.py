@@ -8,7 +8,9 @@ from scipy import sparse
 
 from autorig.arrays import Flags, Floats
 from autorig.fit.landmarks import click_places
+from autorig.mesh.closest import quick_tree
 from autorig.mesh.point import SurfacePoint
+from autorig.mesh.topology import border_vertices
 from autorig.template.opening import Opening
 from autorig.template.record import Template
 
@@ -69,3 +71,18 @@ def anchor_seam(template: Template, opening: Opening) -> Anchors:
     to_rim = sparse.csr_array((np.ones(len(rim)), (np.arange(len(rim)), rim)), shape=(len(rim), len(template.vertices)))
     places = sparse.csr_array(differences) @ to_rim
     return Anchors(places, np.zeros((len(differences), 3)), np.tile((LOOSE, 0.03, 0.3), (len(differences), 1)))
+
+
+def anchor_neck(template: Template) -> Anchors:
+    """Keeps the neck's cut level and as wide as the neck above it, so that it spreads over no collar or shoulder."""
+    vertices = template.vertices
+    border = np.flatnonzero(border_vertices(template.control_quads, template.control_count))[::2]
+    above = quick_tree(vertices[: template.control_count]).query(vertices[border] + (0, 3, 0))[1]
+    rows, count = np.arange(len(border)), len(vertices)
+    at_border, at_neck = (
+        sparse.csr_array((np.ones(len(rows)), (rows, each)), (len(rows), count)) for each in (border, above)
+    )
+    level = at_border - sparse.csr_array(np.full((len(rows), len(rows)), 1 / len(rows))) @ at_border
+    places = sparse.vstack([level, at_border - at_neck], format="csr")
+    errors = np.repeat([(10 * LOOSE, 0.15, 10 * LOOSE), (0.3, 0.5, 0.3)], len(rows), axis=0)
+    return Anchors(places, places @ vertices, errors)

@@ -19,7 +19,7 @@ def shape_modes(template: Template) -> Floats:
     """(K, N, 3) offsets of the control vertices, in cm."""
     rest = template.vertices[: template.control_count]
     centred = rest - template.position("9.3") * (1, 1, 0)
-    affine = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
+    affine: list[Floats] = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
     for row in range(3):
         for column in range(3):
             mode = np.zeros_like(rest)
@@ -40,7 +40,7 @@ def _identity_modes(template: Template) -> Floats:
         way = {"down": "y", "up": "y", "in": "x", "out": "x"}.get(ending[1], "") if ending else ""
         pairs.setdefault(_OPPOSITES.sub(way, name), []).append(offsets)
     modes = {name: (both[0] - both[1]) / 2 if len(both) == 2 else both[0] for name, both in pairs.items()}
-    joined = []
+    joined: list[Floats] = []
     for name, mode in modes.items():
         if name.startswith("l-"):
             joined.append(mode + modes["r-" + name[2:]])

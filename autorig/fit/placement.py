@@ -11,9 +11,11 @@ from autorig.fit.detect import Detection
 from autorig.fit.frame import square_frame
 from autorig.fit.guides import Guides, make_guides
 from autorig.fit.register import Registration, register
+from autorig.fit.retag import draw_rims, slide_points
 from autorig.fit.scan import Scan, prepare_scan
 from autorig.fit.start import Start
 from autorig.mesh.colour import has_colour
+from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.template.record import Template
@@ -21,6 +23,7 @@ from autorig.template.record import Template
 Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
 
 _CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
+_CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may end up from its click, or from the painted brow
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +34,7 @@ class Placement:
     source: Mesh
     scan: Scan
     registration: Registration
+    points: Mapping[str, SurfacePoint]  # the feature points on the fitted skin
     detection: Detection | None
     guides: Guides | None
 
@@ -49,7 +53,14 @@ def place_template(
     anchors = anchor_clicks(template, uncorrected, _CLICK_ERROR)
     anchors += anchor_clicks(template, moved(to_template, corrections), _CORRECTION_ERROR)
     guides = make_guides(template, detection, to_template, anchors) if detection else None
-    registration = register(template, scan, anchors, guides, source if has_colour(source) else None)
+    registration = register(
+        template,
+        scan,
+        anchors,
+        guides,
+        source if has_colour(source) else None,
+        _lid_hint(template, start, {**clicks, **corrections}),
+    )
 
     squaring = square_frame(template, registration.vertices)
     scan, to_head = scan.moved(squaring), squaring @ to_template
@@ -59,11 +70,33 @@ def place_template(
         )
         squared = replace(guides.anchors, targets=transform(squaring, guides.anchors.targets))
         guides = replace(guides, anchors=squared, brows=moved(squaring, guides.brows))
+    vertices, points = transform(squaring, registration.vertices), template.points
+    for said, slack in (
+        (guides.brows if guides else {}, _BROW_SLACK),
+        (moved(to_head, clicks), _CLICK_SLACK),
+        (moved(to_head, corrections), 0),
+    ):
+        vertices = draw_rims(template, vertices, said, slack)
+        points = slide_points(template, vertices, points, said, slack)
     return Placement(
         to_head=to_head,
         source=source.moved(scan.vertices),
         scan=scan,
-        registration=replace(registration, vertices=transform(squaring, registration.vertices)),
+        registration=replace(registration, vertices=vertices),
+        points=points,
         detection=detection,
         guides=guides,
     )
+
+
+def _lid_hint(template: Template, start: Start, said: Positions) -> Floats:
+    """(2,) evidence that the left and right eye are open. Clicks on both lids settle it.
+
+    On a head that is not human, a smooth lid cannot be told from a smooth eye, and eyes are mostly made open.
+    """
+    hints = np.full(2, 0.0 if start.detection or (template.human and not template.detector) else 0.3)
+    positions = moved(start.to_template, said)
+    for side, (upper, lower) in enumerate((("3.1", "3.3"), ("3.2", "3.4"))):
+        if upper in positions and lower in positions:
+            hints[side] = 1 if (positions[upper] - positions[lower])[1] > 0.4 else -1
+    return hints

@@ -11,12 +11,13 @@ from autorig.arrays import Floats
 from autorig.fit.anchors import Anchors
 from autorig.fit.matching import Probes, match
 from autorig.fit.scan import Scan
-from autorig.mesh.fields import ease, factorise, laplacian
+from autorig.mesh.fields import ease, factorise, harmonic_fill, laplacian, smooth
 from autorig.mesh.normals import vertex_normals
 from autorig.template.record import Template
 
 _STIFFNESSES = (3.0, 0.8, 0.3)
 _ALONG_SURFACE = 0.7  # the share of a match's pull along the surface that is kept; it lines up creases
+_CRUMPLED = 0.03  # the share of an ear's normals that may turn far from the template's
 _ANCHOR_WEIGHT = 0.04  # cm²
 
 
@@ -25,7 +26,8 @@ def refine(template: Template, probes: Probes, scan: Scan, anchors: Anchors, ver
     count = template.control_count
     bending, places = laplacian(template.control_graph), anchors.places @ template.subdivision
     at_control = template.subdivision[:count]
-    offsets, radius = np.zeros((count, 3)), 0.3 + 1.2 * (1 - probes.face)
+    offsets: Floats = np.zeros((count, 3))
+    radius = 0.3 + 1.2 * (1 - probes.face)
     in_place = (anchors.weights(vertices) * _ANCHOR_WEIGHT).max(1)
     pulled = places.T @ sparse.diags_array(in_place)
     # A loose direction of an anchor, such as its depth, asks for no more than it has.
@@ -69,3 +71,18 @@ def add_detail(template: Template, scan: Scan, vertices: Floats) -> Floats:
         wanted[chosen] += heights[:, None] * normals
         offsets = solve(trust[:, None] * wanted)
     return np.asarray(vertices + offsets)
+
+
+def mend_ears(template: Template, vertices: Floats) -> Floats:
+    """(V, 3) with the template's own ear put back where the fit crumpled one, as hair or a coarse scan makes it do."""
+    count, triangles = template.control_count, template.control_triangles
+    agreement = (vertex_normals(vertices, triangles) * vertex_normals(template.vertices, triangles)).sum(1)
+    for side in (1, -1):
+        ear = (template.ears > 0.01) & (side * template.vertices[:, 0] > 0)
+        if ear.any() and (agreement[:count][ear[:count]] < 0.3).mean() > _CRUMPLED:
+            offsets = vertices - template.vertices
+            filled = template.subdivision @ harmonic_fill(template.control_graph, ~ear[:count], offsets[:count])
+            filled[:, 0] += 0.8 * np.median((offsets - filled)[ear, 0])  # as far out as the scan's ear
+            share = ease(smooth(template.graph, ear.astype(float), 6), 0, 0.6)[:, None]
+            vertices = vertices + share * (filled - offsets)
+    return vertices

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Flags, Floats
-from autorig.fit.anchors import Anchors, anchor_seam
+from autorig.fit.anchors import Anchors, anchor_neck, anchor_seam
 from autorig.fit.coarse import ShapeModel
 from autorig.fit.colour_cues import anchor_lip_line, eye_contrasts
 from autorig.fit.guides import Guides
 from autorig.fit.matching import Matches, Probes, choose_probes
 from autorig.fit.modes import shape_modes
-from autorig.fit.refine import add_detail, refine
+from autorig.fit.refine import add_detail, mend_ears, refine
 from autorig.fit.scan import Scan
 from autorig.fit.warp import rbf_offsets
 from autorig.mesh.record import Mesh
@@ -50,9 +50,17 @@ def warp_template(template: Template, anchors: Anchors) -> Floats:
 
 
 def register(
-    template: Template, scan: Scan, clicks: Anchors, guides: Guides | None = None, painted: Mesh | None = None
+    template: Template,
+    scan: Scan,
+    clicks: Anchors,
+    guides: Guides | None = None,
+    painted: Mesh | None = None,
+    open_hint: Floats | float = 0,
 ) -> Registration:
-    """Fit the template by the clicks, the detector's guides and the surface. `painted` is the input if it has colour."""
+    """Fit the template by the clicks, the guides and the surface. `painted` is the input, if it has colour.
+
+    `open_hint` is added to the evidence that each eye is open.
+    """
     probes, count = choose_probes(template), template.control_count
     parted = guides is not None and guides.lip_gap > _PARTED
     moving = [*(_LID_SPREAD * template.blinks[:, :count])]
@@ -60,7 +68,9 @@ def register(
     modes = np.concatenate([shape_modes(template), moving], dtype=np.float32)
     model = ShapeModel(template, modes, probes, scan)
     warped = warp_template(template, clicks) if len(clicks.targets) >= 4 else template.vertices
-    anchors = clicks if parted else clicks + anchor_seam(template, template.mouth)
+    anchors = clicks + anchor_neck(template)
+    if not parted:
+        anchors += anchor_seam(template, template.mouth)
     on_lids = []
     if guides is not None:  # the detector reads shut eyes as open, so its lids wait until their state is known
         near_eye = [guides.anchors.places @ (eye.levels <= 8) > 0 for eye in template.eyes]
@@ -73,7 +83,7 @@ def register(
     if_shut, shut_matches = model.solve(warped + template.blinks.sum(0), anchors, near, _SETTLE)
     ratios = _lid_costs(template, probes, shut_matches) / _lid_costs(template, probes, open_matches)
     contrasts = None if painted is None else eye_contrasts(template, painted, scan, model.vertices(warped, if_open))
-    openness = _openness(ratios, contrasts)
+    openness = _openness(ratios, contrasts) + open_hint
     # One eye alone is taken as shut only on much stronger evidence than both together.
     shut = np.ones(2, bool) if openness.mean() < 0 and openness.max() < 0.15 else openness < -0.15
     for side in range(2):
@@ -85,7 +95,7 @@ def register(
     vertices = model.vertices(base, coefficients)
     if painted is not None and not parted:
         anchors += anchor_lip_line(template, painted, scan, vertices)
-    vertices = add_detail(template, scan, refine(template, probes, scan, anchors, vertices))
+    vertices = mend_ears(template, add_detail(template, scan, refine(template, probes, scan, anchors, vertices)))
     return Registration(
         vertices=vertices, shut=shut, openness=openness, strain=float(np.sqrt((coefficients**2).mean()))
     )

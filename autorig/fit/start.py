@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.detect import Detection, find_face, read_face
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection
+from autorig.mesh.fields import ease
 from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import transform
 from autorig.template.record import Template
 
 HOW_TO_CLICK = (
@@ -37,3 +41,12 @@ def find_start(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> 
     to_template = align_detection(template, detection)
     check_against_detection(template, mesh, to_template, clicks)
     return Start(to_template, detection)
+
+
+def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:
+    """(V,) 1 where the input's vertices are on its face, fading to 0 at the hair, the ears and the neck."""
+    face = template.vertices[template.face > 0.5]
+    low, high = face.min(0), face.max(0)
+    offsets = (transform(start.to_template, mesh.vertices) - (low + high) / 2) / (high - low) * 2
+    offsets[:, 2] = np.minimum(offsets[:, 2], 0) / 1.5  # a nose may be of any length
+    return 1 - ease(np.linalg.norm(offsets, axis=1), 0.8, 1.3)

@@ -48,6 +48,8 @@ class Surface:
 
     def __init__(self, vertices: Floats, triangles: Integers, spacing: float | Floats | None = None) -> None:
         self.vertices, self.triangles = vertices, triangles
+        self._owner: Integers
+        weights: Floats
         if spacing is None:
             self._owner, weights = np.arange(len(triangles)), np.full((1, 3), 1 / 3)
         else:

@@ -50,7 +50,7 @@ def cut_away(mesh: Mesh, field: Floats, copies: Integers, faces: Flags, dropped:
 
     def pieces(kept: Integers, untouched: Integers, old: Integers, new: Integers) -> Integers:
         quads, triangles = np.c_[new[:, 0], old[:, 1:], new[:, 1]], np.c_[old[:, 0], new]
-        return np.r_[kept, untouched.ravel(), quads[tip_removed].ravel(), triangles[~tip_removed].ravel()]
+        return np.concatenate([kept, untouched.ravel(), quads[tip_removed].ravel(), triangles[~tip_removed].ravel()])
 
     touched |= dropped
     stays = np.repeat(~touched, mesh.sizes)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
@@ -64,7 +65,7 @@ def smooth(graph: sparse.csr_array, values: Floats, steps: int) -> Floats:
     return values
 
 
-def ease(values: Floats, start: float | Floats, end: float | Floats) -> Floats:
+def ease(values: ArrayLike, start: float | Floats, end: float | Floats) -> Floats:
     """0 at `start` and 1 at `end`, level at both and beyond."""
-    share = np.clip((values - start) / (end - start), 0, 1)
+    share = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
     return np.asarray(share * share * (3 - 2 * share))

@@ -69,8 +69,8 @@ def tongue_maps(vertices: Floats, tongue: Integers, points: Mapping[str, Floats]
     # Rolling bends the cross-section into an arc whose edges turn by the FAP's angle; two terms of its series.
     half_width, angle = max((points["6.3"][0] - points["6.4"][0]) / 2, 1e-6), FULL_VALUE * RADIANS_A_VALUE
     across, rolled = offsets[:, 0], ease(along, -1.2, -0.2)
-    rise = np.outer(rolled * across**2 * angle / (2 * half_width), (0, 1, 0))
-    narrow = np.outer(rolled * across**3 * angle**2 / (6 * half_width**2), (-1, 0, 0))
+    rise = np.outer(rolled * across**2 * angle / (2 * half_width), (0.0, 1.0, 0.0))
+    narrow = np.outer(rolled * across**3 * angle**2 / (6 * half_width**2), (-1.0, 0.0, 0.0))
     return {
         43: tip,
         44: FapMap(tongue, np.maximum(along, 0) ** 2),

@@ -49,7 +49,7 @@ class Rig:
     reasons: tuple[str, ...] = ()  # what a person should look at
     notes: tuple[str, ...] = ()  # what was done to the input that needs no review
     confidence: Mapping[str, float] = field(default_factory=dict)  # 0 to 1, by feature point id
-    template_shape: Floats | None = None  # (N, 3) the fitted template's control vertices; None if none was fitted
+    template_shape: Floats | None = None  # (N, 3) the fitted template's neutral skin; None if none was fitted
 
     @property
     def status(self) -> Literal["ok", "review"]:
