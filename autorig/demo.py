@@ -18,7 +18,7 @@ from autorig.synthetic import scan_like_head
 SCAN, CLICKS, WINK, RIG = "scan.obj", "scan.landmarks.json", "wink.png", "rig"
 _STAMP = ".autorig-demo"  # marks a folder whose demo files may be replaced
 _FILES = (SCAN, "scan.mtl", "scan.jpg", CLICKS, WINK)
-_SEED = 1
+_SEED = 0
 _CLICK_ERROR = 0.1  # cm
 _WINKING = {
     **{fap: 0.7 * value for fap, value in TRIAL_POSES["smile"].items()},

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from autorig.arrays import Floats
+from autorig.arrays import Flags, Floats
 from autorig.formats.template_folder import generic_template
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.record import Mesh
@@ -63,7 +63,7 @@ def scan_like_head(
     if face_only:
         mesh = _front(mesh)
         points = {name: position for name, position in points.items() if _in_front(position)}
-    matrix = np.eye(4)
+    matrix: Floats = np.eye(4)
     if posed:
         turn = Rotation.from_quat(pose.normal(size=4)).as_matrix()
         unit = pose.choice(_UNITS_A_CENTIMETRE)
@@ -75,11 +75,11 @@ def scan_like_head(
     )
 
 
-def _in_front(positions: Floats) -> Floats:
+def _in_front(positions: Floats) -> Flags:
     return np.asarray((positions[..., 2] > -4) & (np.abs(positions[..., 1] + 2.8) < 10.5))
 
 
 def _front(mesh: Mesh) -> Mesh:
-    kept = mesh.with_faces(_in_front(mesh.vertices)[mesh.triangles].all(1))
+    kept = mesh.with_faces(np.flatnonzero(_in_front(mesh.vertices)[mesh.triangles].all(1)))
     used, corners = np.unique(kept.corners, return_inverse=True)
     return replace(kept, vertices=kept.vertices[used], corners=corners)

@@ -87,7 +87,7 @@ def _fields(template: Template) -> Floats:
         upper = ease(away, -0.2, -0.1) * (1 - ease(away, 0.12, 0.28))
         lower = 0.35 * ease(away, 0, 0.07) * (1 - ease(away, 0.1, 0.22))
         lashes[eye.rings] = along * np.where(eye.lower, lower, upper)
-    return np.c_[smooth(template.graph, hair.clip(-2, 3), 2), lashes]
+    return np.asarray(np.c_[smooth(template.graph, hair.clip(-2, 3), 2), lashes])
 
 
 def _strands(grain: Floats, across: Floats, along: Floats) -> Floats:

@@ -91,4 +91,4 @@ def _spiral(count: int) -> Floats:
     step = np.arange(count) + 0.5
     from_face = 2 * np.arctan(np.tan(np.arccos(1 - 2 * step / count) / 2) / _FACE_DENSITY)
     turn = np.pi * (3 - np.sqrt(5)) * step
-    return np.c_[np.sin(from_face) * np.cos(turn), np.sin(from_face) * np.sin(turn), np.cos(from_face)]
+    return np.asarray(np.c_[np.sin(from_face) * np.cos(turn), np.sin(from_face) * np.sin(turn), np.cos(from_face)])

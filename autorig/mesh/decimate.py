@@ -1,0 +1,192 @@
+"""Brings a dense mesh under a triangle limit, sparing what matters."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.collapse import FLAT, Patchwork, collapse, plan_collapses
+from autorig.mesh.normals import area_vectors
+from autorig.mesh.record import Mesh
+from autorig.mesh.topology import vertex_pieces, weld
+
+_WHOLE_FACE, _FACE_SHARE = 0.8, 0.7  # of the limit: the most that an untouched face takes, and what a reduced one gets
+_IMPORTANCE = 30  # how many times more an error counts where importance is 1
+_OFFERED = 0.7  # the most of a region's vertices that one round considers, cheapest first
+_SMALL_PIECE = 60  # triangles that a separate piece keeps
+_PATIENCE = 5  # rounds without progress before nothing is spared, and again before giving up
+
+
+def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
+    """At most `limit` triangles, on a subset of the vertices. A mesh within the limit is returned as it is.
+
+    `importance` (V,) is 1 on the face and 0 away from it. Triangles at a vertex above 0.5 are all kept if they need
+    no more than 80% of the limit, and otherwise get 70%. Copies of a vertex along a seam become one.
+    """
+    if len(mesh.triangles) <= limit:
+        return mesh
+    work, uv_rows = _patchwork(mesh)
+    count, random = len(mesh.vertices), np.random.default_rng(0)
+    face = importance > 0.5
+    weights, pieces, spared = _weights(work, importance, limit)
+    spare_face = _touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
+    if spare_face:
+        face[work.triangles[_touching(work.triangles, face)]] = True
+    refusals = np.zeros(count)  # the cost that each vertex was last found to have
+    stalled = 0
+    while len(work.triangles) > limit and stalled < 2 * _PATIENCE:
+        costs = _likely_errors(work) * weights
+        if stalled >= _PATIENCE:
+            quotas = [(costs > 0, len(work.triangles) - limit)]
+        else:
+            sizes = np.bincount(pieces.take(work.triangles[:, 0]), minlength=len(spared))
+            free = (costs > 0) & ~(spared & (sizes <= _SMALL_PIECE))[pieces]
+            on_face = _touching(work.triangles, importance > 0.5).sum()
+            rest = len(work.triangles) - on_face
+            face_budget = on_face if spare_face else min(on_face, max(_FACE_SHARE * limit, limit - rest))
+            quotas = [(free & face, on_face - face_budget), (free & ~face, rest - (limit - face_budget))]
+        before = len(work.triangles)
+        work, refusals = _round(work, costs, weights, refusals, quotas, random)
+        stalled += before - len(work.triangles) < 0.01 * (before - limit)
+    return _rebuilt(mesh, _without_crumbs(work, pieces, limit), uv_rows)
+
+
+def _round(
+    work: Patchwork,
+    costs: Floats,
+    weights: Floats,
+    refusals: Floats,
+    quotas: list[tuple[Flags, float]],
+    random: np.random.Generator,
+) -> tuple[Patchwork, Floats]:
+    """Remove cheap vertices from each (V,) region, up to so many triangles. Also gives the new (V,) refusals."""
+    count = len(costs)
+    expected, bars = np.maximum(costs, refusals), np.zeros(count)
+    quotas = [(region, int(0.52 * excess) + 2) for region, excess in quotas if excess > 0 and region.any()]
+    for region, wanted in quotas:
+        bars[region] = np.quantile(expected[region], min(_OFFERED, 6 * wanted / region.sum() + 0.02))
+    offered = (expected <= bars) & (bars > 0)
+    chosen = _apart(work.triangles, offered, random.random(count, np.float32) * (bars / (expected + 1e-300)) ** 0.25)
+    if not chosen.any():
+        return work, refusals / 2
+    plan = plan_collapses(work, chosen, 1 + random.random(count) * np.where(refusals > 0, 8, 1))
+    errors = plan.errors * weights
+    going = np.zeros(count, bool)
+    for region, wanted in quotas:
+        able = np.flatnonzero(region & np.isfinite(errors))
+        if len(able):
+            able = able[errors[able] <= max(bars[able[0]], np.median(errors[able]))]
+            going[able[np.argsort(errors[able])[:wanted]]] = True
+    found = np.where(np.isfinite(errors), errors, 3 * bars)
+    return collapse(work, plan, going), np.where(chosen, found, 0.8 * refusals)
+
+
+def _patchwork(mesh: Mesh) -> tuple[Patchwork, Integers]:
+    """The welded triangles at about unit size, and (W,) the row of `mesh.uvs` that each wedge has, or -1."""
+    centred = mesh.vertices - np.median(mesh.vertices[:: len(mesh.vertices) // 1000 + 1], axis=0)
+    centred /= np.abs(centred).mean() + 1e-300
+    triangles = weld(centred, mesh.triangles, 1e-6).astype(np.int32).take(mesh.triangles)
+    sources = np.flatnonzero((triangles != np.roll(triangles, 1, axis=1)).all(1))
+    triangles = triangles.take(sources, 0)
+    rows = mesh.corner_uvs.take(mesh.triangle_corners.take(sources, 0)).ravel()
+    uvs = np.vstack([mesh.uvs, [(-1e9, -1e9)]]).astype(np.float32)  # the last row stands for "none"
+    places = np.unique(uvs.view(np.int64).ravel(), return_inverse=True)[1]
+    labels = (mesh.face_groups * len(mesh.materials) + mesh.face_materials)[mesh.triangle_faces[sources]]
+    looks = places.take(rows) + np.repeat(labels * len(uvs), 3)
+
+    # Most vertices have one wedge, which takes the vertex's own number.
+    wedges, usual = triangles.ravel().copy(), np.zeros(len(centred), np.int64)
+    usual[wedges] = np.arange(len(wedges))
+    odd = np.flatnonzero(looks != looks.take(usual, mode="clip").take(wedges)) if len(wedges) else wedges
+    keys = np.unique(looks[odd], return_inverse=True)[1] << 32 | wedges[odd]
+    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
+    wedges[odd] = len(centred) + numbers
+    uv_rows = np.append(rows, -1)[np.r_[usual, odd[first]]]
+    vertices = centred.astype(np.float32)
+    work = Patchwork(
+        vertices=vertices,
+        colours=None if mesh.colours is None else mesh.colours.astype(np.float32),
+        wedge_uvs=uvs.take(uv_rows, 0),
+        triangles=triangles,
+        wedges=wedges.reshape(-1, 3),
+        normals=area_vectors(vertices, triangles),
+        sources=sources,
+    )
+    return work, uv_rows
+
+
+def _weights(work: Patchwork, importance: Floats, limit: int) -> tuple[Floats, Integers, Flags]:
+    """(V,) how much an error counts, (V,) each vertex's piece, and which pieces are large enough to be spared."""
+    pieces = vertex_pieces(work.triangles, len(work.vertices))
+    areas = np.bincount(pieces.take(work.triangles[:, 0]), np.linalg.norm(work.normals, axis=1), pieces.max() + 1)
+    spared = np.zeros(len(areas), bool)
+    spared[np.argsort(-areas)[: limit // (3 * _SMALL_PIECE)]] = True
+    smallness = np.where(spared, np.clip(0.02 * areas.sum() / (areas + 1e-30), 1, 30), 1)
+    return (1 + _IMPORTANCE * importance) * smallness[pieces], pieces, spared
+
+
+def _likely_errors(work: Patchwork) -> Floats:
+    """(V,) a guess at the error of removing each vertex, from the area and the bending of its fan. 0 if unused."""
+    count, corners = len(work.vertices), np.ascontiguousarray(work.triangles.T, np.intp)
+
+    def around(values: Floats) -> Floats:
+        values = values.astype(float)
+        return np.asarray(sum(np.bincount(corner, values, count) for corner in corners))
+
+    sizes = np.sqrt(np.einsum("ij,ij->i", work.normals, work.normals)) + 1e-20
+    areas = around(sizes)
+    bending = np.abs(areas - np.sqrt(sum(around(part) ** 2 for part in work.normals.T)))
+    if work.colours is not None:
+        change = work.colours.take(corners[0], 0) - work.colours.take(corners[1], 0)
+        bending += around(sizes * np.einsum("ij,ij->i", change, change))
+    return np.asarray(areas * (FLAT * areas + bending))
+
+
+def _touching(triangles: Integers, vertices: Flags) -> Flags:
+    """(T,) which triangles have one of the (V,) flagged vertices."""
+    flags = vertices.take(triangles)
+    return np.asarray(flags[:, 0] | flags[:, 1] | flags[:, 2])
+
+
+def _apart(triangles: Integers, offered: Flags, ranks: Floats) -> Flags:
+    """(V,) many of the offered vertices, no two in one triangle, by preference of high rank (Luby 1986)."""
+    chosen, offered = np.zeros(len(offered), bool), offered.copy()
+    for _ in range(3):
+        triangles = triangles.take(np.flatnonzero(_touching(triangles, offered)), 0)
+        rank = np.where(offered, ranks, -1).astype(np.float32).take(triangles)
+        winners = offered.copy()
+        for one, other in ((0, 1), (1, 2), (2, 0)):
+            winners[np.where(rank[:, one] < rank[:, other], triangles[:, one], triangles[:, other])] = False
+        chosen |= winners
+        offered[triangles.take(np.flatnonzero(_touching(triangles, winners)), 0)] = False
+    return chosen
+
+
+def _without_crumbs(work: Patchwork, pieces: Integers, limit: int) -> Patchwork:
+    """The last resort, for countless loose bits: drop the smallest pieces, and then the smallest triangles."""
+    if len(work.triangles) <= limit:
+        return work
+    areas, piece = np.linalg.norm(work.normals, axis=1), pieces.take(work.triangles[:, 0])
+    return work.keep(np.sort(np.lexsort((-areas, piece, -np.bincount(piece, areas)[piece]))[:limit]))
+
+
+def _rebuilt(mesh: Mesh, work: Patchwork, uv_rows: Integers) -> Mesh:
+    def compact(indices: Integers, count: int) -> tuple[Flags, Integers]:
+        used = np.zeros(count + 1, bool)  # the last stands for -1
+        used[indices] = True
+        return used[:-1], np.append(np.cumsum(used[:-1]) - 1, -1)[indices]
+
+    vertices, corners = compact(work.triangles.ravel(), len(mesh.vertices))
+    uvs, corner_uvs = compact(uv_rows.take(work.wedges.ravel()), len(mesh.uvs))
+    faces = mesh.triangle_faces[work.sources]
+    return replace(
+        mesh,
+        vertices=mesh.vertices[vertices],
+        colours=None if mesh.colours is None else mesh.colours[vertices],
+        corners=corners,
+        sizes=np.full(len(faces), 3),
+        uvs=mesh.uvs[uvs],
+        corner_uvs=corner_uvs,
+        face_groups=mesh.face_groups[faces],
+        face_materials=mesh.face_materials[faces],
+    ).with_faces(np.arange(len(faces)))
