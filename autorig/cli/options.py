@@ -1,0 +1,27 @@
+"""Options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wrong with a path
+
+
+def fit_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds `mesh`, `template` and `max_triangles`."""
+    for option in (
+        click.option(
+            "--max-triangles", default=300_000, show_default=True, metavar="N", help="Decimate a denser mesh."
+        ),
+        click.option("--template", type=PATH, metavar="DIR", help="Another template, as `autorig template` makes."),
+        click.option(
+            "--mesh",
+            type=click.Choice(["own", "template"]),
+            default="own",
+            show_default=True,
+            help="Rig the head's own mesh, or the fitted template.",
+        ),
+    ):
+        command = option(command)
+    return command
