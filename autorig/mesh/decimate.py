@@ -32,10 +32,11 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
     spare_face = _touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
     if spare_face:
         face[work.triangles[_touching(work.triangles, face)]] = True
-    refusals = np.zeros(count)  # the cost that each vertex was last found to have
+    refusals: Floats = np.zeros(count)  # the cost that each vertex was last found to have
     stalled = 0
     while len(work.triangles) > limit and stalled < 2 * _PATIENCE:
         costs = _likely_errors(work) * weights
+        quotas: list[tuple[Flags, float]]
         if stalled >= _PATIENCE:
             quotas = [(costs > 0, len(work.triangles) - limit)]
         else:
