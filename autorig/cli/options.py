@@ -11,9 +11,7 @@ PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wro
 def fit_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `mesh`, `template` and `max_triangles`."""
     for option in (
-        click.option(
-            "--max-triangles", default=300_000, show_default=True, metavar="N", help="Decimate a denser mesh."
-        ),
+        click.option("--max-triangles", default=300_000, show_default=True, metavar="N", help="Decimate above this."),
         click.option("--template", type=PATH, metavar="DIR", help="Another template, as `autorig template` makes."),
         click.option(
             "--mesh",
