@@ -90,7 +90,7 @@ def find_globe(head: Head, side: int, pieces: Pieces, skin: Flags) -> Globe | No
         else:
             return None
         whole = np.arange(pieces.count) == piece
-    for piece in np.flatnonzero(near & ~whole & pieces.within(centre - 1.4 * radius, centre + 1.4 * radius)):
+    for piece in np.flatnonzero(near & ~whole & pieces.within(centre - 1.4 * radius, centre + 1.4 * radius)).tolist():
         whole[piece] = _on_globe(pieces.points(piece) - centre, radius)
     return Globe(centre, radius, whole[pieces.labels])
 
@@ -112,7 +112,7 @@ def _on_globe(offsets: Floats, radius: float) -> bool:
 
 def eye_view(vertices: Floats, triangles: Integers, centre: Floats) -> DepthMap:
     """One eye from the front, without the back of the head."""
-    near = touching_box(vertices, triangles, centre - (2.6, 2.6, 3), centre + (2.6, 2.6, 6))
+    near = touching_box(vertices, triangles, centre - (2.6, 2.6, 3), centre + np.array([2.6, 2.6, 6]))
     return depth_map(vertices, triangles[near], centre=centre, half=2.6, pixel=_PIXEL)
 
 
@@ -120,7 +120,7 @@ def find_lids(head: Head, side: int, pieces: Pieces, skin: Integers, globe: Glob
     """The rims around what the (N, 3) `skin` triangles leave open of this eye, if that has an eye's size."""
     opening, centre = head.template.eyes[side], head.eyes[side].ball.centre
     view = eye_view(pieces.vertices, skin, centre)
-    depth = view.raster.depth * _PIXEL
+    depth = view.corner[2] + view.raster.depth * _PIXEL
     steps = (np.arange(len(depth)) + 0.5) * _PIXEL
     x, y = view.corner[0] + steps, -view.corner[1] - steps
     rim = head.scanned[opening.ring(0)]

@@ -64,7 +64,7 @@ def fitted_lips(head: Head, vertices: Floats, level: int = 0) -> Rims:
 def find_lips(head: Head, vertices: Floats, skin: Integers, copies: Integers) -> Lips | None:
     """The lips of the (N, 3) `skin` triangles, whose vertices are joined by (V,) `copies`, if they can part."""
     fitted = fitted_lips(head, head.scanned)
-    low, high = fitted.upper.min(0) - (3, 5, 11), fitted.upper.max(0) + (3, 4, 3)
+    low, high = fitted.upper.min(0) - (3, 5, 11), fitted.upper.max(0) + np.array([3, 4, 3])
     triangles = copies[skin[touching_box(vertices, skin, low, high)]]
     planes = np.arange(fitted.upper[0, 0] - 1, fitted.upper[-1, 0] + 1, _STEP) + 1e-4 * np.pi
     middle = planes[len(planes) // 2 - 10 : len(planes) // 2 + 11 : 10]

@@ -23,7 +23,7 @@ _TONGUE_LENGTH = 6.0
 def oral_pieces(head: Head, pieces: Pieces, free: Flags) -> Flags:
     """(P,) those of the `free` pieces that lie behind the lips."""
     lips = head.position("2.2")
-    oral = free & pieces.within(lips - (6, 9, 14), lips + (6, 5, 0.6))
+    oral = free & pieces.within(lips - (6, 9, 14), lips + np.array([6, 5, 0.6]))
     oral &= (pieces.bounds[1][:, 2] > lips[2] - 8) & (pieces.bounds[1][:, 1] > lips[1] - 3)
     if oral.any():
         skin = OuterSkin(head.template, head.scanned)

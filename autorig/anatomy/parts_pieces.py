@@ -61,7 +61,7 @@ class Pieces:
         """(P,) the areas of the chosen pieces, and 0 for the others."""
         kept = chosen[self.labels]
         sizes = np.linalg.norm(area_vectors(self.vertices, self.triangles[kept]), axis=1)
-        return np.bincount(self.labels[kept], sizes, self.count)
+        return np.asarray(np.bincount(self.labels[kept], sizes, self.count), float)
 
     def used(self, triangles: Flags) -> Flags:
         """(V,) the welded vertices of the (T,) flagged triangles."""
@@ -116,7 +116,7 @@ def scraps(mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
     """(P,) small loose pieces of a scan. What has quads, or a group or material of its own, was put there."""
     small = ~skin & (pieces.said == UNSAID)
     if not small.any():
-        return small
+        return np.zeros(pieces.count, bool)
     owner = np.zeros(len(pieces.vertices), np.int64)
     owner[pieces.triangles] = pieces.labels[:, None]
     others = owner[pieces.triangles].ravel()
@@ -147,7 +147,7 @@ def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
     on_face = head.template.face[fitted.triangles[fitted.closest(points).triangle, 0]] > 0.5
 
     def total(flags: Flags) -> Floats:
-        return np.bincount(owners, flags, pieces.count)
+        return np.asarray(np.bincount(owners, flags, pieces.count), float)
 
     touches = distance < _TOUCHING
     rooted = total(touches & on_face) > 0.6 * total(touches)

@@ -5,10 +5,13 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
 from autorig.rig.assembly import Draft
 from autorig.rig.part_maps import sparse_map
 from autorig.rig.posing import FapMap
+
+FLESH_FAPS = tuple(number for number, fap in FAPS.items() if fap.kind == "translate" and fap.group in (2, 5, 8, 9))
 
 
 def role_faces(draft: Draft, *roles: Role) -> Flags:
@@ -23,7 +26,7 @@ def role_triangles(draft: Draft, *roles: Role) -> Integers:
 
 def padded(flags: Flags, count: int) -> Flags:
     """The input's flags over all `count` vertices of a draft."""
-    return np.r_[flags, np.zeros(count - len(flags), bool)]
+    return np.pad(flags, (0, count - len(flags)))
 
 
 def point_on(vertices: Floats, triangles: Integers, position: Floats) -> SurfacePoint:

@@ -15,8 +15,8 @@ from autorig.mesh.normals import unit, vertex_normals
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
 from autorig.rig.assembly import Draft
-from autorig.rig.modelled_edits import columns_of, padded, point_on, role_triangles
-from autorig.rig.modelled_lids import lid_motions, lid_stage
+from autorig.rig.modelled_edits import columns_of, map_of, padded, point_on, role_triangles
+from autorig.rig.modelled_lids import lid_motions, lid_stage, rooted_lashes
 from autorig.rig.part_maps import eyeball_maps, lid_map
 
 _CENTRES, _SIDES = (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), ("left", "right")
@@ -55,7 +55,7 @@ def _with_pupil(draft: Draft, side: int, globe: Globe) -> Draft:
     if not len(ball):
         return draft
     ahead = float(eye_view(draft.mesh.vertices, ball, globe.centre).behind(globe.centre[None])[0])
-    front = globe.centre + (0, 0, ahead if ahead > 0.5 * globe.radius else globe.radius)
+    front = globe.centre + np.array([0, 0, ahead if ahead > 0.5 * globe.radius else globe.radius])
     return replace(
         draft,
         points={**draft.points, FAPS[23 + side].point: point_on(draft.mesh.vertices, ball, front)},
@@ -130,6 +130,12 @@ def _with_blink(
     whole_ball = draft.mesh.triangles[np.isin(draft.mesh.triangles[:, 0], turning)]
     stage = lid_stage(vertices, copies, skin, others[follows[others].all(1)], whole_ball, centre, rims)
     maps, reasons = dict(draft.maps), draft.reasons
+    if stage.lashes.any():  # a lash's tip may be nearer to the brow or the cheek than to its own lid
+        roots = rooted_lashes(stage)
+        lashes = np.flatnonzero(roots != np.arange(len(roots)))
+        for number, reach in draft.maps.items():
+            if FAPS[number].kind == "translate" and reach.arc is None and np.isin(lashes, reach.vertices).any():
+                maps[number] = map_of(columns_of(reach, len(vertices))[roots])
     for number in (19 + side, 21 + side):
         shut, half_shut = lid_motions(stage, number < 21, draft.points[FAPS[number].point], gap)
         maps[number] = lid_map(FAPS[number], shut, half_shut, gap, iris_unit)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import cKDTree
 
 from autorig.anatomy.parts_eyes import Rims
 from autorig.anatomy.parts_lips import edge_graph, rim_distance
@@ -16,14 +15,18 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree, scatter
 from autorig.mesh.colour import blend
 from autorig.mesh.fields import ease
-from autorig.mesh.normals import unit
+from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.point import SurfacePoint
-from autorig.mesh.topology import vertex_pieces
+from autorig.mesh.topology import consistent_winding, distinct_triangles
 
 _REACH = 2.5  # from the rims; nothing farther moves
-_CORNER = 0.3  # how far past the bare eyeball the lids still close
+_CORNER = (0.1, 0.55)  # the least and the most by which lids close past the bare eyeball
 _RIM_ROOM, _LID_ROOM = 0.03, 0.16  # between the ball and a moving lid, at its rim and higher up
-_LASH_TURN = 0.7  # of the lid's turn about the eyeball
+_LASH_TURN = 0.5  # of the lid's turn about the eyeball
+_ROOTED, _STANDING = 0.45, 0.25  # a lash starts so near to a rim, and stands so far off the skin and the ball
+_ALONG_X = np.array([1, 0.5, 0.5])  # lashes fan out, so a root is sought mostly by x
+_SPREAD = 1.3  # how far to each side the rim's travel is averaged, for each cm away from it
+_GAZE = (19, 7)  # the cells that a cornea sweeps in a usual glance, sideways and up and down
 _CELLS = 72  # of the table of an eyeball's radii, in each angle
 
 
@@ -88,9 +91,11 @@ def lid_stage(
 def lid_motions(stage: Stage, upper: bool, point: SurfacePoint, gap: float) -> tuple[Floats, Floats]:
     """The (V, 3) offsets with one lid shut and half shut. Its feature point travels `gap` exactly."""
     own, other = (stage.rims.upper, stage.rims.lower)[:: 1 if upper else -1]
-    level = stage.rims.at(stage.roots[:, 0])
-    travel = (level.lower - level.upper) * (1 if upper else -1) * (0, 1, 1)
     distance = quick_tree(own).query(stage.roots)[0]
+    # Away from the rim, and along a lash, the skin takes the mean travel of an ever longer stretch of it.
+    spread = _SPREAD * np.maximum(distance - 0.1, 0) + 0.2 * np.linalg.norm(stage.rest - stage.roots, axis=1)
+    levels = [stage.rims.at(stage.roots[:, 0] + step * spread) for step in np.linspace(-1, 1, 7)]
+    travel = np.mean([level.lower - level.upper for level in levels], axis=0) * (1 if upper else -1) * (0, 1, 1)
     weights = (stage.upper if upper else 1 - stage.upper) * _fade(distance, float(np.abs(own - other)[:, 1].max()))
     travel *= weights[:, None]
 
@@ -103,26 +108,41 @@ def lid_motions(stage: Stage, upper: bool, point: SurfacePoint, gap: float) -> t
     return shut, half_shut
 
 
+def rooted_lashes(stage: Stage) -> Integers:
+    """(V,) for a lash, the vertex of the skin at its root; for any other vertex, itself."""
+    vertices, skin = np.arange(len(stage.rows)), np.unique(stage.skin)
+    staged = np.flatnonzero(stage.rows >= 0)
+    first = staged[np.unique(stage.rows[staged], return_index=True)[1]]
+    lashes = staged[stage.lashes[stage.rows[staged]]]
+    vertices[lashes] = first[skin[quick_tree(stage.rest[skin]).query(stage.roots[stage.rows[lashes]])[1]]]
+    return vertices
+
+
 def _fade(distance: Floats, opening: float) -> Floats:
-    return 1 - ease(distance, 0.12, 0.45 + 0.9 * opening)
+    return 1 - ease(distance, 0.1, 0.45 + 0.95 * opening)
 
 
 def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> Floats:
     """(N, 3) `travel`, with nothing nearer to the ball than it was or than `room`, and the lashes turned."""
     ball, moved = stage.ball, stage.roots + travel
     moving = np.flatnonzero(weights > 0)
-    moved[moving, 2] += ball.lift(moved[moving], np.minimum(ball.clearance(stage.roots[moving]), room[moving]))
+    swept = _Ball(ball.centre, ndimage.gaussian_filter(ndimage.maximum_filter(ball.radii, _GAZE), 2))
+    bulge = np.maximum(ball.clearance(moved) - swept.clearance(moved), 0) * ease(np.abs(travel[:, 1]), 0, 0.25)
+    # The back of a lid only keeps off the ball, or it would come through the front.
+    front = ease((vertex_normals(stage.rest, stage.skin) * unit(stage.rest - ball.centre)).sum(1), -0.8, -0.3)
+    wanted = np.minimum(ball.clearance(stage.roots), _RIM_ROOM + front * (room - _RIM_ROOM)) + front * bulge
+    moved[moving, 2] += ball.lift(moved[moving], wanted[moving])
 
     # The corners of a large triangle can be clear of the ball while its middle is not.
     triangles = stage.skin[(weights[stage.skin] > 0).any(1)]
     owner, shares = scatter(moved, triangles, 0.1)
     corners = triangles[owner]
-    wanted = np.minimum(ball.clearance(blend(stage.roots, corners, shares)), _RIM_ROOM)
-    corners, shares, wanted = (each[wanted > 0] for each in (corners, shares, wanted))
+    least = np.minimum(ball.clearance(blend(stage.roots, corners, shares)), _RIM_ROOM)
+    corners, shares, least = corners[least > 0], shares[least > 0], least[least > 0]
     free = ease(weights, 0, 0.2)
     for _ in range(3):
         lifts = np.zeros(len(moved))
-        needed = ball.lift(blend(moved, corners, shares), wanted).clip(0, 0.2)
+        needed = ball.lift(blend(moved, corners, shares), least).clip(0, 0.2)
         np.maximum.at(lifts, corners.ravel(), (needed[:, None] * np.minimum(3 * shares, 1)).ravel())
         moved[:, 2] += lifts * free
 
@@ -139,15 +159,25 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
 
 
 def _with_corners(rims: Rims) -> Rims:
-    """The rims drawn on to meet at each end, over the flesh that hides the ball in a corner."""
-    steps = np.linspace(0, 1, 16)[1:, None]
-    lids = []
-    for rim in (rims.upper, rims.lower):
-        first, last = (
-            (rims.upper[end] + rims.lower[end]) / 2 + (way * _CORNER, 0, 0) for end, way in ((0, -1), (-1, 1))
-        )
-        lids.append(np.r_[(rim[0] + steps * (first - rim[0]))[::-1], rim, rim[-1] + steps * (last - rim[-1])])
-    return Rims(*lids)
+    """The rims drawn on to where they would meet, over the flesh that hides the ball in a corner."""
+    start, end = rims.upper[[0, -1], 0]
+    inset = rims.width * np.array([0.1, 0.22])
+    beyond = []
+    for gaps in (rims.at(start + inset).gap, rims.at(end - inset).gap):
+        slope = max((gaps[1] - gaps[0]) / (inset[1] - inset[0]), 1e-3)
+        beyond.append(np.clip(gaps[0] / slope - inset[0], *_CORNER))
+    x = np.linspace(start - beyond[0], end + beyond[1], len(rims.upper))
+    drawn = rims.at(x)
+    upper, lower = drawn.upper.copy(), drawn.lower.copy()
+    upper[:, 0] = lower[:, 0] = x
+    for tip, outside in ((0, x < start), (-1, x > end)):
+        height, run = (drawn.upper[tip, 1] + drawn.lower[tip, 1]) / 2, np.abs(x - x[tip])
+        near = ~outside & (run < 0.3 * rims.width + _CORNER[1])
+        for rim, way in ((upper, 1), (lower, -1)):  # a straight line from the tip, as far as it touches the rim
+            slopes = np.where(near, way * (rim[:, 1] - height) / np.maximum(run, 1e-6), -np.inf)
+            straight = run < run[slopes.argmax()]
+            rim[straight, 1] = height + way * slopes.max() * run[straight]
+    return Rims(upper, lower)
 
 
 def _cells(offsets: Floats) -> Floats:
@@ -174,30 +204,28 @@ def _lashes(
 
     An upper lash may hang in front of the lower lid, so its lid is found along the lash itself.
     """
-    lashes, upper, roots = np.zeros(len(rest), bool), upper.copy(), rest.copy()
+    lashes, lids, roots = np.zeros(len(rest), bool), upper.copy(), rest.copy()
     if not len(riders):
-        return lashes, upper, roots
-    lashes[riders] = True
-    lashes[skin] = False
-    pieces, distance = vertex_pieces(riders, len(rest)), rim_distance(rims, rest)
-    nearest, highest = np.full(len(rest), np.inf), np.zeros(len(rest))
-    np.minimum.at(nearest, pieces, distance)
-    lift = np.minimum(ball.clearance(rest), quick_tree(rest[np.unique(skin)]).query(rest)[0])
-    np.maximum.at(highest, pieces, lift)
-    lashes &= (nearest[pieces] < 0.35) & (highest[pieces] > 0.25)
-    if lashes.any():
-        starts = np.flatnonzero(lashes & (distance < nearest[pieces] + 0.1))
-        votes = np.bincount(pieces[starts], upper[starts], len(rest)) / np.maximum(
-            np.bincount(pieces[starts], minlength=len(rest)), 1
-        )
-        source = dijkstra(edge_graph(rest, riders), indices=starts, min_only=True, return_predecessors=True)[2]
-        one_lid = np.abs(votes[pieces] - 0.5) > 0.2
-        upper[lashes] = np.where(one_lid, votes[pieces], upper[source.clip(0)])[lashes] > 0.5
-        for lid, rim in ((1, rims.upper), (0, rims.lower)):
-            chosen = lashes & (upper == lid)
-            roots[chosen] = _root_on(quick_tree(rim * (1, 0.5, 0.5)), rim, rest[chosen])
-    return lashes, upper, roots
-
-
-def _root_on(tree: cKDTree, rim: Floats, points: Floats) -> Floats:
-    return np.asarray(rim[tree.query(points * (1, 0.5, 0.5))[1]])
+        return lashes, lids, roots
+    on_skin, distance = np.unique(skin), rim_distance(rims, rest)
+    off_skin, off_ball = quick_tree(rest[on_skin]).query(rest)[0], ball.clearance(rest)
+    riders = riders[distinct_triangles(riders)]
+    sheets = consistent_winding(riders)[1]
+    nearest, highest = np.full(sheets.max() + 1, np.inf), np.zeros(sheets.max() + 1)
+    np.minimum.at(nearest, sheets, distance[riders].min(1))
+    np.maximum.at(highest, sheets, np.minimum(off_skin, off_ball)[riders].max(1))
+    standing = ((nearest < _ROOTED) & (highest > _STANDING))[sheets]
+    if not standing.any():
+        return lashes, lids, roots
+    cards, sheets = riders[standing], sheets[standing]
+    rooted = distance[cards] < nearest[sheets, None] + 0.15
+    votes = np.bincount(sheets, (upper[cards] * rooted).sum(1)) / np.maximum(np.bincount(sheets, rooted.sum(1)), 1)
+    source = dijkstra(edge_graph(rest, cards), indices=cards[rooted], min_only=True, return_predecessors=True)[2]
+    one_lid = (np.abs(votes - 0.5) > 0.25)[sheets, None]
+    lids[cards] = np.where(one_lid, votes[sheets, None], upper[source[cards]]) > 0.5
+    lashes[cards] = True
+    lashes[on_skin] = False
+    for lid, rim in ((1, rims.upper), (0, rims.lower)):
+        chosen = lashes & (lids == lid)
+        roots[chosen] = rim[quick_tree(rim * _ALONG_X).query(rest[chosen] * _ALONG_X)[1]]
+    return lashes, np.where(lashes, lids, upper), roots

@@ -14,22 +14,19 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface
 from autorig.mesh.fields import ease
-from autorig.mesh.material import Material
 from autorig.mesh.point import SurfacePoint
-from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
 from autorig.rig.assembly import Draft, template_draft
-from autorig.rig.modelled_edits import columns_of, map_of
+from autorig.rig.modelled_cavity import has_cavity, with_cavity
+from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of
 
 LIP_BAND = 1.2  # from the rims: here a lip's motion is its own
-FLESH_FAPS = tuple(number for number, fap in FAPS.items() if fap.kind == "translate" and fap.group in (2, 5, 8, 9))
 
 _MOST_NUDGE = 0.13
 _PRESS = 0.006  # by which each lip passes the line where they meet
 _PAIRS = (("2.7", "2.9"), ("2.2", "2.3"), ("2.6", "2.8"))
-_CAVITY_COLOUR = (0.36, 0.12, 0.13)
 
 
 def adopt_lips(draft: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Scan) -> Draft:
@@ -44,10 +41,6 @@ def adopt_lips(draft: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Sca
         reason = f"mouth: the lips stay {10 * left_open:.1f} mm apart at rest; model them shut, or use --mesh template"
         draft = replace(draft, reasons=(*draft.reasons, reason))
 
-    if not _has_cavity(anatomy, lips, scan):
-        draft, twins = _lined(draft, head, lips)
-        rows, shares = np.r_[rows, len(vertices) + np.arange(len(twins))], np.r_[shares, np.ones(len(twins))]
-        carry = sparse.vstack([carry, sparse.eye_array(len(head.scanned), format="csr")[twins]], format="csr")
     fitted, maps = template_draft(head, whole_head(head, head.template.skin)), dict(draft.maps)
     for number in FLESH_FAPS:
         if FAPS[number].point in draft.points:
@@ -55,7 +48,8 @@ def adopt_lips(draft: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Sca
             wanted = carry @ columns_of(fitted.maps[number], len(fitted.mesh.vertices))[: len(head.scanned)]
             columns[rows] += shares[:, None] * (wanted - columns[rows])
             maps[number] = map_of(columns)
-    return replace(draft, maps=maps)
+    draft = replace(draft, maps=maps)
+    return draft if has_cavity(anatomy, lips, scan) else with_cavity(draft, fitted, lips, head)
 
 
 def _lip_vertices(anatomy: Anatomy, lips: Lips, scan: Scan) -> tuple[Integers, Flags, Flags, Floats]:
@@ -129,36 +123,3 @@ def _lip_points(draft: Draft, lips: Lips) -> dict[str, SurfacePoint]:
             tuple(corners[kept].tolist()), tuple((weights[kept] / weights[kept].sum()).tolist())
         )
     return points
-
-
-def _has_cavity(anatomy: Anatomy, lips: Lips, scan: Scan) -> bool:
-    """Whether the lips lead to a lining that reaches well behind the teeth."""
-    behind = np.r_[scan.vertices[lips.inside, 2], scan.vertices[scan.triangles[anatomy.loose_lining], 2].ravel()]
-    return bool((behind < lips.rims.upper[:, 2].max() - 2.5).any())
-
-
-def _lined(draft: Draft, head: Head, lips: Lips) -> tuple[Draft, Integers]:
-    """The draft with the template's cavity behind its lips, and the template's vertex for each one added."""
-    template, mouth = head.template, head.template.mouth
-    quads = template.quads[(mouth.levels[template.quads] <= -1).all(1)]
-    twins, corners = np.unique(quads, return_inverse=True)
-    lower = np.isin(twins, mouth.rings[:, mouth.lower])
-    rims = Rims(
-        *(np.array([point.of(draft.mesh.vertices) for point in rim]) for rim in (lips.upper_points, lips.lower_points))
-    )
-    shift = _stretched(fitted_lips(head, head.neutral, -1), rims, head.neutral[twins], lower)
-    tuck = np.where(lower[:, None], (0, -0.02, 0.02), (0, 0.02, 0.02))  # the edge ends within the lip
-    vertices = head.neutral[twins] + (shift + tuck) * (1 - ease(-mouth.levels[twins], 2, mouth.depth))[:, None]
-    name = Role.INNER_MOUTH.value
-    while name in draft.mesh.groups or name in (material.name for material in draft.mesh.materials):
-        name += "_added"
-    cavity = Mesh.from_faces(
-        vertices, corners.reshape(-1, 4), group=name, material=Material(name=name, colour=_CAVITY_COLOUR)
-    )
-    lined = replace(
-        draft,
-        mesh=join([draft.mesh, cavity]),
-        parts={**draft.parts, name: Role.INNER_MOUTH},
-        notes=(*draft.notes, "The model's lips lead to no cavity, so one was added."),
-    )
-    return lined, twins

@@ -16,8 +16,8 @@ from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.faps import JAW_FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.rig.assembly import Draft
-from autorig.rig.modelled_edits import columns_of, map_of, point_on, role_triangles
-from autorig.rig.modelled_lips import FLESH_FAPS, LIP_BAND
+from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of, point_on, role_triangles
+from autorig.rig.modelled_lips import LIP_BAND
 from autorig.rig.part_maps import jaw_maps, tongue_maps
 from autorig.rig.posing import FapMap
 
@@ -62,7 +62,7 @@ def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
     tip = above[(above[:, 2] - 0.5 * np.abs(above[:, 0] - middle)).argmax()] * (0, 1, 1) + (middle, 0, 0)
     body = tip - (0, 0, min(2, np.ptp(tongue[:, 2]) / 2))
     view = depth_map(vertices, triangles, pitch=90, centre=body, half=4, pixel=0.1)
-    top = body + (0, view.behind(body[None])[0].clip(0, 3), 0)
+    top = body + np.array([0, view.behind(body[None])[0].clip(0, 3), 0])
     places = {"6.1": tip, "6.2": top}
     for name, way in (("6.3", 1), ("6.4", -1)):
         places[name] = tongue[
