@@ -1,13 +1,13 @@
 """rig.npz: a rig's large arrays, exactly, in NumPy's format. Nothing in it is pickled.
 
-Arrays are named `mesh.FIELD`, `fap.NUMBER.FIELD`, `jaw` and `template_shape`. A reader passes over names that it
-does not know, so a later release can add others.
+Arrays are named `mesh.FIELD`, `fap.NUMBER.FIELD`, `shape.NAME.FIELD`, `muscles.FIELD`, `jaw` and `template_shape`.
+A reader passes over names that it does not know, so a later release can add others.
 """
 
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +17,19 @@ from autorig.formats.documents import check_format
 from autorig.formats.rig_checks import fault_of
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh
-from autorig.rig.posing import FapMap
+from autorig.mpeg4.shapes import SHAPES
+from autorig.rig.posing import FapMap, Shape
 from autorig.rig.record import Rig
+
+if TYPE_CHECKING:
+    from autorig.rig.muscles import Muscles
 
 FORMAT = 1
 Arrays = Mapping[str, NDArray[Any]]
 
 _FORMAT_NAME = "autorig_format"
 _MESH_FIELDS = ("vertices", "corners", "sizes", "uvs", "corner_uvs", "face_groups", "face_materials", "colours")
+_MUSCLES = "muscles."
 _MAP_FIELDS = ("vertices", "weights", "slide", "arc")
 
 
@@ -45,6 +50,10 @@ def write_arrays(rig: Rig, path: Path) -> None:
     }
     for number in dict.fromkeys(owners.values()):
         arrays |= {f"fap.{number}.{field}": getattr(rig.maps[number], field) for field in _MAP_FIELDS}
+    for name, shape in rig.shapes.items():
+        arrays |= {f"shape.{name}.vertices": shape.vertices, f"shape.{name}.offsets": shape.offsets}
+    if rig.muscles is not None:
+        arrays |= {_MUSCLES + name: array for name, array in rig.muscles.to_arrays().items()}
     present: dict[str, Any] = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
     np.savez(path, **{name: a.astype(np.int32) if a.dtype.kind in "iu" else a for name, a in present.items()})
 
@@ -90,3 +99,20 @@ def stored_maps(arrays: Arrays) -> dict[int, FapMap]:
         for owner in set(owners.values())
     }
     return {number: maps[owner] for number, owner in owners.items()}
+
+
+def stored_shapes(arrays: Arrays) -> dict[str, Shape]:
+    return {
+        name: Shape(arrays[f"shape.{name}.vertices"], arrays[f"shape.{name}.offsets"])
+        for name in SHAPES
+        if f"shape.{name}.vertices" in arrays
+    }
+
+
+def stored_muscles(arrays: Arrays) -> "Muscles | None":
+    own = {name.removeprefix(_MUSCLES): array for name, array in arrays.items() if name.startswith(_MUSCLES)}
+    if not own:
+        return None
+    from autorig.rig.muscles import Muscles
+
+    return Muscles.from_arrays(own, len(arrays["mesh.vertices"]))

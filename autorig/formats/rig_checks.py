@@ -34,6 +34,9 @@ def check_rig(rig: Rig) -> None:
         for motion in (reach.slide, reach.arc):
             if motion is not None:
                 _numbers(motion, (reached, 3), f"the motions of FAP {number}")
+    for name, shape in rig.shapes.items():
+        _indices(shape.vertices, len(shape.vertices), count, f"the vertices of the shape {name}")
+        _numbers(shape.offsets, (len(shape.vertices), 3), f"the offsets of the shape {name}")
     if rig.template_shape is not None:
         _numbers(rig.template_shape, (len(rig.template_shape), 3), "the template's vertices")
 

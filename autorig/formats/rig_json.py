@@ -10,7 +10,7 @@ import numpy as np
 
 from autorig.formats.documents import as_number, as_text, as_vector
 from autorig.formats.portable_names import Names
-from autorig.formats.rig_arrays import Arrays, stored_maps, stored_mesh
+from autorig.formats.rig_arrays import Arrays, stored_maps, stored_mesh, stored_muscles, stored_shapes
 from autorig.formats.stored_textures import read_texture_file
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.point import SurfacePoint
@@ -83,6 +83,8 @@ def described_rig(description: Json, arrays: Arrays, tags: Tags, folder: Path) -
         fapu={name: as_number(description["fapu"][name]) for name in UNITS},
         jaw=arrays["jaw"],
         maps=stored_maps(arrays),
+        shapes=stored_shapes(arrays),
+        muscles=stored_muscles(arrays),
         scene=_scene(description["scene"]),
         to_rig=np.array(description["to_rig"], float),
         tags=tags,

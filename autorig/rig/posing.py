@@ -1,8 +1,10 @@
-"""Turns FAP values into vertices."""
+"""Turns FAP values and shape weights into vertices."""
 
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 
 import numpy as np
 
@@ -10,8 +12,11 @@ from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, RADIANS_A_VALUE, find_fap
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.shapes import HighLevelValue, find_shape, high_level_fap, high_level_weights
 
 _PUPILS = (29, 30)
+
+FapValues = Mapping[int | str, HighLevelValue] | Mapping[int, HighLevelValue] | Mapping[str, HighLevelValue]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +33,19 @@ class FapMap:
     arc: Floats | None = None  # (N, 3) cm: bends the path, as of a lid over the eyeball
 
 
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A blend shape: how far each of the N vertices that it reaches moves at weight 1."""
+
+    vertices: Integers  # (N,) ascending
+    offsets: Floats  # (N, 3) cm
+
+    @cached_property
+    def cells(self) -> Integers:
+        """(3 N,) where the offsets belong in a flattened array of vertices."""
+        return (3 * self.vertices[:, None] + np.arange(3)).ravel()
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Skeleton:
     """The measures of a neutral face that posing needs, in cm."""
@@ -40,9 +58,18 @@ class Skeleton:
 
 
 def pose_vertices(
-    rest: Floats, maps: Mapping[int, FapMap], skeleton: Skeleton, faps: Iterable[tuple[int | str, float]]
+    rest: Floats,
+    maps: Mapping[int, FapMap],
+    skeleton: Skeleton,
+    faps: Iterable[tuple[int | str, object]],
+    *,
+    shapes: Iterable[tuple[Shape, float]] = (),
+    pulls: Floats | None = None,
 ) -> Floats:
-    """(V, 3) positions. Pupils change size, then the eyes turn, then all moves add, then the head turns."""
+    """(V, 3) positions under low-level FAPs, weighted shapes and the (V, 3) `pulls` of muscles.
+
+    Pupils change size, then the eyes turn, then all moves add, then the head turns.
+    """
     values = _stop_lids(_checked(faps), skeleton)
     posed = rest.copy()
     for number in _PUPILS:
@@ -52,19 +79,45 @@ def pose_vertices(
     pitch, yaw, roll = (values.pop(number, 0) for number in (48, 49, 50))
     for number, value in values.items():
         _move(posed, number, value, maps, skeleton)
+    for shape, weight in shapes:
+        np.add.at(posed.reshape(-1), shape.cells, weight * shape.offsets.ravel())
+    if pulls is not None:
+        posed += pulls
     _turn(posed, maps[48], skeleton.pivot, pitch=pitch, yaw=yaw, roll=roll)
     return posed
 
 
-def _checked(faps: Iterable[tuple[int | str, float]]) -> dict[int, float]:
+def shape_weights(faps: Iterable[tuple[int | str, HighLevelValue]], shapes: Mapping[str, float]) -> dict[str, float]:
+    """The weights, other than 0, of the shapes that are named and of those that FAPs 1 and 2 choose."""
+    weights: dict[str, float] = {}
+    for key, weight in shapes.items():
+        if (name := find_shape(key)) in weights:
+            raise InputError(f"the shape {name} is given twice. Give it once.")
+        weights[name] = _finite(f"the shape {name}", weight)
+    seen: set[int] = set()
+    for fap, value in faps:
+        if number := high_level_fap(fap):
+            if number in seen:
+                raise InputError(f"FAP {number} is given twice. Give it once: it blends two choices itself.")
+            seen.add(number)
+            for name, weight in high_level_weights(number, value):
+                weights[name] = weights.get(name, 0) + weight
+    return {name: weight for name, weight in weights.items() if weight}
+
+
+def _finite(what: str, value: object) -> float:
+    if not isinstance(value, Real) or not math.isfinite(value):
+        raise InputError(f"{what} is {value}. Give a finite number.")
+    return float(value)
+
+
+def _checked(faps: Iterable[tuple[int | str, object]]) -> dict[int, float]:
     values: dict[int, float] = {}
     for key, value in faps:
         fap = find_fap(key)
         if fap.number in values:
             raise InputError(f"FAP {fap.number} ({fap.name}) is given twice. Give it once.")
-        if not math.isfinite(value):
-            raise InputError(f"FAP {fap.number} ({fap.name}) is {value}. Give a finite number.")
-        values[fap.number] = float(value)
+        values[fap.number] = _finite(f"FAP {fap.number} ({fap.name})", value)
     return values
 
 

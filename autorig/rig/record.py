@@ -2,15 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from autorig.arrays import Floats, Integers
+from autorig.errors import InputError
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT
-from autorig.rig.posing import FapMap, Skeleton, pose_vertices
+from autorig.mpeg4.shapes import high_level_fap
+from autorig.rig.posing import FapMap, FapValues, Shape, Skeleton, pose_vertices, shape_weights
 from autorig.rig.scene import Scene
+
+if TYPE_CHECKING:
+    from autorig.rig.muscles import Muscles
 
 Position = tuple[float, float, float]
 
@@ -45,6 +50,8 @@ class Rig:
     maps: Mapping[int, FapMap]  # by number, for all 66 low-level FAPs; empty where the head lacks the part
     scene: Scene
     to_rig: Floats  # (4, 4) the similarity from the input's coordinates to the rig's
+    shapes: Mapping[str, Shape] = field(default_factory=dict)  # by the names in autorig.mpeg4.shapes
+    muscles: "Muscles | None" = None
     tags: Tags = field(default_factory=Tags)
     reasons: tuple[str, ...] = ()  # what a person should look at
     notes: tuple[str, ...] = ()  # what was done to the input that needs no review
@@ -71,8 +78,23 @@ class Rig:
             return self.pivot
         return self.points[point].of(self.vertices if vertices is None else vertices)
 
-    def pose(self, faps: Mapping[int | str, float] | Mapping[int, float] | Mapping[str, float] | None = None) -> Floats:
-        """(V, 3) vertices under FAP values, keyed by number or name. 1024 is one unit; an angle is in 1e-5 rad."""
+    def pose(
+        self,
+        faps: FapValues | None = None,
+        shapes: Mapping[str, float] | None = None,
+        muscles: Mapping[str, float] | None = None,
+    ) -> Floats:
+        """(V, 3) vertices under FAP values, shape weights and muscle activations, which all add.
+
+        FAPs are keyed by number or name. 1024 is one unit, and an angle is in 1e-5 rad. FAP 1 takes a sequence of
+        up to four numbers and FAP 2 of up to six. Weights and activations run from 0 to 1.
+        """
+        given = list((faps or {}).items())
+        weights = shape_weights(given, shapes or {})
+        if missing := [name for name in weights if name not in self.shapes]:
+            raise InputError(f"this rig has no shape {missing[0]}. Make the rig again.")
+        if muscles and self.muscles is None:
+            raise InputError("this rig has no muscles. Make the rig again.")
         skeleton = Skeleton(
             fapu=self.fapu,
             markers=self.markers,
@@ -80,4 +102,11 @@ class Rig:
             left_lid_gap=float((self.position("3.1") - self.position("3.3"))[1]),
             right_lid_gap=float((self.position("3.2") - self.position("3.4"))[1]),
         )
-        return pose_vertices(self.vertices, self.maps, skeleton, (faps or {}).items())
+        return pose_vertices(
+            self.vertices,
+            self.maps,
+            skeleton,
+            [(key, value) for key, value in given if not high_level_fap(key)],
+            shapes=[(self.shapes[name], weight) for name, weight in weights.items()],
+            pulls=self.muscles.offsets(self.vertices, muscles) if muscles and self.muscles else None,
+        )
