@@ -182,9 +182,8 @@ def main() -> None:
         dense, peak = whole_fit(denser(chosen[0].mesh, 10 * len(chosen[0].mesh.triangles)), Path(scratch), 1)
         print(f"{'the same, ten times the triangles':37} {dense:7.2f} s {peak:6.0f} MB, {dense / seconds:.1f} times")
     for name in (name for name in METHODS if name.startswith("trimesh")):
-        print(
-            f"{name}: {times[name] / times['autorig']:.1f} times our registration, {times[name] / seconds:.1f} times our whole fit"
-        )
+        ratios = times[name] / times["autorig"], times[name] / seconds
+        print(f"{name}: {ratios[0]:.1f} times our registration, {ratios[1]:.1f} times our whole fit")
     print(f"autorig --help: {statistics.median(measured('-m', 'autorig', '--help')[1] for _ in range(5)):.2f} s")
     print(f"one pose of {len(rig.vertices):,} vertices: {pose_milliseconds(rig):.1f} ms")
 
