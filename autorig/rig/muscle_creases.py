@@ -1,0 +1,59 @@
+"""Lays the table's creases on a head, as fine as its mesh can show them. Lengths are cm."""
+
+import numpy as np
+
+from autorig.arrays import Floats, Integers
+from autorig.mesh.fields import ease
+from autorig.mesh.normals import unit
+from autorig.rig.muscle_bones import dot
+from autorig.rig.muscle_face import Face
+from autorig.rig.muscles import Field
+from autorig.template.muscles import Crease
+
+_EDGES_A_FOLD = 3.0  # fewer make spikes
+_WIDEST = 1.7  # times the table's spacing; folds fade out on a mesh that needs them wider
+
+
+def lay_crease(face: Face, crease: Crease, side: int) -> tuple[Field, Integers]:
+    """The patch at full depth, and the (2,) vertices whose nearing deepens it."""
+    scale = face.scales[crease.region]
+    ends = np.array([face.place(at, crease.region, side) for at in (crease.start, crease.end)])
+    gauge = np.array([_nearest_skin(face, end) for end in ends])
+    middle, half = ends.mean(0), float(np.linalg.norm(ends[1] - ends[0])) / 2
+    rows = face.within(middle, 1.5 * max(half, crease.length * scale))
+    normal, over = unit(face.normals[gauge].sum(0)), unit(ends[1] - ends[0])
+    sideways = unit(np.cross(over, normal))
+    sideways *= np.sign(sideways[0] * (-1 if side else 1)) if crease.paired else np.sign(sideways[1])
+    across, along, height = np.array([over, sideways, normal]) @ (face.positions[rows] - middle).T
+    patch = ease(np.abs(across), half, 0.45 * half) * ease(np.abs(along) / scale, crease.length, 0)
+    patch *= ease(np.abs(height) / scale, 2.5, 1.5) * face.free[rows]
+    phase = (across - crease.bend * along**2 / scale) / np.maximum(1 + crease.fan * along / scale, 0.4)
+
+    finest = crease.spacing * scale
+    needed = _EDGES_A_FOLD * _edge_step(face, rows, phase, patch)
+    spacing = np.clip(needed, finest, _WIDEST * finest)
+    depth = crease.depth * scale * ease(needed / spacing, 1.4, 1)
+    ridges = np.cos(2 * np.pi * phase / spacing)
+    sharpness = 0.25 * ease(spacing / max(needed, 1e-9), 1.3, 2)  # narrow furrows between round ridges
+    lift = depth * patch * (ridges - sharpness * (2 * ridges**2 - 1) - 0.3) / 1.5
+    kept = np.abs(lift) > 5e-4
+    return Field.rounded(face.vertices[rows[kept]], (lift[:, None] * face.normals[rows])[kept]), face.vertices[gauge]
+
+
+def _nearest_skin(face: Face, place: Floats) -> int:
+    apart = face.positions - place.astype(np.float32)
+    return int(np.argmin(dot(apart, apart)))
+
+
+def _edge_step(face: Face, rows: Integers, phase: Floats, patch: Floats) -> float:
+    """How far across the folds the patch's larger triangles reach. One figure for it all keeps seams shut."""
+    phases = np.full(len(face.vertices), np.nan)
+    phases[rows] = phase
+    inside = np.zeros(len(face.vertices), bool)
+    inside[rows] = patch > 0.2
+    steps = np.ptp(phases[face.triangles[inside[face.triangles[:, 0]]]], axis=1)
+    steps = np.sort(steps[np.isfinite(steps)])
+    if not len(steps):
+        return np.inf
+    areas = np.cumsum(steps**2)
+    return float(steps[np.searchsorted(areas, 0.6 * areas[-1])])
