@@ -1,9 +1,71 @@
-"""Whether a rig can be trusted."""
+"""Whether a rig can be trusted: a confidence for each feature point, and reasons for a person to look."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from autorig.anatomy.head import Head
-from autorig.fit.placement import Placement
+from autorig.fit.placement import Placement, moved
+from autorig.mpeg4.points import PIVOT, POINTS
+from autorig.rig.doubts import AREA_OF, AREAS, FACE, Doubt
+from autorig.rig.doubts_landmarks import landmark_doubts
+from autorig.rig.doubts_poses import pose_doubts
+from autorig.rig.doubts_shape import shape_doubts
+from autorig.rig.doubts_surface import support, surface_doubts
 from autorig.rig.record import Rig
+
+_UNSEEN = 0.3  # the confidence of what is placed from the face round it: the pivot, and added teeth and tongue
+_OFF_THE_FACE = 0.7  # the most for ears and hair, which only the surface places
 
 
 def judged(rig: Rig, head: Head, placement: Placement) -> Rig:
-    return rig
+    """The rig with its confidence, and with reasons after those that it has."""
+    doubts = [doubt for doubt in find_doubts(rig, head, placement) if not _settled(doubt, rig.tags.points)]
+    confidence = _confidence(rig, support(head, placement.scan), doubts)
+    return replace(rig, confidence=confidence, reasons=(*rig.reasons, *reasons(doubts)))
+
+
+def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
+    """Causes come before their effects."""
+    clicks, corrections = (moved(placement.to_head, each) for each in (rig.tags.landmarks, rig.tags.points))
+    yield from surface_doubts(head, placement.scan)
+    yield from shape_doubts(head, placement)
+    yield from landmark_doubts(head, placement.detection, clicks, corrections)
+    yield from pose_doubts(rig, placement.to_head @ np.linalg.inv(rig.to_rig))
+
+
+def reasons(doubts: Sequence[Doubt]) -> list[str]:
+    """One line for each fault. A place is named for its first fault, as that tends to cause the others."""
+    places: dict[str, list[str]] = {}
+    named = set()
+    for doubt in doubts:
+        if doubt.level > 1 and (doubt.place, doubt.placing) not in named:
+            named.add((doubt.place, doubt.placing))
+            places.setdefault(doubt.fault, []).append(doubt.place)
+    return [f"{', '.join(each)}: {fault}" for fault, each in places.items()]
+
+
+def _points(place: str) -> Collection[str]:
+    if place == FACE:
+        return POINTS
+    return AREAS.get(place) or [point.id for point in POINTS.values() if point.name == place]
+
+
+def _settled(doubt: Doubt, corrected: Collection[str]) -> bool:
+    """Whether the user has placed every core point that the doubt is about."""
+    core = [name for name in _points(doubt.place) if POINTS[name].core]
+    return doubt.placing and bool(core) and all(name in corrected for name in core)
+
+
+def _confidence(rig: Rig, shown: Mapping[str, float], doubts: Sequence[Doubt]) -> dict[str, float]:
+    """A point's worst doubt decides, and leaves it one half where that doubt becomes a reason."""
+    worst = dict.fromkeys(POINTS, 0.0)
+    for doubt in doubts:
+        for name in _points(doubt.place):
+            worst[name] = max(worst[name], doubt.level)
+    confidence = {}
+    for name in (*rig.points, PIVOT):
+        most = shown.get(name, 1) if name in AREA_OF else _OFF_THE_FACE * shown[name] if name in shown else _UNSEEN
+        confidence[name] = 1.0 if name in rig.tags.points else round(min(most, 1 / (1 + worst[name] ** 3)), 2)
+    return confidence

@@ -1,0 +1,189 @@
+"""Measures the verdict: spoils heads and clicks, fits each, and counts the bad rigs that still pass as ok.
+
+A rig is bad if, against the true neutral face, its points on the lids, eye corners, nose, lips and chin are more than
+2 mm off on average, or one of them is more than 6 mm off, or a pose is broken: a pupil is covered at rest or shows in
+a blink, or the open mouth is blocked by skin.
+
+FOLDER adds heads to the synthetic ones: NAME.ply, NAME.truth.npz (`face`, the true vertices in mm, and `to_mm`, the
+scan's transform to them) and one mean_face.npz (`names` of feature points, and the `index` of each in `face`).
+"""
+
+import argparse
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from spoil import OF_CLICKS, OF_SHAPE, OF_TEXTURE, Subject, all_clicks_off
+from threadpoolctl import threadpool_limits
+
+from autorig.errors import InputError
+from autorig.formats.meshes import read_mesh
+from autorig.formats.template_folder import generic_template
+from autorig.mesh.similarity import transform
+from autorig.mesh.visibility import depth_map
+from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.pipeline import Options, fit_mesh
+from autorig.rig.record import Rig, Tags
+from autorig.rig.trial_poses import TRIAL_POSES
+from autorig.synthetic import scan_like_head
+
+SOUND = "sound"
+_MEAN_LIMIT, _POINT_LIMIT = 0.2, 0.6  # cm
+_ON_LIPS = ("2.2", "2.3", "2.4", "2.5", "8.1", "8.2", "8.9", "8.10")
+_SCORED = (*FIVE_CLICKS, *_ON_LIPS, "3.1", "3.2", "3.3", "3.4", "3.8", "3.11", "9.15", "2.10")
+_OUTCOMES = ("refused", "bad, review", "good, review", "good, ok", "BAD, OK")
+_MODES: tuple[Literal["own", "template"], ...] = ("own", "template")
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    kind: str
+    degree: float
+    head: str
+    subject: Subject
+    clicked: bool
+    mode: Literal["own", "template"]
+
+    def fit(self) -> Rig:
+        clicks = {name: tuple(click) for name, click in self.subject.clicks.items()} if self.clicked else {}
+        return fit_mesh(self.subject.mesh, Tags(landmarks=clicks), generic_template(), Options(mesh=self.mode))
+
+
+def synthetic_heads(seed: int) -> Iterator[tuple[str, Subject]]:
+    for number in range(6):
+        head = scan_like_head(
+            6 * seed + number + 100,
+            triangles=(50_000, 30_000)[number % 2],
+            shut_eyes=number == 4,
+            face_only=number in (1, 2),
+            coloured=number % 3 != 2,
+            posed=False,
+        )
+        yield f"synthetic {number}", Subject(head.mesh, head.points, {})
+
+
+def folder_heads(folder: Path) -> Iterator[tuple[str, Subject]]:
+    with np.load(folder / "mean_face.npz") as mean:
+        index = dict(zip(map(str, mean["names"]), mean["index"], strict=True))
+    for path in sorted(folder.glob("*.ply")):
+        mesh = read_mesh(path).mesh
+        with np.load(path.with_suffix(".truth.npz")) as truth:
+            mesh = mesh.moved(transform(truth["to_mm"], mesh.vertices) / 10)
+            yield path.stem, Subject(mesh, {name: truth["face"][row] / 10 for name, row in index.items()}, {})
+
+
+def cases(heads: dict[str, Subject], seed: int, repeats: int) -> Iterator[Case]:
+    """Each head as it is, with and without clicks, and each spoil on `repeats` heads. Sound clicks are 1-4 mm off."""
+    random = np.random.default_rng(seed)
+
+    def clicked(head: str) -> Subject:
+        clicks = {
+            name: all_clicks_off(heads[head], random.uniform(0.1, 0.4), random).clicks[name] for name in FIVE_CLICKS
+        }
+        return replace(heads[head], clicks=clicks)
+
+    for (number, head), by_clicks in product(enumerate(heads), (True, False)):
+        yield Case(SOUND, 0, head, clicked(head), by_clicks, _MODES[(number + by_clicks + seed) % 2])
+    for kind, (spoiler, degrees) in (OF_SHAPE | OF_TEXTURE | OF_CLICKS).items():
+        suitable = [head for head in heads if kind not in OF_TEXTURE or len(heads[head].mesh.uvs)]
+        for number, (degree, _) in enumerate(product(degrees, range(repeats))):
+            head, by_clicks = str(random.choice(suitable)), kind in OF_CLICKS or number % 2 == 0
+            yield Case(
+                kind, degree, head, spoiler(clicked(head), degree, random), by_clicks, _MODES[random.integers(2)]
+            )
+
+
+def errors(rig: Rig, subject: Subject) -> dict[str, float]:
+    back = np.linalg.inv(rig.to_rig)
+    return {
+        name: float(np.linalg.norm(transform(back, rig.position(name)) - subject.truth[name]))
+        for name in _SCORED
+        if name in subject.truth
+    }
+
+
+def pose_is_broken(rig: Rig) -> bool:
+    """Follows single lines of sight, and shares no check with the verdict."""
+
+    def sighted(pose: str, *points: str) -> tuple[Role | None, float]:
+        """The part that is seen from the front between the points, and how far behind them it is."""
+        vertices = rig.pose(TRIAL_POSES.get(pose))
+        target = np.mean([rig.position(point, vertices) for point in points], axis=0)
+        view = depth_map(vertices, rig.triangles, centre=target, half=0.005, pixel=0.01)
+        if (triangle := view.raster.triangle[0, 0]) < 0:
+            return None, 0
+        group = rig.mesh.groups[rig.mesh.face_groups[rig.mesh.triangle_faces[triangle]]]
+        return rig.parts[group], -float(view.behind(target[None])[0])
+
+    for eye, pupil in ((Role.LEFT_EYE, "3.5"), (Role.RIGHT_EYE, "3.6")):
+        if sighted("rest", pupil)[0] != eye or sighted("blink", pupil)[0] == eye:
+            return True
+    part, depth = sighted("open", "2.2", "2.3")
+    return part is None or (part == Role.SKIN and depth < 0.8)
+
+
+def is_bad(rig: Rig, subject: Subject) -> bool:
+    apart = list(errors(rig, subject).values())
+    return bool(np.mean(apart) > _MEAN_LIMIT or max(apart) > _POINT_LIMIT or pose_is_broken(rig))
+
+
+def outcome(case: Case) -> str:
+    try:
+        rig = case.fit()
+    except InputError:
+        return "refused"
+    bad = is_bad(rig, case.subject)
+    if rig.status == "ok" and bad:
+        apart = errors(rig, case.subject)
+        worst = max(apart, key=apart.__getitem__)
+        _tell(case, f"bad yet ok, mean {10 * np.mean([*apart.values()]):.1f} mm, {worst} {10 * apart[worst]:.1f} mm")
+        return "BAD, OK"
+    if rig.reasons and case.kind == SOUND:
+        _tell(case, "; ".join(rig.reasons))
+    return f"{'bad' if bad else 'good'}, {rig.status}"
+
+
+def _tell(case: Case, text: str) -> None:
+    clicks = "clicks" if case.clicked else "no clicks"
+    sys.stderr.write(f"{case.kind} {case.degree:g} ({case.head}, {clicks}, {case.mode}): {text}\n")
+
+
+def table(counts: dict[str, Counter[str]]) -> str:
+    spoiled = sum((count for kind, count in counts.items() if kind != SOUND), Counter[str]())
+    rows = [("Kind", *_OUTCOMES), ("---",) * (1 + len(_OUTCOMES))]
+    rows += [
+        (kind, *(str(count[each]) for each in _OUTCOMES)) for kind, count in (counts | {"all spoiled": spoiled}).items()
+    ]
+    lines = [f"| {row[0]:<26} | " + " | ".join(f"{cell:>12}" for cell in row[1:]) + " |" for row in rows]
+    sound, everything = counts[SOUND], spoiled + counts[SOUND]
+    return "\n".join(
+        [
+            *lines,
+            f"\nSound heads that are ok: {sound['good, ok'] + sound['BAD, OK']} of {sound.total()}",
+            f"Bad rigs that are ok: {everything['BAD, OK']} of {everything['BAD, OK'] + everything['bad, review']}\n",
+        ]
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
+    parser.add_argument("--seed", type=int, default=10, help="seeds below 10 were used to set the verdict's limits")
+    parser.add_argument("--repeats", type=int, default=2, help="heads for each degree of each spoil")
+    arguments = parser.parse_args()
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    with threadpool_limits(1):
+        heads = dict(synthetic_heads(arguments.seed)) | dict(folder_heads(arguments.folder) if arguments.folder else ())
+        for case in cases(heads, arguments.seed, arguments.repeats):
+            counts[case.kind][outcome(case)] += 1
+    sys.stdout.write(table(counts))
+
+
+if __name__ == "__main__":
+    main()
