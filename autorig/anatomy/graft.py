@@ -21,6 +21,7 @@ from autorig.mesh.topology import edge_keys, half_edges, label_connected
 from autorig.template.opening import Opening
 
 _STRIP = 2  # loops between the patch and the cut
+_FIN = 20  # a sheet of fewer triangles only sticks out of the surface, and is not stitched to
 _NEAR = 1.2  # a vertex farther than this from the template is something else, such as hair or glasses
 
 
@@ -31,7 +32,7 @@ class Graft:
     strip: Integers  # (T, 3) over the vertices of `mesh`, and the template's vertex v as -1 - v
     strip_owners: Integers  # (T,) the opening of each
     faces: tuple[int, ...]  # for each opening, a polygon of the input beside it
-    whole: tuple[bool, ...]  # for each opening, whether the input surrounds it without a hole
+    joined: tuple[float, ...]  # for each opening, the share of its patch's border that meets the input
 
 
 def graft(head: Head, mesh: Mesh, scan: Scan, skin: Flags, dropped: Flags, openings: Sequence[Opening]) -> Graft:
@@ -44,8 +45,11 @@ def graft(head: Head, mesh: Mesh, scan: Scan, skin: Flags, dropped: Flags, openi
     inner_ends = np.where(field[cut.edges[:, 0]] < 0, *cut.edges.T)
     segment_owners = owners[inner_ends[cut.segments[:, 0] - len(mesh.vertices)]]
 
+    sheet_sizes = np.bincount(scan.sheets)[scan.sheets]
+    segment_owners[sheet_sizes[np.searchsorted(mesh.triangle_faces, cut.segment_faces)] < _FIN] = -1
+
     quads = np.zeros(len(template.quads), bool)
-    strips, faces, whole = [], [], []
+    strips, faces, joined = [], [], []
     for index, opening in enumerate(openings):
         patch = (opening.levels[template.quads] <= opening.ring_levels[-1 - _STRIP]).all(1)
         quads |= patch
@@ -58,14 +62,14 @@ def graft(head: Head, mesh: Mesh, scan: Scan, skin: Flags, dropped: Flags, openi
         strips.append(strip)
         beside = cut.segment_faces[segment_owners == index]
         faces.append(int(np.sort(beside)[len(beside) // 2]) if len(beside) else int(skin.argmax()))
-        whole.append(len(runs) == 1 and bool(runs[0][0] == runs[0][-1]))
+        joined.append(float(((strip < 0).sum(1) == 2).sum() / len(loop)))
     return Graft(
         mesh=cut.mesh,
         quads=quads,
         strip=np.vstack([np.zeros((0, 3), int), *strips]),
         strip_owners=np.repeat(np.arange(len(strips)), [len(strip) for strip in strips]),
         faces=tuple(faces),
-        whole=tuple(whole),
+        joined=tuple(joined),
     )
 
 

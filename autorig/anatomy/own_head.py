@@ -73,8 +73,8 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
             *anatomy.reasons,
             *(
                 f"{_PLACES[index]}: the scan has a hole beside it, so the rebuilt part is not joined all round"
-                for index, whole in zip(rebuilt, grafted.whole, strict=True)
-                if not whole
+                for index, joined in zip(rebuilt, grafted.joined, strict=True)
+                if joined < 0.85
             ),
         ),
     )

@@ -1,16 +1,17 @@
 """Makes FAPs independent: along its axis, each moves its own point exactly and no other FAP's point."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
-from autorig.arrays import Floats, Integers
+from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
 from autorig.rig.posing import FapMap
 
 _NEGLIGIBLE = 2e-4  # a weight, or centimetres
+_ZERO = 1e-9
 
 
 def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], vertex_count: int) -> dict[int, FapMap]:
@@ -30,53 +31,56 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], v
         ]
         if not numbers:
             continue
-        probes = _rows([(np.array(p.vertices), np.array(p.weights)) for p in _points_of(numbers, points)], vertex_count)
-        weights = _rows([(maps[number].vertices, maps[number].weights) for number in numbers], vertex_count)
-        at_points = (weights @ probes.T).toarray()
+        probes = [points[FAPS[number].point] for number in numbers]
+        reached = np.zeros(vertex_count, bool)
+        reached[np.concatenate([maps[number].vertices for number in numbers])] = True
+        vertices = np.flatnonzero(reached)
+        weights = np.array([_at(maps[number].vertices, maps[number].weights, vertices) for number in numbers])
+        at_points = np.array([_at_points(maps[number].vertices, maps[number].weights, probes) for number in numbers])
         inverse = np.linalg.pinv(at_points, rcond=1e-3)
-        rides = np.outer(np.isin(numbers, JAW_FAPS), [FAPS[number].point in RIDE_THE_JAW for number in numbers])
-        for number, mix in zip(numbers, np.where(rides, at_points, np.eye(len(numbers))) @ inverse, strict=True):
-            _, slide, arc = _dense(exact[number], vertex_count)
-            exact[number] = _sparse(mix @ weights, slide, arc, tagged)
-        for number, reach in exact.items():
-            if reach.slide is not None or reach.arc is not None:
-                own, slide, arc = _dense(reach, vertex_count)
-                held = ~rides[np.isin(numbers, JAW_FAPS)].any(0) if number in JAW_FAPS else 1
-                for motion in (slide, arc):
-                    if motion is not None:
-                        motion[:, axis] -= (probes @ motion[:, axis] * held) @ inverse @ weights
-                exact[number] = _sparse(own, slide, arc, tagged)
+        riders = np.array([FAPS[number].point in RIDE_THE_JAW for number in numbers])
+        wanted = np.where(np.outer(np.isin(numbers, JAW_FAPS), riders), at_points, np.eye(len(numbers)))
+        for number, mixed in zip(numbers, wanted @ inverse @ weights, strict=True):
+            kept = _matters(mixed, tagged[vertices])
+            widened = _widened(exact[number], vertices[kept], drop_weights=True)
+            exact[number] = replace(widened, weights=_at(vertices, mixed, widened.vertices))
+        for number in exact:
+            for name in ("slide", "arc"):
+                if (motion := getattr(exact[number], name)) is None:
+                    continue
+                stray = _at_points(exact[number].vertices, motion[:, axis], probes) * ~(riders & (number in JAW_FAPS))
+                if np.abs(stray).max() > _ZERO:
+                    cancel = stray @ inverse @ weights
+                    kept = _matters(cancel / min(np.abs(motion).max(), 1), tagged[vertices])
+                    exact[number] = _widened(exact[number], vertices[kept], drop_weights=False)
+                    getattr(exact[number], name)[:, axis] -= _at(vertices, cancel, exact[number].vertices)
     return exact
 
 
-def _points_of(numbers: list[int], points: Mapping[str, SurfacePoint]) -> list[SurfacePoint]:
-    return [points[FAPS[number].point] for number in numbers]
+def _matters(values: Floats, tagged: Flags) -> Flags:
+    """Vertices that hardly move are dropped, except those that hold a feature point."""
+    return np.asarray(np.abs(values) > np.where(tagged, _ZERO, _NEGLIGIBLE))
 
 
-def _rows(rows: list[tuple[Integers, Floats]], width: int) -> sparse.csr_array:
-    starts = np.cumsum([0, *(len(columns) for columns, _ in rows)])
-    columns, values = (np.concatenate(part) for part in zip(*rows, strict=True))
-    return sparse.csr_array((values.astype(float), columns, starts), shape=(len(rows), width))
+def _at(vertices: Integers, values: Floats, wanted: Integers) -> Floats:
+    """The (N, ...) values at (N,) ascending vertices, looked up at others; zero where there is none."""
+    if not len(vertices):
+        return np.zeros((len(wanted), *values.shape[1:]))
+    rows = np.searchsorted(vertices, wanted).clip(0, len(vertices) - 1)
+    return np.asarray((values[rows].T * (vertices[rows] == wanted)).T, float)
 
 
-def _dense(reach: FapMap, vertex_count: int) -> tuple[Floats, Floats | None, Floats | None]:
-    def spread(values: Floats) -> Floats:
-        everywhere = np.zeros((vertex_count, *values.shape[1:]))
-        everywhere[reach.vertices] = values
-        return everywhere
-
-    return (
-        spread(reach.weights),
-        None if reach.slide is None else spread(reach.slide),
-        None if reach.arc is None else spread(reach.arc),
+def _at_points(vertices: Integers, values: Floats, points: list[SurfacePoint]) -> Floats:
+    holders = np.array([vertex for point in points for vertex in point.vertices])
+    shares = _at(vertices, values, holders) * [weight for point in points for weight in point.weights]
+    return np.asarray(
+        np.bincount(np.repeat(np.arange(len(points)), [len(point.vertices) for point in points]), shares), float
     )
 
 
-def _sparse(weights: Floats, slide: Floats | None, arc: Floats | None, tagged: np.ndarray) -> FapMap:
-    """Drop the vertices that hardly move, except those that hold a feature point."""
-    size = np.abs(weights)
-    for motion in (slide, arc):
-        if motion is not None and motion.any():
-            size = np.maximum(size, np.abs(motion).sum(1) / min(1, np.abs(motion).max()))
-    kept = np.flatnonzero(size > np.where(tagged, 1e-9, _NEGLIGIBLE))
-    return FapMap(kept, weights[kept], None if slide is None else slide[kept], None if arc is None else arc[kept])
+def _widened(reach: FapMap, more: Integers, *, drop_weights: bool) -> FapMap:
+    """A copy that also has these vertices. With `drop_weights`, a map without slide or arc has only them."""
+    plain = drop_weights and reach.slide is None and reach.arc is None
+    vertices = more if plain else np.union1d(reach.vertices, more)
+    slide, arc = (None if each is None else _at(reach.vertices, each, vertices) for each in (reach.slide, reach.arc))
+    return FapMap(vertices, _at(reach.vertices, reach.weights, vertices), slide, arc)

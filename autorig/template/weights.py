@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
@@ -110,7 +109,7 @@ def _lips(template: Template) -> _Lips:
     for half, names in ((upper_half, _UPPER), (lower_half, _LOWER)):
         # Interpolating in the angle, not in x, makes an open mouth round rather than pointed.
         knots = np.arcsin(0.9 * np.array([-1, *(place_of(name) for name in names), 1]).clip(-1, 1))
-        curves = CubicSpline(knots, np.eye(5), bc_type="natural")(np.arcsin(0.9 * across[half]))
+        curves = _cardinal_splines(knots, np.arcsin(0.9 * across[half]))
         for name, curve in zip((_CORNERS[0], *names, _CORNERS[1]), curves.T, strict=True):
             on_spokes[name][half] = curve
     values = np.zeros((len(vertices), len(_TWINS) + 1))
@@ -125,6 +124,16 @@ def _lips(template: Template) -> _Lips:
         distance=edge_distance(template.lengths, np.flatnonzero(on_lips), 8),
         inner=1 - ease(mouth.levels, 0, 9 - 3 * at_corner),
     )
+
+
+def _cardinal_splines(knots: Floats, places: Floats) -> Floats:
+    """(N, K) natural cubic splines, each 1 at its own knot and 0 at the others. scipy.interpolate is slow to import."""
+
+    def basis(at: Floats) -> Floats:
+        return np.column_stack([np.abs(at[:, None] - knots) ** 3, np.ones(len(at)), at])
+
+    system = np.vstack([basis(knots), np.c_[basis(knots)[:, -2:].T, np.zeros((2, 2))]])
+    return np.asarray(basis(places) @ np.linalg.pinv(system)[:, : len(knots)])
 
 
 def _spread(template: Template, known: Flags, values: Floats) -> Floats:
