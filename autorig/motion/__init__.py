@@ -1,0 +1,1 @@
+"""Clips, what makes them, and the engine that plays them on a rig."""
