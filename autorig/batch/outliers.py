@@ -1,0 +1,58 @@
+"""Finds the heads whose proportions stand out from their library's."""
+
+from collections.abc import Mapping
+
+FEWEST_HEADS = 12  # fewer say too little about what is usual
+SIZE = "distance between the eyes"
+# Each length is along one axis between two feature points, and all but SIZE are divided by SIZE. The last number is
+# the least spread that its logarithm is credited with, so that a library of near twins raises no alarm over a trifle.
+LENGTHS = {
+    SIZE: ("3.5", "3.6", 0, 0.06),
+    "distance from eyes to nose": ("3.5", "9.15", 1, 0.06),
+    "distance from nose to mouth": ("9.15", "2.2", 1, 0.09),
+    "distance from mouth to chin": ("2.3", "2.1", 1, 0.08),
+    "distance from brows to eyes": ("4.3", "3.5", 1, 0.12),
+    "width of the mouth": ("8.3", "8.4", 0, 0.06),
+    "width of the nose": ("9.1", "9.2", 0, 0.07),
+    "width of the cheeks": ("5.1", "5.2", 0, 0.05),
+    "width of the left eye": ("3.7", "3.11", 0, 0.07),
+    "width of the right eye": ("3.8", "3.12", 0, 0.07),
+    "height of the lips": ("8.1", "8.2", 1, 0.2),
+    "depth of the nose": ("9.3", "3.5", 2, 0.12),
+}
+_FAR = 4.5  # spreads from the median
+_LONELY = 1.5  # the local outlier factor, which is about 1 for a head among its like
+_FEWEST_OF_A_KIND, _MOST_NEIGHBOURS = 4, 20
+
+
+def standing_out(proportions: Mapping[str, Mapping[str, float]]) -> dict[str, str]:
+    """A reason for each head that is far from the median in some length, and is not one of a group of such heads."""
+    if len(proportions) < FEWEST_HEADS:
+        return {}
+    import warnings
+
+    import numpy as np
+    from sklearn.neighbors import LocalOutlierFactor
+    from sklearn.preprocessing import RobustScaler
+
+    heads = sorted(proportions)
+    names = [name for name in LENGTHS if any(name in proportions[head] for head in heads)]
+    lengths = np.log(np.maximum([[proportions[head].get(name, np.nan) for name in names] for head in heads], 0.01))
+    scaler = RobustScaler(unit_variance=True).fit(lengths)
+    spreads = np.maximum(np.where(scaler.scale_ < 0.7, scaler.scale_, 0), [LENGTHS[name][3] for name in names])
+    offsets = np.nan_to_num(lengths - scaler.center_)
+    scores = offsets / spreads
+    neighbours = int(np.clip(len(heads) // 10, _FEWEST_OF_A_KIND, _MOST_NEIGHBOURS))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about copies of one head, which do no harm here
+        factors = -LocalOutlierFactor(n_neighbors=neighbours).fit(scores).negative_outlier_factor_
+
+    reasons = {}
+    for row in np.flatnonzero((factors > _LONELY) & (np.abs(scores).max(1) > _FAR)):
+        column = np.abs(scores[row]).argmax()
+        change = float(np.expm1(offsets[row, column]))
+        reasons[heads[row]] = (
+            f"stands out from its library: the {names[column]} is {abs(change):.0%} "
+            f"{'more' if change > 0 else 'less'} than is usual there; check its points"
+        )
+    return reasons
