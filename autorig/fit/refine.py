@@ -66,6 +66,9 @@ def add_detail(template: Template, scan: Scan, vertices: Floats) -> Floats:
             )
             near = 1 - ease(found.distance, 0.2, 0.6)
             trust[chosen] = agreement * square_on * near * (1 - 0.9 * template.ears[chosen])
+            # Away from the rims the skin must lie right on the scan, as that is where a graft joins it.
+            levels = np.minimum.reduce([opening.levels for opening in (*template.eyes, template.mouth)])
+            trust *= 1 + 6 * ease(levels, 5, 12) * template.face
             solve = factorise(0.6 * laplacian(template.graph) + sparse.diags_array(trust + 2e-3))
         wanted = offsets.copy()
         wanted[chosen] += heights[:, None] * normals

@@ -61,7 +61,7 @@ def _corner_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) ->
     maps = {}
     for corner, half_way, numbers in (("8.3", "2.6", {6, 53}), ("8.4", "2.7", {7, 54})):
         along = head.position(corner) - head.position(half_way)
-        back = fapu["MW0"] * float(np.clip(-along[2] / max(abs(along[0]), 1e-6), 0.3, 4))
+        back = fapu["MW0"] * float(np.clip(-0.75 * along[2] / max(abs(along[0]), 1e-6), 0.3, 3))
         for number in numbers & set(weights.maps):
             maps[number] = sparse_map(weights.maps[number], np.outer(weights.maps[number], (0, 0, -back)))
     return maps

@@ -47,17 +47,19 @@ class _Lips:
 def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> SkinWeights:
     """`points` are the feature points of one head, which a user may have moved."""
     lips = _lips(template)
-    off_lids = np.minimum(*(ease(eye.levels, 2, 19) for eye in template.eyes))
-    maps = {
-        number: off_lids
-        * (
-            _spot(template, points.get(FAPS[number].point), recipe)
-            if recipe.shape in ("spot", "ear")
-            else _lip(lips, FAPS[number].point, recipe)
-        )
-        for recipe in template.recipes
-        for number in recipe.faps
-    }
+    # Lids stay on the eyeball. A cheek has room to fade out before them; a brow has only the lid's fold.
+    from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(2) for eye in template.eyes]), 3)
+    in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= 2
+    above = ease(template.vertices[:, 1] - template.position("3.7")[1], -1, 0.5)
+    off_lids = ease(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket
+    maps = {}
+    for recipe in template.recipes:
+        for number in recipe.faps:
+            point = FAPS[number].point
+            is_spot = recipe.shape in ("spot", "ear")
+            maps[number] = off_lids * (
+                _spot(template, points.get(point), recipe) if is_spot else _lip(lips, point, recipe)
+            )
     jaw_set = _jaw_set(template)
     return SkinWeights(maps, _jaw(template, lips, jaw_set), np.flatnonzero(jaw_set))
 
