@@ -7,10 +7,11 @@ from pathlib import Path
 
 from autorig.errors import AutorigError, InputError
 from autorig.formats.obj_writer import write_obj
-from autorig.formats.pose_file import write_pose
 from autorig.formats.rig_folder import check_destination, save_rig
 from autorig.formats.staging import staged_folder
+from autorig.mesh.material import Texture
 from autorig.pipeline import Options, fit_file
+from autorig.render.picture import View, render
 from autorig.rig.record import Rig
 from autorig.rig.trial_poses import TRIAL_POSES
 from autorig.synthetic import scan_like_head
@@ -18,7 +19,7 @@ from autorig.synthetic import scan_like_head
 SCAN, CLICKS, WINK, RIG = "scan.obj", "scan.landmarks.json", "wink.png", "rig"
 _STAMP = ".autorig-demo"  # marks a folder whose demo files may be replaced
 _FILES = (SCAN, "scan.mtl", "scan.jpg", CLICKS, WINK)
-_SEED = 0
+_SEED = 5
 _CLICK_ERROR = 0.1  # cm
 _WINKING = {
     **{fap: 0.7 * value for fap, value in TRIAL_POSES["smile"].items()},
@@ -43,8 +44,16 @@ def run_demo(folder: Path, progress: Callable[[str], None]) -> Rig:
     rig = fit_file(folder / SCAN, folder / CLICKS, None, Options(progress=progress))
     progress(f"Writing {folder / RIG}")
     save_rig(rig, folder / RIG)
-    write_pose(rig, rig.pose(_WINKING), folder / WINK)
+    (folder / WINK).write_bytes(_wink(rig))
     return rig
+
+
+def _wink(rig: Rig) -> bytes:
+    """A PNG of the whole head."""
+    posed = rig.pose(_WINKING)
+    low, high = posed.min(0), posed.max(0)
+    view = View((low + high) / 2 + (0, 1.5, 0), float(high[1] - low[1]))  # the cut of the neck is out of the frame
+    return Texture.from_pixels("wink", render(rig.mesh.moved(posed), view, 768)).data
 
 
 def _check_free(folder: Path) -> None:

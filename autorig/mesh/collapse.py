@@ -2,7 +2,7 @@
 
 No vertex moves and no UV is made up, so what remains lies on the input and shows its texture. A border only
 collapses along itself. So does a seam, unless the step is tiny beside the triangles that are being made elsewhere:
-its triangles then keep their UVs, which stretches the texture a little but never shows another chart's.
+its triangles then keep their UVs, which stretches the texture a little but joins no two charts.
 The error is Garland and Heckbert's (1997), taken from the present triangles alone.
 
 A wedge is a vertex as one chart, group and material see it: a vertex on a seam has two.

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.charts import inward_shifts
 from autorig.mesh.collapse import FLAT, Patchwork, collapse, plan_collapses
 from autorig.mesh.normals import area_vectors
 from autorig.mesh.record import Mesh
@@ -26,6 +27,7 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
     if len(mesh.triangles) <= limit:
         return mesh
     work, uv_rows = _patchwork(mesh)
+    fine = work.wedges
     count, random = len(mesh.vertices), np.random.default_rng(0)
     face = importance > 0.5
     weights, pieces, spared = _weights(work, importance, limit)
@@ -49,7 +51,14 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
         before = len(work.triangles)
         work, refusals = _round(work, costs, weights, refusals, quotas, random)
         stalled += before - len(work.triangles) < 0.01 * (before - limit)
-    return _rebuilt(mesh, _without_crumbs(work, pieces, limit), uv_rows)
+    work = _without_crumbs(work, pieces, limit)
+    mapped = (uv_rows >= 0)[work.wedges].all(1)
+    if mapped.any():
+        shifts = inward_shifts(work.wedge_uvs, fine[(uv_rows >= 0)[fine].all(1)], work.wedges[mapped])
+        shifted = np.flatnonzero(shifts.any(1))
+        mesh = replace(mesh, uvs=np.vstack([mesh.uvs, mesh.uvs[uv_rows[shifted]] + shifts[shifted]]))
+        uv_rows[shifted] = len(mesh.uvs) - len(shifted) + np.arange(len(shifted))
+    return _rebuilt(mesh, work, uv_rows)
 
 
 def _round(

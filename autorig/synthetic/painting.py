@@ -92,7 +92,7 @@ def _fields(template: Template) -> Floats:
 
 def _strands(grain: Floats, across: Floats, along: Floats) -> Floats:
     """(N,) noise of about unit spread. Its features are about 2 wide in each coordinate."""
-    return np.asarray(3 * ndimage.map_coordinates(grain, [across, along], order=1, mode="wrap"))
+    return np.asarray(3 * ndimage.map_coordinates(grain, [across, along], order=1, mode="grid-wrap"))
 
 
 def _add_lashes(colours: Floats, places: Floats, density: Floats, grain: Floats) -> None:
@@ -121,7 +121,7 @@ def _add_hair(colours: Floats, places: Floats, depth: Floats, grain: Floats) -> 
     near = np.flatnonzero(depth > -1)
     x, y, z = (places[near] - (0.8, 0, -7.5)).T
     toward_whorl, ahead = 0.8 * y - 0.6 * z, 0.6 * y + 0.8 * z
-    across, along = 10 * np.arctan2(x, ahead), 10 * np.arctan2(np.hypot(x, ahead), toward_whorl)
+    across, along = 10 * np.arctan2(x, ahead) + 33, 10 * np.arctan2(np.hypot(x, ahead), toward_whorl)
     across += 0.12 * _strands(grain, 0.9 * across, 0.9 * along + 500)
     fine, locks = _strands(grain, 15 * across, 1.3 * along), _strands(grain, 3.5 * across, 0.7 * along + 200)
     share = ease(depth[near] + 0.13 * fine + 0.07 * locks, -0.45, 0.55)

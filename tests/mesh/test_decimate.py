@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from autorig.mesh.closest import Surface
+from autorig.mesh.closest import Surface, scatter
+from autorig.mesh.colour import blend
 from autorig.mesh.decimate import decimate
 from autorig.mesh.material import Material
 from autorig.mesh.normals import area_vectors
@@ -64,7 +65,7 @@ def with_charts(mesh, count):
     return replace(mesh, uvs=uvs, corner_uvs=np.arange(len(uvs)))
 
 
-@pytest.mark.parametrize(("charts", "limit", "slip"), [(8, 3000, 0.002), (300, 6000, 0.002), (9000, 2000, 0.2)])
+@pytest.mark.parametrize(("charts", "limit", "slip"), [(8, 3000, 0.002), (300, 6000, 0.005), (9000, 2000, 0.2)])
 def test_no_triangle_spans_two_charts_and_the_texture_stays_in_place(ball, charts, limit, slip):
     fewer = evenly(with_charts(ball, charts), limit)
     assert len(fewer.triangles) <= limit
@@ -73,6 +74,18 @@ def test_no_triangle_spans_two_charts_and_the_texture_stays_in_place(ball, chart
     assert (tiles == tiles[:, :1]).all()
     assert len(np.unique(tiles[..., 0])) >= min(charts, limit / 2)
     assert np.linalg.norm((within - 0.5) / 0.4 - fewer.vertices[fewer.triangles, :2], axis=2).mean() < slip
+
+
+def test_a_straightened_seam_does_not_reach_into_the_gutter(ball):
+    def flat(mesh):
+        corners = mesh.uvs[mesh.corner_uvs]
+        return Mesh.from_faces(np.c_[corners, np.zeros(len(corners))], np.arange(len(corners)).reshape(-1, 3))
+
+    cap = with_charts(ball.with_faces(centres(ball)[:, 2] > 0.3), 200)
+    fine, coarse = flat(cap), flat(evenly(cap, 1500))
+    owners, weights = scatter(coarse.vertices, coarse.triangles, 0.003)
+    samples = blend(coarse.vertices, coarse.triangles[owners], weights)
+    assert (Surface(fine.vertices, fine.triangles, 0.003).closest(samples).distance > 0.001).mean() < 0.002
 
 
 def test_a_mesh_that_is_split_at_every_edge_gets_no_cracks(ball):
