@@ -1,147 +1,119 @@
-"""A rig as glTF 2.0, in metres: one mesh, with a primitive for each material and a morph target for each FAP."""
+"""A rig as glTF 2.0: one skinned mesh, with a primitive for each material and sparse morph targets."""
 
-import io
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from autorig.arrays import Floats, Integers
+from autorig.formats.bones import file_frame, skin_of, turn_of
 from autorig.formats.glb_container import Container, Json
-from autorig.mesh.material import Material, Texture
-from autorig.mesh.normals import unit, vertex_normals
-from autorig.mesh.record import Mesh
-from autorig.mpeg4.faps import FAPS, FULL_VALUE
+from autorig.formats.glb_skeleton import GlbAnimation, add_animation, add_nodes, skin_attributes
+from autorig.formats.morph_targets import ALL_SETS, TARGET_SETS, Target, morph_targets, sparse_target
+from autorig.formats.shading import Normals, Primitive, has_clear_texels, linear, primitives, roughness
+from autorig.mesh.material import Texture
+from autorig.mesh.similarity import transform
 from autorig.rig.record import Rig
 
-_METRES_A_CM = 0.01
-_CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
+__all__ = ["GlbAnimation", "write_glb"]
 
 
-@dataclass(frozen=True, eq=False)
-class _Primitive:
-    """glTF has one UV for a vertex, so a mesh's vertex stands here once for each UV that it has."""
-
-    material: Material
-    vertices: Integers  # (N,) ascending, into the mesh's
-    uvs: Floats | None  # (N, 2)
-    triangles: Integers  # (T, 3) into `vertices`
-
-
-@dataclass(frozen=True, eq=False)
-class _Target:
-    name: str
-    vertices: Integers  # (N,) those that move
-    offsets: Floats  # (N, 3) cm
-
-
-def write_glb(rig: Rig, path: Path) -> None:
-    """A target at weight 1 is its FAP at value 1024. FAPs that move nothing are left out."""
-    container = Container(
-        {
-            "asset": {"version": "2.0", "generator": "autorig"},
-            "scene": 0,
-            "scenes": [{"nodes": [0]}],
-            "nodes": [{"name": "head", "mesh": 0}],
-        }
-    )
+def write_glb(
+    rig: Rig,
+    path: Path,
+    *,
+    targets: Collection[str] = ALL_SETS,
+    input_frame: bool = False,
+    animation: GlbAnimation | None = None,
+) -> None:
+    """Write these sets of targets, and any other target that the animation names. In metres, unless `input_frame`."""
+    container = Container({"asset": {"version": "2.0", "generator": "autorig"}})
+    frame = file_frame(rig, input_frame)
+    skin, normals, turn = skin_of(rig, frame), Normals(rig.mesh), turn_of(frame)
     add_texture = cache(lambda texture: _add_texture(container, texture))
-    normals, targets = _smooth_normals(rig.mesh), list(_fap_targets(rig))
-    entries = []
-    for primitive in _primitives(rig.mesh):
-        material, vertices = primitive.material, primitive.vertices
+    parts, entries = list(primitives(rig.mesh)), []
+    for part in parts:
         attributes = {
-            "POSITION": container.add_attribute(rig.vertices[vertices] * _METRES_A_CM, bounded=True),
-            "NORMAL": container.add_attribute(normals[vertices]),
+            "POSITION": container.add_attribute(transform(frame, rig.vertices[part.vertices]), bounded=True),
+            "NORMAL": container.add_attribute(normals.rest[part.vertices] @ turn.T),
+            **skin_attributes(container, skin, part.vertices),
         }
-        texture = normal_map = None
-        if primitive.uvs is not None:
-            attributes["TEXCOORD_0"] = container.add_attribute(primitive.uvs * [1, -1] + [0, 1])
-            texture, normal_map = material.texture, material.normal_map
-        if rig.mesh.colours is not None and texture is None:
-            attributes["COLOR_0"] = container.add_attribute(_linear(rig.mesh.colours[vertices]))
-        look = _material(material, painted=texture is not None or "COLOR_0" in attributes)
-        if texture:
-            look["pbrMetallicRoughness"]["baseColorTexture"] = {"index": add_texture(texture)}
-        if normal_map:
-            look["normalTexture"] = {"index": add_texture(normal_map)}
-        if material.opacity < 1 or (texture and _is_see_through(texture)):
-            look |= {"alphaMode": "BLEND", "doubleSided": True}
-        entry = {
-            "attributes": attributes,
-            "indices": container.add_triangles(primitive.triangles),
-            "material": container.add("materials", look),
-        }
-        entries.append(entry | ({"targets": _add_targets(container, primitive, targets)} if targets else {}))
-    morphs = {"weights": [0] * len(targets), "extras": {"targetNames": [target.name for target in targets]}}
-    container.add("meshes", {"name": "head", "primitives": entries} | (morphs if targets else {}))
+        if part.uvs is not None:
+            attributes["TEXCOORD_0"] = container.add_attribute(part.uvs * [1, -1] + [0, 1])
+        if rig.mesh.colours is not None and (part.uvs is None or part.material.texture is None):
+            attributes["COLOR_0"] = container.add_attribute(linear(rig.mesh.colours[part.vertices]))
+        material = container.add("materials", _material(part, "COLOR_0" in attributes, add_texture))
+        entries.append(
+            {"attributes": attributes, "indices": container.add_triangles(part.triangles), "material": material}
+        )
+
+    morphs = _targets(rig, targets, animation)
+    add_offsets = _offset_adder(container, parts, len(rig.vertices))
+    for target in morphs:
+        turned, changes = normals.change(target)
+        moves = add_offsets(target.vertices, target.offsets @ frame[:3, :3].T)
+        for entry, move, change in zip(entries, moves, add_offsets(turned, changes @ turn.T), strict=True):
+            entry.setdefault("targets", []).append({"POSITION": move, "NORMAL": change})
+    names = [target.name for target in morphs]
+    named = {"weights": [0] * len(names), "extras": {"targetNames": names}} if names else {}
+    container.add("meshes", {"name": "face", "primitives": entries} | named)
+    add_nodes(container, rig, skin, frame)
+    if animation:
+        add_animation(container, animation, names)
     container.write(path)
 
 
-def _fap_targets(rig: Rig) -> Iterator[_Target]:
-    for number, fap in FAPS.items():
-        posed = rig.pose({number: FULL_VALUE})
-        changed = posed != rig.vertices
-        if len(moved := np.flatnonzero(changed[:, 0] | changed[:, 1] | changed[:, 2])):
-            yield _Target(fap.name, moved, posed.take(moved, 0) - rig.vertices.take(moved, 0))
+def _targets(rig: Rig, sets: Collection[str], animation: GlbAnimation | None) -> list[Target]:
+    if animation is None:
+        return list(morph_targets(rig, sets))
+    known, extra = {name for names in TARGET_SETS.values() for name in names}, animation.extra_targets
+    if wrong := (animation.weights.keys() - known - extra.keys()) | (extra.keys() & known):
+        raise ValueError(f"the animation's targets {sorted(wrong)} are unknown, or are defined twice")
+    everywhere = np.arange(len(rig.vertices))
+    added = [sparse_target(name, everywhere, offsets) for name, offsets in extra.items()]
+    return [*morph_targets(rig, sets, animation.weights), *added]
 
 
-def _primitives(mesh: Mesh) -> Iterator[_Primitive]:
-    """Polygons without UVs get a primitive of their own, without the material's textures."""
-    triangles, corner_uvs = mesh.triangles, mesh.corner_uvs[mesh.triangle_corners]
-    proper = (triangles != np.roll(triangles, 1, axis=1)).all(1)
-    kinds = 2 * mesh.face_materials[mesh.triangle_faces] + (corner_uvs >= 0).all(1)
-    for kind in np.unique(kinds[proper]):
-        index, mapped = divmod(int(kind), 2)
-        chosen = np.flatnonzero(proper & (kinds == kind))
-        keys = triangles[chosen].astype(np.int64) << 32 | (corner_uvs[chosen] if mapped else 0)
-        distinct, corners = np.unique(keys.ravel(), return_inverse=True)
-        uvs = mesh.uvs[distinct & 0xFFFFFFFF] if mapped else None
-        yield _Primitive(mesh.materials[index], distinct >> 32, uvs, corners.reshape(-1, 3))
+def _offset_adder(container: Container, parts: list[Primitive], count: int) -> Callable[[Integers, Floats], list[int]]:
+    """A function that stores (N, 3) offsets of the mesh's (N,) vertices, and gives an accessor for each primitive.
+
+    Every primitive has every target. Those that leave it alone share one accessor of zeros.
+    """
+    zeros = cache(lambda length: container.add_sparse(length, np.zeros(1, np.int64), np.zeros((1, 3))))
+
+    def add(vertices: Integers, offsets: Floats) -> list[int]:
+        row_of = np.full(count, -1, np.int32)
+        row_of[vertices] = np.arange(len(vertices))
+        accessors = []
+        for part in parts:
+            rows = row_of.take(part.vertices)
+            moved = np.flatnonzero(rows >= 0)
+            values = offsets.take(rows.take(moved), 0)
+            accessors.append(container.add_sparse(len(rows), moved, values) if len(moved) else zeros(len(rows)))
+        return accessors
+
+    return add
 
 
-def _smooth_normals(mesh: Mesh) -> Floats:
-    """(V, 3) unit normals, shared by the copies of a vertex along a seam."""
-    normals = vertex_normals(mesh.vertices, mesh.triangles)
-    places = np.ascontiguousarray(mesh.vertices + 0.0, np.float64).view(np.uint64)
-    mixed = places ^ places >> np.uint64(29)
-    _, place = np.unique(mixed @ np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 1], np.uint64), return_inverse=True)
-    shared = np.stack([np.bincount(place, column) for column in normals.T], axis=1, dtype=np.float64)[place]
-    others = unit(shared - normals)
-    smooth = np.where((others * normals).sum(1, keepdims=True) > _CREASE, unit(shared), normals)
-    smooth[np.linalg.norm(smooth, axis=1) < 0.999] = (0, 0, 1)  # on polygons without area
-    return smooth
-
-
-def _add_targets(container: Container, primitive: _Primitive, targets: list[_Target]) -> list[Json]:
-    """Every primitive has every target. Those that leave it alone share one accessor of zeros."""
-    count = len(primitive.vertices)
-    still = cache(lambda: container.add_sparse(count, np.zeros(1, np.int64), np.zeros((1, 3))))
-    accessors = []
-    for target in targets:
-        row_of = np.full(max(primitive.vertices[-1], target.vertices[-1]) + 1, -1, np.int32)
-        row_of[target.vertices] = np.arange(len(target.vertices))
-        rows = row_of.take(primitive.vertices)
-        moved = np.flatnonzero(rows >= 0)
-        offsets = target.offsets.take(rows[moved], 0) * _METRES_A_CM
-        accessors.append(container.add_sparse(count, moved, offsets) if len(moved) else still())
-    return [{"POSITION": accessor} for accessor in accessors]
-
-
-def _material(material: Material, *, painted: bool) -> Json:
+def _material(part: Primitive, coloured: bool, add_texture: Callable[[Texture], int]) -> Json:
     """glTF multiplies the colour into textures and vertex colours, whereas ours replace it: then it is white."""
-    colour = [1.0, 1.0, 1.0] if painted else _linear(np.array(material.colour)).tolist()
-    return {
-        "name": material.name,
-        "pbrMetallicRoughness": {
-            "baseColorFactor": [*colour, float(np.clip(material.opacity, 0, 1))],
-            "metallicFactor": 0,
-            "roughnessFactor": (2 / (max(float(material.shininess), 0) + 2)) ** 0.25,  # as wide a highlight as Phong's
-        },
+    material = part.material
+    texture, normal_map = (None, None) if part.uvs is None else (material.texture, material.normal_map)
+    colour = [1.0, 1.0, 1.0] if coloured or texture else linear(np.array(material.colour)).tolist()
+    surface: Json = {
+        "baseColorFactor": [*colour, float(np.clip(material.opacity, 0, 1))],
+        "metallicFactor": 0,
+        "roughnessFactor": roughness(material),
     }
+    look: Json = {"name": material.name, "pbrMetallicRoughness": surface}
+    if texture:
+        surface["baseColorTexture"] = {"index": add_texture(texture)}
+    if normal_map:
+        look["normalTexture"] = {"index": add_texture(normal_map)}
+    if material.opacity < 1 or (texture and has_clear_texels(material)):
+        look |= {"alphaMode": "BLEND", "doubleSided": True}
+    return look
 
 
 def _add_texture(container: Container, texture: Texture) -> int:
@@ -149,14 +121,3 @@ def _add_texture(container: Container, texture: Texture) -> int:
     kind = "image/png" if texture.data.startswith(b"\x89PNG") else "image/jpeg"
     image = {"name": texture.name, "mimeType": kind, "bufferView": container.add_view(texture.data)}
     return container.add("textures", {"source": container.add("images", image)})
-
-
-def _is_see_through(texture: Texture) -> bool:
-    with Image.open(io.BytesIO(texture.data)) as image:
-        has_alpha = image.has_transparency_data
-    return has_alpha and bool(texture.pixels[..., 3].min() < 255)
-
-
-def _linear(srgb: Floats) -> Floats:
-    srgb = srgb.clip(0, 1)
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4).clip(0, 1)

@@ -12,7 +12,8 @@ from autorig.arrays import Floats, Integers
 
 Json = dict[str, Any]
 
-_FLOAT, _UNSIGNED_SHORT, _UNSIGNED_INT = 5126, 5123, 5125
+_FLOAT, _UNSIGNED_BYTE, _UNSIGNED_SHORT, _UNSIGNED_INT = 5126, 5121, 5123, 5125
+_TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 
 
@@ -34,12 +35,22 @@ class Container:
         self.buffer += bytes(-len(data) % 4)
         return self.add("bufferViews", view | ({"target": target} if target else {}))
 
-    def add_attribute(self, values: Floats, *, bounded: bool = False) -> int:
-        """An accessor of (N, 2 to 4) values."""
+    def add_numbers(self, values: Floats, *, bounded: bool = False, target: int | None = None) -> int:
+        """An accessor of (N, 1 to 4 or 16) values."""
         stored = values.astype("<f4")
-        accessor = {"componentType": _FLOAT, "type": f"VEC{values.shape[1]}", "count": len(values)}
-        accessor["bufferView"] = self.add_view(stored.tobytes(), _VERTEX_DATA)
+        accessor = {"componentType": _FLOAT, "type": _TYPES[values.shape[1]], "count": len(values)}
+        accessor["bufferView"] = self.add_view(stored.tobytes(), target)
         return self.add("accessors", accessor | (_bounds(stored, with_zero=False) if bounded else {}))
+
+    def add_attribute(self, values: Floats, *, bounded: bool = False) -> int:
+        """An accessor of (N, 2 to 4) values, one for each vertex."""
+        return self.add_numbers(values, bounded=bounded, target=_VERTEX_DATA)
+
+    def add_whole_attribute(self, values: Integers, *, normalized: bool = False) -> int:
+        """An accessor of (N, 4) unsigned bytes or shorts, one for each vertex."""
+        component = _UNSIGNED_BYTE if values.itemsize == 1 else _UNSIGNED_SHORT
+        accessor = {"componentType": component, "type": "VEC4", "count": len(values), "normalized": normalized}
+        return self.add("accessors", accessor | {"bufferView": self.add_view(values.tobytes(), _VERTEX_DATA)})
 
     def add_triangles(self, triangles: Integers) -> int:
         component, data = _packed_indices(triangles)

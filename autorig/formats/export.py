@@ -1,0 +1,35 @@
+"""A rig as one file for other programs."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from autorig.errors import AutorigError, InputError
+from autorig.formats.morph_targets import ALL_SETS, checked_sets
+from autorig.formats.rig_folder import is_rig
+from autorig.formats.staging import staged_folder
+from autorig.rig.record import Rig
+
+ENDINGS = (".glb", ".usdz", ".fdp")
+
+
+def export_rig(rig: Rig, path: Path, *, targets: str | Iterable[str] = ALL_SETS, input_frame: bool = False) -> None:
+    """Write the format that the file's ending names, whole or not at all. An .fdp's mesh and textures go beside it.
+
+    `targets` are the sets of morph targets; an .fdp has FAPs alone. `input_frame` undoes `rig.to_rig`.
+    """
+    kind, sets = path.suffix.lower(), checked_sets(targets)
+    if kind not in ENDINGS:
+        raise InputError(f"{path}: a rig is exported as .glb, .usdz or .fdp. Give the file one of these endings.")
+    if path.name.lower() == "head.glb" and is_rig(path.parent):
+        raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
+    try:
+        with staged_folder(path.parent, replaces=(), seal=path.name) as folder:
+            _write(rig, folder / path.name, sets, input_frame)
+    except OSError as error:
+        raise AutorigError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
+
+
+def _write(rig: Rig, path: Path, sets: tuple[str, ...], input_frame: bool) -> None:
+    from autorig.formats.glb import write_glb
+
+    write_glb(rig, path, targets=sets, input_frame=input_frame)

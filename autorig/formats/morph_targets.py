@@ -1,0 +1,64 @@
+"""The morph targets that GLB and USDZ files carry."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from autorig.arrays import Floats, Integers
+from autorig.errors import InputError
+from autorig.mpeg4.faps import FAPS_BY_NAME, FULL_VALUE
+from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, VISEMES
+from autorig.rig.record import Rig
+
+TARGET_SETS = {"faps": tuple(FAPS_BY_NAME), "arkit": ARKIT_SHAPES, "visemes": VISEMES, "expressions": EXPRESSIONS}
+ALL_SETS = tuple(TARGET_SETS)
+
+_NEGLIGIBLE = 0.001  # cm
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    vertices: Integers  # (N,) those that move, ascending; N may be 0
+    offsets: Floats  # (N, 3) cm at weight 1
+
+
+def checked_sets(sets: str | Iterable[str]) -> tuple[str, ...]:
+    """Keys of TARGET_SETS, from names in any letter case. Commas separate names, and `none` is no set."""
+    names = [name.strip().lower() for text in ([sets] if isinstance(sets, str) else sets) for name in text.split(",")]
+    for name in names:
+        if name not in (*TARGET_SETS, "none"):
+            raise InputError(f"{name!r} is not a set of targets. Choose from {', '.join(TARGET_SETS)}, or none.")
+    return tuple(name for name in TARGET_SETS if name in names)
+
+
+def morph_targets(rig: Rig, sets: Collection[str], also: Collection[str] = ()) -> Iterator[Target]:
+    """The targets of these sets, and those named in `also`, in one fixed order.
+
+    Weight 1 is a FAP's value 1024. A FAP that moves nothing is left out. A shape never is: players look for its name.
+    """
+    for key, names in TARGET_SETS.items():
+        for name in (name for name in names if key in sets or name in also):
+            if key == "faps":
+                yield from _fap_target(rig, name)
+            elif shape := rig.shapes.get(name):
+                yield sparse_target(name, shape.vertices, shape.offsets)
+            else:
+                yield Target(name, np.zeros(0, np.int64), np.zeros((0, 3)))
+
+
+def sparse_target(name: str, vertices: Integers, offsets: Floats) -> Target:
+    """Without offsets under 0.01 mm. A slight target, as of a turn, is played at large weights, and so keeps more."""
+    squares = np.einsum("na,na->n", offsets, offsets)
+    kept = np.flatnonzero(squares > _NEGLIGIBLE**2 * min(squares.max(initial=0), 1))
+    return Target(name, vertices[kept], offsets.take(kept, 0))
+
+
+def _fap_target(rig: Rig, name: str) -> Iterator[Target]:
+    fap = FAPS_BY_NAME[name]
+    reach = rig.maps[fap.number].vertices
+    if len(reach):
+        target = sparse_target(name, reach, rig.pose({name: FULL_VALUE}).take(reach, 0) - rig.vertices.take(reach, 0))
+        if len(target.vertices):
+            yield target
