@@ -143,8 +143,8 @@ def beard(subject: Subject, thickness: float, random: Random) -> Subject:
     grown *= ease(np.hypot(x / 2.6, (y + 0.35) / 0.6), 0.8, 1.6)
     graph = adjacency(unique_edges(subject.mesh.triangles)[0], len(vertices))
     tufts = 1 + smooth(graph, random.normal(0, 0.5, len(vertices)), 3)
-    outward = smooth(graph, _normals(subject), 30) - np.outer(y > 0, (0, 0.5, 0))
-    return subject.moved(outward * (thickness * grown * tufts * np.where(y > 0, 0.5, 1))[:, None])
+    outward = smooth(graph, _normals(subject), 30) - np.outer(ease(y, -1, 1), (0, 0.5, 0))
+    return subject.moved(outward * (thickness * grown * tufts * (1 - 0.5 * ease(y, -1, 1)))[:, None])
 
 
 def hair_over_eye(subject: Subject, below: float, random: Random) -> Subject:
@@ -168,7 +168,7 @@ def expression(*shapes: str) -> Spoiler:
         sealed = seal_lips(template.vertices, template.mouth)
         here, there = np.array([subject.truth[name] for name in names]), [template.position(n, sealed) for n in names]
         aligned = transform(fit_similarity(here, np.array(there)), np.vstack([here, subject.mesh.vertices]))
-        warp = RBFInterpolator(aligned[: len(here)], there - aligned[: len(here)], kernel="linear")
+        warp = RBFInterpolator(aligned[: len(here)], there - aligned[: len(here)], kernel="linear", smoothing=0.05)
         places = aligned[len(here) :] + warp(aligned[len(here) :])
         outside = np.flatnonzero(template.exposed)
         gaps, nearest = cKDTree(sealed[outside]).query(places)
@@ -176,7 +176,7 @@ def expression(*shapes: str) -> Spoiler:
         posed, triangles = subject.moved(moves), subject.mesh.triangles
         torn = np.ptp(moves[triangles, 1], axis=1) > 0.3
         torn &= np.linalg.norm(subject.mesh.vertices[triangles[:, 0]] - subject.middle("8.1", "8.2"), axis=1) < 3
-        if torn.sum() < 10:
+        if "jawOpen" not in shapes:
             return posed
         x, y = np.meshgrid(np.linspace(-2.2, 2.2, 20), np.linspace(-0.5 + moves[:, 1].min(), 0.7, 20))
         wall = subject.middle("8.1", "8.2") + np.stack([x, y, -1.1 - 0.22 * x**2 + 0.5 * np.minimum(y, 0)], axis=2)
@@ -225,7 +225,7 @@ def all_clicks_shifted(subject: Subject, distance: float, random: Random) -> Sub
     return replace(subject, clicks={name: subject.on_skin(click + shift) for name, click in subject.clicks.items()})
 
 
-_MISTAKES = ({"3.7": "3.11", "3.12": "3.8"}, {"9.3": "9.15"}, {"8.3": "9.1", "8.4": "9.2"}, {"3.7": "3.1"})
+_MISTAKES = ({"3.7": "3.11", "3.12": "3.8"}, {"9.3": "9.15"}, {"8.3": "8.10", "8.4": "8.9"}, {"3.7": "3.1"})
 
 
 def wrong_feature(subject: Subject, mistake: float, random: Random) -> Subject:

@@ -20,6 +20,7 @@ AREAS: Mapping[str, tuple[str, ...]] = {
     CHIN: ("2.1", "2.10", "2.11", "2.12"),
 }
 AREA_OF = {point: area for area, points in AREAS.items() for point in points}
+PARTED = "the lips are parted, and the rig shuts them; check them, or use a scan with shut lips"
 
 
 @dataclass(frozen=True)

@@ -64,12 +64,12 @@ def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     eyes, mouth = (rest.points["3.5"] + rest.points["3.6"]) / 2, rest.points["2.2"]
     width, height = rest.points["3.5"][0] - rest.points["3.6"][0], mouth[1] - eyes[1]
     face = rest.ellipse((eyes + mouth) / 2, 0.85 * width, 0.9 * height)
-    folds = face & rest.backs
-    yield Doubt(rest.area_at(folds), _size(folds) / 0.6, "the skin is inside out at rest; repair the mesh", False)
+    folds = face & rest.backs & (rest.view.raster.depth > min(point[2] for point in rest.points.values()))
+    yield Doubt(rest.area_at(folds), _size(folds) / 0.6, "the skin is inside out at rest; repair the mesh", placing=False)
     face &= ~ndimage.maximum_filter(rest.broken, 2 * round(_OLD_FAULT / _PIXEL) + 1)
     for sight in (opened, smiling):
         torn = face & sight.broken
-        yield Doubt(sight.area_at(torn), _size(torn) / 0.08, f"the skin folds or tears when it moves; {_CHECK}", False)
+        yield Doubt(sight.area_at(torn), _size(torn) / 0.08, f"the skin folds or tears when it moves; {_CHECK}", placing=False)
 
 
 def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_Sight]:
@@ -99,9 +99,9 @@ def _eyes(rest: _Sight, blinking: _Sight) -> Iterator[Doubt]:
         shown = rest.shows(role)
         astray = shown & ~rest.ellipse(rest.points[pupil], 2.4 / _PIXEL, 1.6 / _PIXEL)
         left = _size(blinking.shows(role)) / max(_size(shown), 0.5)
-        yield Doubt(area, level(_size(shown), 1.1, 0.5), f"the eyeball hardly shows at rest; {_CHECK}", False)
-        yield Doubt(area, _size(astray) / 0.03, "the eyeball shows through the skin; check its centre", False)
-        yield Doubt(area, left / 0.03, f"the lids do not shut in a blink; {_CHECK}", False)
+        yield Doubt(area, level(_size(shown), 1.1, 0.5), f"the eyeball hardly shows at rest; {_CHECK}", placing=False)
+        yield Doubt(area, _size(astray) / 0.03, "the eyeball shows through the skin; check its centre", placing=False)
+        yield Doubt(area, left / 0.03, f"the lids do not shut in a blink; {_CHECK}", placing=False)
 
 
 def _mouth(rest: _Sight, opened: _Sight) -> Iterator[Doubt]:
@@ -110,6 +110,6 @@ def _mouth(rest: _Sight, opened: _Sight) -> Iterator[Doubt]:
     shallow = opened.view.raster.depth > min(top[2], bottom[2]) - 0.8 / _PIXEL
     blocked = gap & (opened.broken | (opened.shows(Role.SKIN) & shallow))
     bare = _size(rest.shows(*_TEETH, Role.TONGUE))
-    yield Doubt(MOUTH, bare / 0.25, f"teeth or tongue show when it is shut; {_CHECK}", False)
-    yield Doubt(MOUTH, level(_size(opened.shows(*_TEETH)), 0.4, 0.1), f"no teeth show when it opens; {_CHECK}", False)
-    yield Doubt(MOUTH, blocked.sum() / max(gap.sum(), 1) / 0.04, f"it opens onto skin or a hole; {_CHECK}", False)
+    yield Doubt(MOUTH, bare / 0.25, f"teeth or tongue show when it is shut; {_CHECK}", placing=False)
+    yield Doubt(MOUTH, level(_size(opened.shows(*_TEETH)), 0.4, 0.1), f"no teeth show when it opens; {_CHECK}", placing=False)
+    yield Doubt(MOUTH, blocked.sum() / max(gap.sum(), 1) / 0.04, f"it opens onto skin or a hole; {_CHECK}", placing=False)

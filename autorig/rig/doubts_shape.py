@@ -8,7 +8,7 @@ from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.placement import Placement
 from autorig.mpeg4.points import POINTS
-from autorig.rig.doubts import AREAS, CHIN, EYES, FACE, MOUTH, NOSE, Doubt, level
+from autorig.rig.doubts import AREAS, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.template.lips import lip_gap
 from autorig.template.record import Template
 
@@ -30,10 +30,8 @@ def shape_doubts(head: Head, placement: Placement) -> Iterator[Doubt]:
     yield from _eye_states(head, placement.registration.openness)
     parted = level(float(lip_gap(head.scanned, head.template.mouth).max()), 0.05, 0.25)
     if placement.guides:
-        parted = max(parted, level(placement.guides.lip_gap, 0.2, 0.4))
-    yield Doubt(
-        MOUTH, parted, "the lips are parted, and the rig shuts them; check it, or use a scan with shut lips", False
-    )
+        parted = max(parted, level(placement.guides.lip_gap, 0.2, 0.35))
+    yield Doubt(MOUTH, parted, PARTED, placing=False)
     yield from _symmetry(head)
     if head.template.human:
         yield from _proportions(head, placement.registration.strain)
@@ -83,5 +81,5 @@ def _expression(head: Head) -> Iterator[Doubt]:
     shorter = -_log_ratio(template, head.neutral, "9.15", "2.2")
     _, up, forward = (_move(head, "8.3") + _move(head, "8.4") - _move(head, "2.2") - _move(head, "2.3")) / 2
     smile = wider / 0.07 + shorter / 0.07 + up / 0.17 - forward / 0.2
-    yield Doubt(MOUTH, smile / 9, f"it smiles, and the smile stays in the rig; {_NEUTRAL}", False)
-    yield Doubt(MOUTH, -smile / 9, f"it pouts or frowns, and that stays in the rig; {_NEUTRAL}", False)
+    yield Doubt(MOUTH, smile / 9, f"it smiles, and the smile stays in the rig; {_NEUTRAL}", placing=False)
+    yield Doubt(MOUTH, -smile / 9, f"it pouts or frowns, and that stays in the rig; {_NEUTRAL}", placing=False)

@@ -4,38 +4,59 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
-from autorig.fit.scan import Scan
+from autorig.fit.scan import Places, Scan
 from autorig.mesh.normals import area_vectors, vertex_normals
 from autorig.mesh.visibility import depth_map
-from autorig.rig.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MOUTH, NOSE, Doubt, level
+from autorig.rig.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.template.record import Template
 
 _AREA_REACH = 1.2  # from an area's feature points
 _APART = 0.15  # skin that is farther than this from the input is not shown by it
-_CREASE = 0.6  # bends of the surface within this distance are creases
-_IN_FRONT = 0.5  # lashes and the clear shell of an eye are nearer to the skin than this
+_CREASE, _LUMP = 0.6, 1.0  # the radii of these kinds of detail
+_PIXEL = 0.1
+_IN_FRONT, _BEHIND = 0.5, 0.4  # lashes, the clear shell of an eye and the line of shut lips are nearer to the skin
 
-# The share of each area that may be missing, and that may be covered.
-_HOLES = {**dict.fromkeys(EYES, 0.15), **dict.fromkeys(BROWS + CHEEKS, 0.5), NOSE: 0.15, MOUTH: 0.1, CHIN: 0.5}
-_COVERS = {**dict.fromkeys(EYES, 0.1), **dict.fromkeys(BROWS + CHEEKS, 0.3), NOSE: 0.2, MOUTH: 0.1, CHIN: 0.3}
+
+@dataclass(frozen=True)
+class _Limits:
+    missing: float  # share of the area
+    covered: float  # cm²
+    lumps: float  # cm, root mean square
+
+
+_LIMITS = {
+    **dict.fromkeys(EYES, _Limits(missing=0.15, covered=0.7, lumps=0.135)),
+    **dict.fromkeys(BROWS + CHEEKS, _Limits(missing=0.6, covered=2.5, lumps=0.13)),
+    NOSE: _Limits(missing=0.12, covered=1.5, lumps=0.16),
+    MOUTH: _Limits(missing=0.1, covered=0.7, lumps=0.115),
+    CHIN: _Limits(missing=0.5, covered=2.5, lumps=0.115),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class _Probes:
-    """N control vertices of the fitted face."""
+    """The N control vertices of the template that lie in an area of the face."""
 
     vertices: Integers  # (N,)
     areas: Integers  # (N,) into AREAS
     sizes: Floats  # (N,) how much skin each stands for
-    normals: Floats  # (N, 3) on the template
+    normals: Floats  # (N, 3)
+    squared_distances: Floats  # (N, N)
 
     def means(self, values: Floats | Flags) -> dict[str, float]:
+        """Of (N,) values, in each area."""
         totals = np.bincount(self.areas, self.sizes, len(AREAS)) + 1e-12
         return dict(zip(AREAS, np.bincount(self.areas, self.sizes * values, len(AREAS)) / totals, strict=True))
+
+    def detail(self, values: Floats, radius: float) -> Floats:
+        """(N, K) values less their Gaussian blur."""
+        blur = np.exp(-np.minimum(self.squared_distances / radius**2, 30)) * self.sizes
+        return np.asarray(values - blur @ values / blur.sum(1, keepdims=True))
 
 
 def _probes(template: Template) -> _Probes:
@@ -45,66 +66,74 @@ def _probes(template: Template) -> _Probes:
     chosen = np.flatnonzero(template.exposed[:count] & (distances.min(1) < _AREA_REACH))
     areas = np.array([list(AREAS).index(AREA_OF[name]) for name in names])[distances[chosen].argmin(1)]
     sizes = np.bincount(triangles.ravel(), np.linalg.norm(area_vectors(template.vertices, triangles), axis=1).repeat(3))
-    return _Probes(chosen, areas, sizes[chosen], vertex_normals(template.vertices, triangles)[chosen])
+    places, normals = template.vertices[chosen], vertex_normals(template.vertices, triangles)[chosen]
+    return _Probes(chosen, areas, sizes[chosen], normals, cdist(places, places, "sqeuclidean").astype(np.float32))
 
 
 def surface_doubts(head: Head, scan: Scan) -> Iterator[Doubt]:
-    template, probes = head.template, _probes(head.template)
-    skin = head.scanned[probes.vertices]
-    normals = vertex_normals(head.scanned, template.control_triangles)[probes.vertices]
-    places = scan.places(skin)
-    corners = scan.vertices[scan.triangles[places.triangles]]
-    sides = np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean(1)
+    probes = _probes(head.template)
+    places = scan.places(head.scanned[probes.vertices])
     missing = places.on_border & (places.distances > _APART)
-    facing = normals[:, 2] > 0.4
-
-    holes, covers = probes.means(missing), probes.means(facing & (_covered_by(head, scan, skin) > _IN_FRONT))
-    gaps = probes.means(np.where(missing, 0, places.distances))
-    bends = probes.means(np.where(missing, 0, np.degrees(np.arccos((normals * places.normals).sum(1).clip(-1, 1)))))
-    grain = probes.means(np.where(missing, 0, sides))
-    for area in AREAS:
-        yield Doubt(area, holes[area] / _HOLES[area], "the scan has a hole here; fill it, or check the points")
-        yield Doubt(
-            area,
-            covers[area] / _COVERS[area],
-            "something lies in front of the skin, such as glasses or hair; remove it from the mesh",
-            placing=False,
-        )
-        yield Doubt(area, level(gaps[area], 0.02, 0.08), "the template does not lie on the surface; click points here")
-        yield Doubt(area, level(bends[area], 10, 22), "the surface is rough, from noise, spikes or hair; smooth it")
-    for area in (*EYES, MOUTH):
-        yield Doubt(area, level(grain[area], 0.3, 0.9), "the mesh is too coarse to show it; check the points")
-    for area, usual, least in ((MOUTH, 0.4, 0.16), (NOSE, 0.9, 0.45)):
-        relief = _relief(template, probes, area, places.normals)
-        yield Doubt(area, level(relief, usual, least), "the surface hardly shows its shape; check the points here")
+    for area, share in probes.means(missing).items():
+        yield Doubt(area, share / _LIMITS[area].missing, "the scan has a hole here; fill it, or check the points")
+    yield from _from_the_front(head, scan, probes)
+    yield from _too_little_detail(scan, probes, places, missing)
+    yield from _wrong_detail(head, probes, places, missing)
 
 
-def _relief(template: Template, probes: _Probes, area: str, normals: Floats) -> float:
-    """How much of the template's creases the input's (N, 3) normals repeat in this area: 1 for all, 0 for none."""
-    inside = probes.areas == list(AREAS).index(area)
-    places, sizes = template.vertices[probes.vertices], probes.sizes[inside, None]
-    blur = np.exp(-cdist(places[inside], places, "sqeuclidean") / _CREASE**2) * probes.sizes
-    blur /= blur.sum(1, keepdims=True)
-    found, expected = (each[inside] - blur @ each for each in (normals, probes.normals))
-    return float((sizes * found * expected).sum() / ((sizes * expected**2).sum() + 1e-12))
-
-
-def _covered_by(head: Head, scan: Scan, skin: Floats) -> Floats:
-    """(N,) how far the input lies in front of (N, 3) places, beyond what the fitted face hides of itself."""
+def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
+    """Where the input lies well in front of the fitted skin, or well behind the lips."""
+    template, skin = head.template, head.scanned[probes.vertices]
     low, high = skin.min(0), skin.max(0)
-    centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2 + 0.2
-    behind = []
-    for vertices, triangles in (
-        (scan.vertices, scan.triangles[scan.outer]),
-        (head.scanned, head.template.control_triangles),
-    ):
-        ahead = triangles[(vertices[:, 2] > low[2])[triangles[:, 0]]]
-        behind.append(depth_map(vertices, ahead, centre=centre, half=half, pixel=0.1).behind(skin).clip(0))
-    return np.asarray(behind[0] - behind[1])
+    centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2
+    area_of = np.full(len(head.scanned), -1)
+    area_of[probes.vertices] = probes.areas
+    outside = template.control_triangles[~template.lining[template.control_triangles].any(1)]
+    ahead = scan.triangles[scan.outer]
+    ahead = ahead[scan.vertices[ahead[:, 0], 2] > low[2] - 1]
+    fitted = depth_map(head.scanned, outside, centre=centre, half=half, pixel=_PIXEL).raster
+    given = depth_map(scan.vertices, ahead, centre=centre, half=half, pixel=_PIXEL).raster
+    areas = np.append(area_of[outside].max(1), -1)[fitted.triangle]
+
+    covered = given.depth > ndimage.maximum_filter(fitted.depth, 3) + _IN_FRONT / _PIXEL
+    sizes = np.bincount(areas[covered & (areas >= 0)], minlength=len(AREAS)) * _PIXEL**2
+    fault = "something lies in front of the skin, such as glasses or hair; remove it from the mesh"
+    for area, size in zip(AREAS, sizes, strict=True):
+        yield Doubt(area, size / _LIMITS[area].covered, fault, placing=False)
+    sunk = (areas == list(AREAS).index(MOUTH)) & (given.triangle >= 0) & (given.depth < fitted.depth - _BEHIND / _PIXEL)
+    yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / 0.4, PARTED, placing=False)
+
+
+def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
+    corners = scan.vertices[scan.triangles[places.triangles]]
+    sides = probes.means(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean(1) * ~missing)
+    for area in (*EYES, MOUTH):
+        yield Doubt(area, level(sides[area], 0.3, 0.9), "the mesh is too coarse to show it; check the points here")
+    found, expected = np.split(probes.detail(np.c_[places.normals, probes.normals], _CREASE), 2, axis=1)
+    shared, whole = probes.means((found * expected).sum(1)), probes.means((expected**2).sum(1))
+    for area, usual, least in ((MOUTH, 0.4, 0.17), (NOSE, 0.9, 0.45)):
+        creases = shared[area] / (whole[area] + 1e-12)  # how much of the template's the input repeats
+        yield Doubt(area, level(creases, usual, least), "the surface hardly shows its shape; check the points here")
+
+
+def _wrong_detail(head: Head, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
+    template = head.template
+    normals = vertex_normals(head.scanned, template.control_triangles)[probes.vertices]
+    degrees = probes.means(np.degrees(np.arccos((normals * places.normals).sum(1).clip(-1, 1))) * ~missing)
+    gaps = probes.means(places.distances * ~missing)
+    offsets = probes.detail((head.neutral - template.vertices)[probes.vertices], _LUMP)
+    lumps = probes.means((offsets * probes.normals).sum(1) ** 2)
+    for area, limits in _LIMITS.items():
+        if template.human:
+            cause = "a beard" if area in (MOUTH, CHIN, *CHEEKS) else "glasses or hair"
+            lumpy = level(np.sqrt(lumps[area]), limits.lumps / 2, limits.lumps)
+            yield Doubt(area, lumpy, f"it is not shaped like bare skin, as with {cause}; check the points here")
+        yield Doubt(area, level(degrees[area], 8, 19), "the surface is rough or has spikes; smooth it")
+        yield Doubt(area, level(gaps[area], 0.02, 0.08), "the template did not reach the surface; click points here")
 
 
 def support(head: Head, scan: Scan) -> dict[str, float]:
     """From 0 to 1 for each point of the skin: how well the input shows the place where it lies."""
     places = scan.places(np.array([point.of(head.scanned) for point in head.points.values()]))
-    shares = 1 / (1 + (places.distances / np.where(places.on_border, _APART, 2 * _APART)) ** 2)
+    shares = 1 / (1 + (places.distances / np.where(places.on_border, _APART, 3 * _APART)) ** 2)
     return dict(zip(head.points, shares.tolist(), strict=True))
