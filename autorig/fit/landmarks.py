@@ -87,10 +87,14 @@ def _check_sides(template: Template, surface: Surface, names: list[str], positio
 
     mirrored = [POINTS[name].mirror for name in names]
     as_given, in_mirror = misfit(names, probed=False), misfit(mirrored, probed=False)
-    if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, probed=True) < 0.65 * misfit(names, probed=True):
-        raise InputError(f"left and right are swapped in the landmarks. {_SIDES}")
     for name, twin in zip(names, mirrored, strict=True):
         if POINTS[name].name.startswith("left") and twin in names:
             exchanged = [{name: twin, twin: name}.get(each, each) for each in names]
-            if as_given > 0.5 and misfit(exchanged, probed=False) < 0.5 * as_given:
+            if (
+                as_given > 0.5
+                and misfit(exchanged, probed=False) < 0.5 * min(as_given, in_mirror)
+                and misfit(exchanged, probed=True) < misfit([POINTS[each].mirror for each in exchanged], probed=True)
+            ):
                 raise InputError(f"{POINTS[name].name} and {POINTS[twin].name} are swapped. {_SIDES}")
+    if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, probed=True) < 0.65 * misfit(names, probed=True):
+        raise InputError(f"left and right are swapped in the landmarks. {_SIDES}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.fit.anchors import anchor_clicks
-from autorig.fit.detect import Detection
+from autorig.fit.detect import Detection, read_face
 from autorig.fit.frame import square_frame
 from autorig.fit.guides import Guides, make_guides
 from autorig.fit.register import Registration, register
@@ -47,8 +47,9 @@ def place_template(
     template: Template, source: Mesh, start: Start, clicks: Positions, corrections: Positions
 ) -> Placement:
     """Clicks and corrections are in the input's coordinates; the fit follows corrections more closely."""
-    to_template, detection = start.to_template, start.detection
+    to_template = start.to_template
     scan = prepare_scan(source, transform(to_template, source.vertices))
+    detection = _detection(template, source, scan, start)
     uncorrected = {name: click for name, click in moved(to_template, clicks).items() if name not in corrections}
     anchors = anchor_clicks(template, uncorrected, _CLICK_ERROR)
     anchors += anchor_clicks(template, moved(to_template, corrections), _CORRECTION_ERROR)
@@ -59,7 +60,7 @@ def place_template(
         anchors,
         guides,
         source if has_colour(source) else None,
-        _lid_hint(template, start, {**clicks, **corrections}),
+        _lid_hint(template, detection, moved(to_template, {**clicks, **corrections})),
     )
 
     squaring = square_frame(template, registration.vertices)
@@ -89,13 +90,20 @@ def place_template(
     )
 
 
-def _lid_hint(template: Template, start: Start, said: Positions) -> Floats:
+def _detection(template: Template, source: Mesh, scan: Scan, start: Start) -> Detection | None:
+    """The detector's reading of the face, without the scraps that float before it."""
+    if not template.detector or (start.detection and not scan.scraps.any()):
+        return start.detection
+    clear = source.with_faces(np.bincount(source.triangle_faces, scan.scraps) == 0) if scan.scraps.any() else source
+    return read_face(clear, start.to_template) or start.detection
+
+
+def _lid_hint(template: Template, detection: Detection | None, positions: Mapping[str, Floats]) -> Floats:
     """(2,) evidence that the left and right eye are open. Clicks on both lids settle it.
 
     On a head that is not human, a smooth lid cannot be told from a smooth eye, and eyes are mostly made open.
     """
-    hints = np.full(2, 0.0 if start.detection or (template.human and not template.detector) else 0.3)
-    positions = moved(start.to_template, said)
+    hints = np.full(2, 0.0 if detection or (template.human and not template.detector) else 0.3)
     for side, (upper, lower) in enumerate((("3.1", "3.3"), ("3.2", "3.4"))):
         if upper in positions and lower in positions:
             hints[side] = 1 if (positions[upper] - positions[lower])[1] > 0.4 else -1

@@ -52,6 +52,7 @@ class Scan:
     reversed: Flags  # (T,) those whose winding was repaired
     sound: Flags  # (T,) neither collapsed nor doubled
     sheets: Integers  # (T,) a label for each connected sheet
+    scraps: Flags  # (T,) small loose pieces in front of the head's middle: debris, or lashes
     outer: Integers  # the triangles that the template may be matched to
 
     @cached_property
@@ -116,11 +117,8 @@ class Scan:
         return 0.07 + 0.23 * ease(away, 5.5, 11)
 
 
-def prepare_scan(mesh: Mesh, vertices: Floats, left_out: Flags | None = None) -> Scan:
-    """Weld the mesh at its (V, 3) aligned vertices, wind it by its face, and find its outer surface.
-
-    The (T,) triangles in `left_out` are never matched.
-    """
+def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
+    """Weld the mesh at its (V, 3) aligned vertices, wind it by its face, and find its outer surface."""
     copies = weld(vertices, mesh.triangles, _WELD)
     triangles = copies[mesh.triangles]
     sound = distinct_triangles(triangles)
@@ -132,7 +130,7 @@ def prepare_scan(mesh: Mesh, vertices: Floats, left_out: Flags | None = None) ->
     opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
     sheet_sizes = np.bincount(sheets, sizes)
     solid = (sizes > 0) & (np.linalg.norm(centres - _HEAD_CENTRE, axis=1) < _HEAD_RADIUS)
-    for wanted in (opacity > 0.5, sheet_sizes[sheets] > _SMALLEST_PIECE, True if left_out is None else ~left_out):
+    for wanted in (opacity > 0.5, sheet_sizes[sheets] > _SMALLEST_PIECE):
         if sizes[solid & wanted].sum() > 0.3 * sizes[solid].sum():
             solid &= wanted
 
@@ -155,6 +153,7 @@ def prepare_scan(mesh: Mesh, vertices: Floats, left_out: Flags | None = None) ->
         reversed=flipped & sound,
         sound=sound,
         sheets=sheets,
+        scraps=sound & (sheet_sizes[sheets] <= _SMALLEST_PIECE) & ~solid & (centres[:, 2] > -5),
         outer=np.flatnonzero(solid),
     )
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.fit.detect import Detection, find_face, read_face
+from autorig.fit.detect import Detection, find_face
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection
 from autorig.mesh.fields import ease
@@ -24,14 +24,13 @@ HOW_TO_CLICK = (
 @dataclass(frozen=True, eq=False)
 class Start:
     to_template: Floats  # (4, 4) a similarity from the input's coordinates
-    detection: Detection | None
+    detection: Detection | None  # if the detector had to find the face
 
 
 def find_start(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> Start:
     """`clicks` are (3,) positions on the outside of the head, in the input's coordinates."""
     if len(clicks) >= ENOUGH_CLICKS:
-        to_template = align(template, mesh, clicks)
-        return Start(to_template, read_face(mesh, to_template) if template.detector else None)
+        return Start(align(template, mesh, clicks), None)
     too_few = f"too few landmarks ({len(clicks)}, where {ENOUGH_CLICKS} are needed), and " if clicks else ""
     if not template.detector:
         raise InputError(f"{too_few}this template cannot find a face by itself.\n{HOW_TO_CLICK}")
