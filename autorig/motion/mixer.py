@@ -88,7 +88,7 @@ def bake(mixer: Mixer, duration: float | None = None, rate: float | None = None)
 
     By default it lasts until the last layer that has an end is over, at the rate of its fastest clip, or else 25.
     """
-    cues, now = list(mixer.cues.values()), mixer.now
+    cues = list(mixer.cues.values())
     clips = [(cue, cue.layer) for cue in cues if isinstance(cue.layer, Clip)]
     if duration is None:
         duration = max((cue.end for cue in cues if cue.end < math.inf), default=0)
@@ -99,14 +99,17 @@ def bake(mixer: Mixer, duration: float | None = None, rate: float | None = None)
         return bake(mixer, duration, finest).resampled(rate, duration)
     count = frame_count(duration, rate)
     faps, shapes = np.zeros((count, COLUMNS)), {}
+    waiting, playing = sorted(cues, key=lambda cue: -cue.start), Mixer()
     for index in range(count):
-        frame = mixer.frame(index / rate)
+        while waiting and waiting[-1].start <= (index + 1) / rate:
+            playing.cues[len(waiting)] = waiting.pop()
+        frame = playing.frame(index / rate)
+        playing.forget()
         faps[index] = frame.faps
         for name, weight in frame.shapes.items():
             if name not in shapes:
                 shapes[name] = np.zeros(count)
             shapes[name][index] = weight
-    mixer.now = now
     return Clip(
         rate=rate,
         faps=faps,
