@@ -15,6 +15,7 @@ from autorig.errors import InputError
 from autorig.formats import limits
 from autorig.formats.documents import as_number, as_vector, check_format
 from autorig.formats.number_rows import as_integers, read_numbers, rows_text
+from autorig.formats.output_shapes import add_muscles, add_shapes, read_muscles, read_shapes
 from autorig.formats.rig_arrays import map_owners
 from autorig.formats.rig_checks import check_rig, fault_of
 from autorig.formats.scene_elements import add_cameras_and_lights, add_scene_graph, read_scene
@@ -43,6 +44,8 @@ def write_output_xml(rig: Rig, path: Path) -> None:
     _add_measures(root, rig)
     _add_geometry(root, rig)
     _add_faps(root, rig)
+    add_shapes(root, rig.shapes)
+    add_muscles(root, rig.muscles)
     write_xml(root, path)
 
 
@@ -151,8 +154,9 @@ def _read_rig(root: Element, folder: Path) -> Rig:
         )
         for element in root.iter("weight_map")
     }
+    mesh = _read_mesh(root, nodes, folder)
     return Rig(
-        mesh=_read_mesh(root, nodes, folder),
+        mesh=mesh,
         parts={attribute(node, "object"): Role(attribute(node, "role")) for node in nodes},
         pivot=read_numbers(attribute(points.pop(PIVOT), "position")),
         points={
@@ -166,6 +170,8 @@ def _read_rig(root: Element, folder: Path) -> Rig:
         fapu={name: as_number(attribute(child(root, "fap_units"), name)) for name in UNITS},
         jaw=_indices(root, "jaw_set"),
         maps={int(attribute(fap, "number")): maps[attribute(fap, "map")] for fap in root.iter("fap")},
+        shapes=read_shapes(root),
+        muscles=read_muscles(root, len(mesh.vertices)),
         scene=read_scene(root),
         to_rig=_numbers(root, "to_rig").reshape(4, 4),
         reasons=tuple(map(text_of, root.iter("reason"))),

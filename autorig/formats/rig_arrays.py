@@ -7,7 +7,7 @@ A reader passes over names that it does not know, so a later release can add oth
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +18,9 @@ from autorig.formats.rig_checks import fault_of
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.shapes import SHAPES
+from autorig.rig.muscles import Muscles
 from autorig.rig.posing import FapMap, Shape
 from autorig.rig.record import Rig
-
-if TYPE_CHECKING:
-    from autorig.rig.muscles import Muscles
 
 FORMAT = 1
 Arrays = Mapping[str, NDArray[Any]]
@@ -55,7 +53,7 @@ def write_arrays(rig: Rig, path: Path) -> None:
     if rig.muscles is not None:
         arrays |= {_MUSCLES + name: array for name, array in rig.muscles.to_arrays().items()}
     present: dict[str, Any] = {name: np.asarray(array) for name, array in arrays.items() if array is not None}
-    np.savez(path, **{name: a.astype(np.int32) if a.dtype.kind in "iu" else a for name, a in present.items()})
+    np.savez(path, **{name: a.astype(np.int32) if a.dtype == np.int64 else a for name, a in present.items()})
 
 
 def is_ours(path: Path) -> bool:
@@ -109,10 +107,6 @@ def stored_shapes(arrays: Arrays) -> dict[str, Shape]:
     }
 
 
-def stored_muscles(arrays: Arrays) -> "Muscles | None":
+def stored_muscles(arrays: Arrays) -> Muscles | None:
     own = {name.removeprefix(_MUSCLES): array for name, array in arrays.items() if name.startswith(_MUSCLES)}
-    if not own:
-        return None
-    from autorig.rig.muscles import Muscles
-
-    return Muscles.from_arrays(own, len(arrays["mesh.vertices"]))
+    return Muscles.from_arrays(own, len(arrays["mesh.vertices"])) if own else None

@@ -18,9 +18,11 @@ from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.mpeg4.units import measure_units
 from autorig.rig.exact import make_exact
 from autorig.rig.head_maps import fap_maps, head_points
+from autorig.rig.muscle_making import make_muscles
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
 from autorig.rig.scene import standard_scene
+from autorig.rig.shapes import make_shapes
 from autorig.template.weights import skin_weights
 
 
@@ -74,7 +76,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
     mesh = draft.mesh.moved(transform(matrix, draft.mesh.vertices)).sorted_by_group(scene.group_order)
     points = {name: draft.points[name] for name in POINTS if name in draft.points}
     maps = {number: _scaled(reach, scale) for number, reach in draft.maps.items()}
-    return Rig(
+    rig = Rig(
         mesh=mesh,
         parts={group: parts[group] for group in mesh.groups},
         points=points,
@@ -89,6 +91,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
         reasons=draft.reasons,
         template_shape=transform(matrix, head.neutral),
     )
+    return replace(rig, shapes=make_shapes(rig, head.template), muscles=make_muscles(rig))
 
 
 def _scaled(reach: FapMap, scale: float) -> FapMap:

@@ -23,9 +23,11 @@ from autorig.rig.kth_model import KthModel
 from autorig.rig.kth_mouth import falloff, jaw_maps, jaw_share, lip_weights, off_chin, tongue_points
 from autorig.rig.kth_parts import Parts, find_parts, tie_to_skin
 from autorig.rig.kth_skin import Following
+from autorig.rig.muscle_making import make_muscles
 from autorig.rig.part_maps import sparse_map, tongue_maps
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
+from autorig.rig.shapes import make_shapes
 
 _NOSE_BASE = "9.15"
 _REACH_BY_GROUP = {2: 0.55, 4: 0.8, 5: 0.87, 9: 0.5, 10: 0.63}  # eye separations: chin, brows, cheeks, nose, ears
@@ -78,7 +80,7 @@ def rig_from_clusters(model: KthModel) -> Rig:
         tags=model.tags,
         notes=model.notes,
     )
-    return replace(rig, reasons=tuple(_reasons(rig)))
+    return replace(rig, shapes=make_shapes(rig), muscles=make_muscles(rig), reasons=tuple(_reasons(rig)))
 
 
 def _positions(model: KthModel) -> dict[str, Floats]:

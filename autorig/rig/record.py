@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
@@ -11,11 +11,9 @@ from autorig.mesh.record import Mesh
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT
 from autorig.mpeg4.shapes import high_level_fap
+from autorig.rig.muscles import Muscles
 from autorig.rig.posing import FapMap, FapValues, Shape, Skeleton, pose_vertices, shape_weights
 from autorig.rig.scene import Scene
-
-if TYPE_CHECKING:
-    from autorig.rig.muscles import Muscles
 
 Position = tuple[float, float, float]
 
@@ -51,7 +49,7 @@ class Rig:
     scene: Scene
     to_rig: Floats  # (4, 4) the similarity from the input's coordinates to the rig's
     shapes: Mapping[str, Shape] = field(default_factory=dict)  # by the names in autorig.mpeg4.shapes
-    muscles: "Muscles | None" = None
+    muscles: Muscles | None = None
     tags: Tags = field(default_factory=Tags)
     reasons: tuple[str, ...] = ()  # what a person should look at
     notes: tuple[str, ...] = ()  # what was done to the input that needs no review

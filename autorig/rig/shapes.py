@@ -1,0 +1,51 @@
+"""Makes a rig's blend shapes: the 52 of ARKit, the 15 visemes and the six expressions."""
+
+from collections.abc import Mapping
+
+from autorig.arrays import Floats
+from autorig.mpeg4.shapes import SHAPES
+from autorig.rig.posing import Shape
+from autorig.rig.record import Rig
+from autorig.rig.shapes_eyes import eye_motions
+from autorig.rig.shapes_face import LOWER_LIP, Face
+from autorig.rig.shapes_mouth import jaw_at, jaw_motions, lip_to_teeth, sealed, tongue_placed
+from autorig.rig.shapes_recipes import BLENDS, FROM_TEMPLATE, LIPS_SHUT, SKIN_SHAPES, Blend, fap_values
+from autorig.rig.shapes_teeth import Teeth
+from autorig.rig.shapes_transfer import transferred_units
+from autorig.template.record import Template
+
+
+def make_shapes(rig: Rig, template: Template | None = None) -> dict[str, Shape]:
+    """All the shapes, by name. Without the template that it was fitted with, a rig's FAP maps make them all."""
+    face = Face(rig)
+    teeth = Teeth(face)
+    motions = eye_motions(face) | _skin_motions(face, teeth, template)
+    jaw = jaw_motions(face)
+    closing = jaw.pop("mouthClose")
+    motions |= {name: teeth.cleared(motion, jaw_at(face, {name: 1})) for name, motion in jaw.items()}
+    shut = teeth.cleared(sealed(face, jaw["jawOpen"] + closing), jaw_at(face, {"jawOpen": 1}))
+    motions["mouthClose"] = shut - motions["jawOpen"]
+    motions |= {name: _blended(face, teeth, motions, blend) for name, blend in BLENDS.items()}
+    return {name: face.shape(motions[name]) for name in SHAPES}
+
+
+def _skin_motions(face: Face, teeth: Teeth, template: Template | None) -> dict[str, Floats]:
+    units = {} if template is None else transferred_units(face, template, FROM_TEMPLATE, LIPS_SHUT)
+    motions = {}
+    for name in SKIN_SHAPES:
+        motion = FROM_TEMPLATE[name] * units[name] if name in units else face.faps(fap_values(name))
+        motions[name] = motion if name.startswith("brow") else teeth.cleared(motion, jaw_at(face, {}))
+    return motions
+
+
+def _blended(face: Face, teeth: Teeth, motions: Mapping[str, Floats], blend: Blend) -> Floats:
+    motion, may_touch = face.still(), None
+    for name, weight in blend.weights.items():
+        motion += weight * motions[name]
+    if blend.lips == "sealed":
+        motion = sealed(face, motion)
+    elif blend.lips == "lower on teeth":
+        motion, may_touch = lip_to_teeth(face, motion), face.weights(LOWER_LIP).clip(0, 1)
+    if blend.tongue is not None:
+        motion = tongue_placed(face, motion, blend.tongue)
+    return teeth.cleared(motion, jaw_at(face, blend.weights), may_touch)

@@ -1,0 +1,90 @@
+"""The jaw's shapes, and the repairs that put lips and tongue exactly where a shape needs them. Lengths are cm."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.mesh.fields import ease
+from autorig.mpeg4.faps import FULL_VALUE
+from autorig.mpeg4.parts import JAW_CENTER
+from autorig.rig.shapes_face import LOWER_LIP, Face, rotation
+from autorig.rig.shapes_recipes import Tongue
+from autorig.rig.shapes_teeth import Jaw
+
+_GAPE = 2.8  # between the lips in jawOpen, at the average size
+_SLIDES = {"jawForward": (0, 0, 0.7), "jawLeft": (0.8, 0, 0), "jawRight": (-0.8, 0, 0)}
+_UPPER_SHARE = 0.25  # of the gape, which the upper lip covers in mouthClose
+_PRESS = 0.02  # by which sealed lips pass each other, so that no light does
+# Points that face each other across the mouth, and the FAPs that move the upper and the lower one toward the other
+_PAIRS = (("2.7", "2.9", (9, 56), (11, 58)), ("2.2", "2.3", (4, 51), (5, 52)), ("2.6", "2.8", (8, 55), (10, 57)))
+
+
+def jaw_motions(face: Face) -> dict[str, Floats]:
+    """The four shapes that move the jaw bone, and mouthClose."""
+    turn = face.turned(face.rig.markers[JAW_CENTER], pitch=_widest_turn(face))
+    on_lips = ease(face.lips, 0, 0.95)
+
+    def with_lips_together(share: float) -> Floats:
+        return np.asarray((face.on_jaw + on_lips * (share - face.on_jaw))[:, None])
+
+    narrowed = face.faps(dict.fromkeys((6, 7, 53, 54), -45))
+    closing = (with_lips_together(_UPPER_SHARE) - face.on_jaw[:, None]) * turn
+    closing[:, 2] -= on_lips * _UPPER_SHARE * turn[:, 2]  # shut lips rest on the upper teeth, which stay
+    motions = {"jawOpen": face.on_jaw[:, None] * turn + narrowed, "mouthClose": closing}
+    for name, slide in _SLIDES.items():
+        shares = face.on_jaw[:, None] if name == "jawForward" else (face.on_jaw[:, None] + with_lips_together(0.6)) / 2
+        motions[name] = shares * (face.mouth_size * np.array(slide, np.float32))
+    return motions
+
+
+def jaw_at(face: Face, weights: Mapping[str, float]) -> Jaw:
+    """Where a blend of shapes puts the jaw bone."""
+    change = weights.get("jawOpen", 0) * (rotation(_widest_turn(face)) - np.eye(3, dtype=np.float32))
+    slides = [weights.get(name, 0) * face.mouth_size * np.array(slide) for name, slide in _SLIDES.items()]
+    shift = np.sum(slides, axis=0) - change @ face.rig.markers[JAW_CENTER]
+    return Jaw(np.eye(3, dtype=np.float32) + change, shift.astype(np.float32))
+
+
+def _widest_turn(face: Face) -> float:
+    """Radians."""
+    length = max(float(face.at("2.3")[2] - face.rig.markers[JAW_CENTER][2]), 1e-6)
+    return float(np.clip(_GAPE * face.mouth_size / length, 0.15, 0.32))
+
+
+def sealed(face: Face, motion: Floats) -> Floats:
+    """The motion, with each lip moved up or down by as much as the other, so that they meet."""
+    values: dict[int, float] = {}
+    for upper, lower, lowering, raising in _PAIRS:
+        gap = (face.at(upper) + face.at(upper, motion) - face.at(lower) - face.at(lower, motion))[1]
+        half = float(gap + _PRESS * face.mouth_size) / 2
+        values |= dict.fromkeys((*lowering, *raising), FULL_VALUE * half / face.rig.fapu["MNS0"])
+    return np.asarray(motion + face.faps(values))
+
+
+def upper_edge(face: Face) -> Floats:
+    """(3,) the edge of the upper front teeth, or where it would be."""
+    if "9.10" in face.rig.points:
+        return face.at("9.10")
+    return np.asarray(face.at("2.2") + face.mouth_size * np.array([0, -0.17, -0.8]))
+
+
+def lip_to_teeth(face: Face, motion: Floats) -> Floats:
+    """The motion, with the lower lip drawn in under the edge of the upper teeth."""
+    wanted = upper_edge(face) + face.mouth_size * np.array([0, 0.03, 0.2])
+    _, up, forward = FULL_VALUE * (wanted - face.at("2.3") - face.at("2.3", motion)) / face.rig.fapu["MNS0"]
+    return np.asarray(motion + face.faps({**dict.fromkeys(LOWER_LIP, up), 16: min(forward, 0)}))
+
+
+def tongue_placed(face: Face, motion: Floats, tongue: Tongue) -> Floats:
+    """The motion, with the tongue's tip and body moved on from where the jaw leaves them."""
+    if not {"6.1", "6.2"} <= face.rig.points.keys():
+        return motion
+    units, size = face.rig.fapu, face.mouth_size
+    values = {46: FULL_VALUE * tongue.hump * size / units["MNS0"]}
+    if tongue.tip is not None:
+        wanted = upper_edge(face) + size * np.array([0, *tongue.tip])
+        _, up, forward = wanted - face.at("6.1") - face.at("6.1", motion)
+        values |= {44: FULL_VALUE * up / units["MNS0"], 45: FULL_VALUE * forward / units["MW0"]}
+        values[46] += values[44] * tongue.level
+    return np.asarray(motion + face.faps(values))
