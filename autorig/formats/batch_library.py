@@ -7,12 +7,14 @@ import json
 import os
 import re
 import sys
+import tomllib
 import traceback
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,7 @@ from autorig.formats.batch_state import STATE, Stamps, digest
 MESH_ENDINGS = (".obj", ".ply", ".stl", ".glb", ".gltf", ".off", ".xyz", ".pcd", ".cy", ".echo")
 CYBERWARE_SIGNATURE = b"Cyberware Digitizer Data"
 _LANDMARK_NAME = re.compile(r"(\.landmarks\.|[_-](landmarks|lmks|picked_points)\.|\.(pp|mrk\.json|fcsv|ljson)$)")
+_PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir")
 
 
@@ -143,10 +146,18 @@ def file_digest(path: Path) -> str:
         return ""
 
 
+@cache
+def product_version() -> str:
+    """Of the installed package, or of a checkout that is run where it lies."""
+    try:
+        return metadata.version("autorig")
+    except metadata.PackageNotFoundError:
+        return str(tomllib.loads((_PACKAGE.parent / "pyproject.toml").read_text("utf-8"))["project"]["version"])
+
+
 def template_digest(folder: Path | None) -> str:
     """Of the files of a template; by default the built-in one."""
-    package = Path(__file__).resolve().parents[1]
-    places = [folder] if folder else [package / "_templates/generic_head", package.parent / "templates/generic_head"]
+    places = [folder] if folder else [_PACKAGE / "_templates/generic_head", _PACKAGE.parent / "templates/generic_head"]
     files = [path for place in places for pattern in ("*.toml", "*.npz") for path in place.glob(pattern)]
     return digest({path.name: file_digest(path) for path in files})
 

@@ -7,7 +7,7 @@ import os
 import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -178,12 +178,6 @@ class State:
 
     def save_record(self, record: Record) -> None:
         self._save(f"heads/{digest(record.input)}", record)
-
-    def save_failure(self, head: str, reason: str, **known: Any) -> Record:
-        """Record that a head failed. `known` are the fields that say when to try it again."""
-        record = replace(Record(input=head, status="failed", reasons=[reason], fit=secrets.token_hex(8)), **known)
-        self.save_record(record)
-        return record
 
     def family(self, topology: str) -> Family | None:
         return read_stored(self._path(f"families/{topology}"), Family)

@@ -1,0 +1,76 @@
+"""Workers on a Dask cluster. Each of its threads keeps a worker process, so a bad head never takes a Dask worker."""
+
+import logging
+import threading
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from autorig.batch.process import Worker
+from autorig.batch.task import Outcome, Task
+from autorig.errors import AutorigError, InputError
+from autorig.extras import require
+
+_CONNECT_TIME, _WORKER_TIME = 10, 120  # seconds
+_this_thread = threading.local()
+
+
+def rig_head(task: str) -> str:
+    """Runs on the cluster, from JSON to JSON."""
+    if not hasattr(_this_thread, "worker"):
+        _this_thread.worker = Worker()
+    worker: Worker = _this_thread.worker
+    return worker.run(Task.from_json(task)).as_json()
+
+
+class ClusterPool:
+    """At most `jobs` heads at a time; by default, enough to keep the cluster busy as it grows."""
+
+    def __init__(self, address: str, jobs: int | None) -> None:
+        self._dask, self._address, self._jobs = require("distributed", "cluster"), address, jobs
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach us as exceptions too
+        try:
+            self._client = self._dask.Client(address, timeout=_CONNECT_TIME, set_as_default=False)
+        except (OSError, ValueError, RuntimeError, TypeError) as error:
+            raise InputError(
+                f"{address}: no Dask scheduler answers there. Start one, and give its address as tcp://HOST:PORT."
+            ) from error
+        try:
+            self._client.wait_for_workers(1, timeout=_WORKER_TIME)
+        except TimeoutError as error:
+            self.close()
+            raise AutorigError(f"{address}: the scheduler has no workers. Run `dask worker {address}`.") from error
+
+    def outcomes(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+        running: dict[Any, Task] = {}
+        finished = self._dask.as_completed(loop=self._client.loop)
+        room = self._room()
+        for count, task in enumerate(tasks, 1):
+            if count % room == 0:
+                room = self._room()
+            while len(running) >= room:
+                yield self._next(finished, running)
+            future = self._client.submit(rig_head, task.as_json(), pure=False)
+            running[future] = task
+            finished.add(future)
+        while running:
+            yield self._next(finished, running)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _room(self) -> int:
+        return self._jobs or 2 * max(sum(self._client.nthreads().values()), 1)
+
+    def _next(self, finished: Any, running: dict[Any, Task]) -> tuple[Task, Outcome]:
+        future = next(finished)
+        task = running.pop(future)
+        try:
+            return task, Outcome.from_json(future.result())
+        except self._dask.KilledWorker:
+            return task, Outcome(lost="each Dask worker that took this head died. Give the workers more memory.")
+        except Exception as error:
+            first_line = str(error).partition("\n")[0]
+            raise AutorigError(
+                f"{self._address}: the cluster failed ({type(error).__name__}: {first_line}).\n"
+                "Check that it is up, with this autorig on the scheduler and every worker, and run this again."
+            ) from error

@@ -1,0 +1,145 @@
+"""What a worker does with one head."""
+
+import time
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from autorig.batch.corrections import combined, own_clicks
+from autorig.batch.describe import described
+from autorig.batch.families import topology_of, with_shared_tags
+from autorig.batch.task import Outcome, Settings, Task
+from autorig.errors import AutorigError, InputError
+from autorig.extras import require
+from autorig.formats import batch_rigs
+from autorig.formats.batch_library import Reading, noting, product_version
+from autorig.formats.batch_state import Family, Record, State, is_batch_output
+from autorig.formats.job import Job, read_job
+from autorig.formats.landmarks import landmarks_beside
+from autorig.formats.rig_folder import load_rig
+from autorig.formats.template_folder import generic_template, read_template
+from autorig.pipeline import Options, fit_mesh
+from autorig.rig.record import Rig
+from autorig.template.record import Template
+
+
+def prepare(settings: Settings) -> None:
+    """Load what every head needs. An error here is the run's, and no head's."""
+    if (version := product_version()) != settings.version:
+        raise AutorigError(f"a worker has autorig {version}, not {settings.version}. Install the same everywhere.")
+    if not is_batch_output(Path(settings.out)):
+        raise AutorigError(f"{settings.out}: a worker cannot see this folder. Share it, under the same path.")
+    if not Path(settings.folder).is_dir():
+        raise AutorigError(f"{settings.folder}: a worker cannot see this folder. Share it, under the same path.")
+    if "usdz" in settings.exports:
+        require("pxr.Usd", "usd")
+    _template(settings.template, settings.key)
+
+
+def do(task: Task) -> Outcome:
+    """Whatever goes wrong becomes the head's reason. Only a full disk ends the run."""
+    try:
+        try:
+            return Outcome(record=_share(task, task.family) if task.family else _rig(task))
+        except batch_rigs.CorrectedMeanwhileError:
+            return Outcome(record=_rig(task))
+    except Exception as error:
+        if batch_rigs.is_disk_full(error):
+            return Outcome(fatal=f"{task.settings.out}: the disk is full. Make room, and run the same command again.")
+        if isinstance(error, MemoryError):
+            return Outcome(lost="there was not enough memory. Give fewer --jobs, or decimate the mesh.")
+        if isinstance(error, AutorigError):
+            return Outcome(lost=_reason(task, error))
+        return Outcome(lost=f"unexpected {type(error).__name__}: {error}. Try `autorig fit --verbose`, and report it.")
+
+
+@lru_cache(1)
+def _template(folder: str | None, key: str) -> Template:
+    """`key` changes with the template's files, which a cluster's workers may outlive."""
+    return generic_template() if folder is None else read_template(Path(folder))
+
+
+def _rig(task: Task) -> Record:
+    settings, started = task.settings, time.monotonic()
+    head, folder = Path(settings.folder, task.head), Path(settings.out, task.name)
+    record = task.blank_record()
+    reading = Reading(head.parent)
+    reading.add(head)
+    record = replace(record, sources=reading.stamps)
+    try:
+        landmarks = landmarks_beside(head) if task.namesakes else None
+        with noting(reading):
+            job = read_job(head, landmarks or {}, None)
+        record = replace(record, content=reading.content())
+        if same := _if_unchanged(task, record):
+            return same
+        if settings.mesh == "own" and len(job.mesh.triangles) <= settings.max_triangles:
+            record = replace(record, topology=topology_of(job.mesh), vertex_count=len(job.mesh.vertices))
+        rig = _fitted(job, settings, folder)
+    except InputError as error:
+        return replace(record, reasons=[_reason(task, error)])
+
+    family = State(Path(settings.out)).family(record.topology) if record.topology else None
+    if family and family.settings == settings.key:
+        corrected = {*rig.tags.points, *own_clicks(rig.tags, job.tags.landmarks)}
+        rig = with_shared_tags(rig, family, record.vertex_count, corrected)
+        record = replace(record, family=family.identity)
+    out = Path(settings.out)
+    tags = batch_rigs.store_rig(
+        rig, out, task.name, exports=settings.exports, landmarks=job.tags.landmarks, tags=record.tags
+    )
+    return described(replace(record, tags=tags, figures={"seconds": time.monotonic() - started}), rig, out, task.name)
+
+
+def _fitted(job: Job, settings: Settings, folder: Path) -> Rig:
+    saved = batch_rigs.saved_tags(folder)
+    tags, notes = combined(job.tags, saved, batch_rigs.read_origin(folder).landmarks)
+    options = Options(mesh=settings.mesh, max_triangles=settings.max_triangles)
+    try:
+        rig = fit_mesh(job.mesh, tags, _template(settings.template, settings.key), options)
+    except InputError as error:
+        raise InputError(f"{folder / 'tags.json' if notes else job.blamed}: {error}") from error
+    return replace(rig, notes=job.notes + notes + rig.notes)
+
+
+def _if_unchanged(task: Task, now: Record) -> Record | None:
+    """The earlier record brought up to date, if files were only touched or copied, or other exports are wanted."""
+    earlier, out = task.earlier, Path(task.settings.out)
+    if earlier is None or earlier.status == "failed" or not now.content or not batch_rigs.is_whole(out / task.name):
+        return None
+    if (earlier.settings, earlier.content, earlier.tags) != (now.settings, now.content, now.tags):
+        return None
+    record = replace(earlier, sources=now.sources, namesakes=now.namesakes, exports=now.exports)
+    exported = earlier.exports == now.exports and batch_rigs.is_whole(out / task.name, now.exports)
+    if exported and earlier.written == now.written and batch_rigs.has_thumbnails(out, task.head):
+        return record
+    try:
+        rig = load_rig(out / task.name)
+    except InputError:
+        return None
+    return described(replace(record if exported else _stored(task, record, rig), family=""), rig, out, task.name)
+
+
+def _share(task: Task, family: Family) -> Record:
+    assert task.earlier is not None
+    record, out = replace(task.earlier, family=family.identity), Path(task.settings.out)
+    rig = load_rig(out / task.name)
+    corrected = {*rig.tags.points, *own_clicks(rig.tags, batch_rigs.read_origin(out / task.name).landmarks)}
+    shared = with_shared_tags(rig, family, record.vertex_count, corrected)
+    return record if shared is rig else described(_stored(task, record, shared), shared, out, task.name)
+
+
+def _stored(task: Task, record: Record, rig: Rig) -> Record:
+    """Write again a rig that was loaded from the output."""
+    out, exports = Path(task.settings.out), task.settings.exports
+    landmarks = batch_rigs.read_origin(out / task.name).landmarks
+    tags = batch_rigs.store_rig(rig, out, task.name, exports=exports, landmarks=landmarks, tags=record.tags)
+    return replace(record, tags=tags)
+
+
+def _reason(task: Task, error: AutorigError) -> str:
+    """On one line, and without the head's own path, which is shown beside it."""
+    head = Path(task.settings.folder, task.head)
+    text = str(error).removeprefix(f"{head}: ").removeprefix(f"{head}, ")
+    text = text.replace(str(head.parent / "_")[:-1], "") if text.startswith(str(head.parent)) else text
+    return " ".join(text.replace("pass that file as --landmarks", f"name that file {head.stem}.landmarks.json").split())
