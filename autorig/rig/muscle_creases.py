@@ -14,19 +14,19 @@ _EDGES_A_FOLD = 3.0  # fewer make spikes
 _WIDEST = 1.7  # times the table's spacing; folds fade out on a mesh that needs them wider
 
 
-def lay_crease(face: Face, crease: Crease, side: int) -> tuple[Field, Integers]:
-    """The patch at full depth, and the (2,) vertices whose nearing deepens it."""
+def lay_crease(face: Face, crease: Crease, side: int) -> list[tuple[Field, Integers]]:
+    """Each strip of the patch at full depth, and the (2,) vertices whose nearing deepens it."""
     scale = face.scales[crease.region]
     ends = np.array([face.place(at, crease.region, side) for at in (crease.start, crease.end)])
-    gauge = np.array([_nearest_skin(face, end) for end in ends])
     middle, half = ends.mean(0), float(np.linalg.norm(ends[1] - ends[0])) / 2
     rows = face.within(middle, 1.5 * max(half, crease.length * scale))
-    normal, over = unit(face.normals[gauge].sum(0)), unit(ends[1] - ends[0])
+    normal, over = face.normals[_nearest(face, middle)], unit(ends[1] - ends[0])
     sideways = unit(np.cross(over, normal))
-    sideways *= np.sign(sideways[0] * (-1 if side else 1)) if crease.paired else np.sign(sideways[1])
+    if sideways[0] * middle[0] < 0:
+        sideways = -sideways
     across, along, height = np.array([over, sideways, normal]) @ (face.positions[rows] - middle).T
-    patch = ease(np.abs(across), half, 0.45 * half) * ease(np.abs(along) / scale, crease.length, 0)
-    patch *= ease(np.abs(height) / scale, 2.5, 1.5) * face.free[rows]
+    patch = ease(np.abs(across), half, 0.45 * half) * ease(np.abs(along) / scale, crease.length, 0.3 * crease.length)
+    patch *= ease(np.abs(height) / scale, 3.5, 2) * face.free[rows]
     phase = (across - crease.bend * along**2 / scale) / np.maximum(1 + crease.fan * along / scale, 0.4)
 
     finest = crease.spacing * scale
@@ -36,11 +36,17 @@ def lay_crease(face: Face, crease: Crease, side: int) -> tuple[Field, Integers]:
     ridges = np.cos(2 * np.pi * phase / spacing)
     sharpness = 0.25 * ease(spacing / max(needed, 1e-9), 1.3, 2)  # narrow furrows between round ridges
     lift = depth * patch * (ridges - sharpness * (2 * ridges**2 - 1) - 0.3) / 1.5
-    kept = np.abs(lift) > 5e-4
-    return Field.rounded(face.vertices[rows[kept]], (lift[:, None] * face.normals[rows])[kept]), face.vertices[gauge]
+    centres = (np.arange(crease.strips) - (crease.strips - 1) / 2) * 1.6 * crease.length * scale / crease.strips
+    strips = []
+    for centre, own in zip(centres, np.eye(crease.strips), strict=True):
+        share = lift * np.interp(along, centres, own)
+        kept = np.abs(share) > 5e-4
+        field = Field.rounded(face.vertices[rows[kept]], share[kept, None] * face.normals[rows[kept]])
+        strips.append((field, face.vertices[[_nearest(face, end + centre * sideways) for end in ends]]))
+    return strips
 
 
-def _nearest_skin(face: Face, place: Floats) -> int:
+def _nearest(face: Face, place: Floats) -> int:
     apart = face.positions - place.astype(np.float32)
     return int(np.argmin(dot(apart, apart)))
 

@@ -16,22 +16,24 @@ from autorig.rig.muscle_bones import ARCH_CELLS, arch_places, dot, sample
 from autorig.rig.record import Rig
 from autorig.template.muscles import At, Region
 
-_EYE_SPAN, _MOUTH_SPAN = 6.3, 5.6  # of an average head: between the pupils, and round the lips from corner to corner
+# An average head: between the pupils, from a pupil to the mouth's corner, and round the lips from corner to corner
+_EYE_SPAN, _CHEEK_SPAN, _MOUTH_SPAN = 6.3, 7.0, 5.6
 _LID_FAPS = (19, 20, 21, 22)
 _SKIN_FAPS = (*range(4, 14), *_LID_FAPS, *range(31, 43), *range(51, 65))
+_JAW_MIX = {3: 1.0, **dict.fromkeys((5, 10, 11, 52, 57, 58), 1.0), **dict.fromkeys((12, 13, 59, 60), 0.42)}
 _CELLS = 64  # rows and columns of the map of the skull's normals
 _THIN_FLESH, _CHEEK_FLESH = 0.12, 0.5
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Face:
-    """The N vertices that muscles may pull. All but `on_jaw` depends on position alone, so seams hold."""
+    """The N vertices that muscles may pull. Values follow from position and FAP weights alone, so seams hold."""
 
     vertices: Integers  # (N,) ascending
     positions: Floats  # (N, 3) float32
     normals: Floats  # (N, 3) of the skull under each
     flesh: Floats  # (N,) how far each may sink
-    free: Floats  # (N,) 0 at the edges of the lids and on the lashes, rising to 1
+    free: Floats  # (N,) 0 at the edges of the lids and on the lashes, low on the gristle of the nose, else 1
     on_jaw: Floats  # (N,) 0 on the upper lip and 1 on the lower
     triangles: Integers  # (T, 3) of the skin, into these N
     points: Mapping[str, Floats]  # (3,) the core feature points
@@ -41,7 +43,8 @@ class Face:
     def place(self, at: At, region: Region, side: int) -> Floats:
         """(3,) a place of the tables, on the left (0) or mirrored to the right (1)."""
         point = self.points[POINTS[at.point].mirror if side else at.point]
-        return point + self.scales[region] * np.array([-at.out if side else at.out, at.up, at.forward])
+        offset: Floats = np.array([-at.out if side else at.out, at.up, at.forward]) * self.scales[region]
+        return point + offset
 
     def within(self, centre: Floats, distance: float) -> Integers:
         """The rows that are so near to a (3,) place."""
@@ -52,7 +55,8 @@ class Face:
 def read_face(rig: Rig) -> Face:
     points = {name: rig.position(name) for name in CORE_POINTS}
     round_lips = sum(float(np.linalg.norm(points[corner] - points["8.1"])) for corner in ("8.3", "8.4"))
-    eyes = rig.fapu["ES0"] / _EYE_SPAN
+    cheek = sum(float(np.linalg.norm(points[eye] - points[lip])) for eye, lip in (("3.5", "8.3"), ("3.6", "8.4"))) / 2
+    eyes = float(np.sqrt(rig.fapu["ES0"] / _EYE_SPAN * cheek / _CHEEK_SPAN))
     scales: dict[Region, float] = {"eyes": eyes, "mouth": float(np.sqrt(eyes * round_lips / _MOUTH_SPAN))}
     centres = np.array([rig.markers[LEFT_EYE_CENTER], rig.markers[RIGHT_EYE_CENTER]])
     balls = np.c_[centres, np.linalg.norm(centres - [points["3.5"], points["3.6"]], axis=1)]
@@ -66,18 +70,29 @@ def read_face(rig: Rig) -> Face:
     rows = np.where(soft & skin, np.cumsum(soft) - 1, -1)[rig.triangles]
     triangles = rows[(rows[:, 0] >= 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= 0)]
     on_cheeks = ease(positions[:, 1], points["3.3"][1] - eyes, points["9.15"][1])
+    off_lashes = ease(_weights(rig, _LID_FAPS)[vertices], 1, 0)
+    from_tip = (positions - points["9.3"]) / (1.8, 4, 3.5) / scales["mouth"]
+    off_nose = ease(np.sqrt(dot(from_tip, from_tip)), 0.2, 1)
     return Face(
         vertices=vertices,
         positions=positions,
         normals=_skull_normals(positions - middle.astype(np.float32), triangles),
         flesh=eyes * (_THIN_FLESH + (_CHEEK_FLESH - _THIN_FLESH) * on_cheeks),
-        free=_off_lids(positions, points, balls) * (1 - ease(_weights(rig, _LID_FAPS)[vertices], 0, 1)),
-        on_jaw=_weights(rig, [14])[vertices],
+        free=_off_lids(positions, points, balls) * off_lashes * (0.3 + 0.7 * off_nose),
+        on_jaw=jaw_shares(rig)[vertices],
         triangles=triangles,
         points=points,
         scales=scales,
         balls=balls,
     )
+
+
+def jaw_shares(rig: Rig) -> Floats:
+    """(V,) how far each vertex drops for each cm of the chin. FAP 3 leaves the lips to their own FAPs; we do not."""
+    shares = np.zeros(len(rig.vertices))
+    for number, share in _JAW_MIX.items():
+        shares[rig.maps[number].vertices] += share * rig.maps[number].weights
+    return shares
 
 
 def dental_arch(rig: Rig, scale: float) -> tuple[Floats, Floats]:
@@ -142,4 +157,6 @@ def _off_lids(positions: Floats, points: Mapping[str, Floats], balls: Floats) ->
         half_height = max(upper[1] - lower[1], 0) / 2 + 0.15 * ball[3]
         apart = (positions - (upper + lower) / 2) / (1.15 * ball[3], half_height, 2 * ball[3])
         free *= ease(np.sqrt(dot(apart, apart)), 0.9, 2.1)
+        apart = (positions - ball[:3]) / ball[3]  # a bulging eye has lids at its sides too
+        free *= ease(np.sqrt(dot(apart, apart)), 1, 1.45)
     return free

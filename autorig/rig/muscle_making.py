@@ -8,20 +8,22 @@ from autorig.mesh.normals import unit
 from autorig.mpeg4.faps import FAPS
 from autorig.rig.muscle_bones import dot
 from autorig.rig.muscle_creases import lay_crease
-from autorig.rig.muscle_face import Face, dental_arch, read_face
+from autorig.rig.muscle_face import Face, dental_arch, jaw_shares, read_face
 from autorig.rig.muscles import Field, Muscles
 from autorig.rig.record import Rig
 from autorig.template.muscles import CREASES, MUSCLES, Muscle, Ring
 
+_SIDED = [(muscle, side) for muscle in MUSCLES for side in range(1 + muscle.paired)]  # as in MUSCLE_NAMES
 _FAINTEST = 0.004  # a weight below which a vertex is left out
 _LEAST_TRAVEL = 0.15  # creases never reach full depth on less compression than this
 
 
 def make_muscles(rig: Rig) -> Muscles:
     face = read_face(rig)
-    sided = [(muscle, side) for muscle in MUSCLES for side in range(1 + muscle.paired)]
-    pulls = tuple(_pull(face, muscle, side) for muscle, side in sided)
-    patches = [lay_crease(face, crease, side) for crease in CREASES for side in range(1 + crease.paired)]
+    pulls = tuple(_pull(face, muscle, side) for muscle, side in _SIDED)
+    patches = [
+        strip for crease in CREASES for side in range(1 + crease.paired) for strip in lay_crease(face, crease, side)
+    ]
     pulled = np.zeros(len(rig.vertices), bool)
     for pull in pulls:
         pulled[pull.vertices] = True
@@ -35,8 +37,8 @@ def make_muscles(rig: Rig) -> Muscles:
         gauges=np.array([gauge for _, gauge in patches]),
         gauge_travel=np.array([_gauge_travel(rig.vertices, gauge, pulls) for _, gauge in patches]),
         lids=tuple(_lid(rig, number) for number in (19, 20, 21, 22)),
-        jaw=(Field.rounded(rig.maps[3].vertices, _linear_moves(rig, 3) / rig.fapu["MNS0"]),),
-        drives=np.array([_drives(face, muscle, side) for muscle, side in sided]),
+        jaw=(_jaw(rig),),
+        drives=np.array([_drives(face, muscle, side) for muscle, side in _SIDED]),
         skull=(Field.rounded(face.vertices[rows], np.c_[face.normals[rows], face.flesh[rows]]),),
         near=tuple(Field.rounded(face.vertices[each], np.zeros((len(each), 0))) for each in near),
         balls=face.balls,
@@ -63,6 +65,8 @@ def _pull(face: Face, muscle: Muscle, side: int) -> Field:
     kept = share > 0
     if muscle.lip != "both":
         share *= ease(face.on_jaw[rows], *((0.6, 0.0) if muscle.lip == "upper" else (0.3, 1.0)))
+        # Along a muzzle, the way to the origin can lead toward the other lip.
+        moves[:, 1] = np.maximum(moves[:, 1], 0) if muscle.lip == "upper" else np.minimum(moves[:, 1], 0)
     return Field.rounded(face.vertices[rows[kept]], np.c_[moves * share[:, None], weights][kept])
 
 
@@ -118,11 +122,12 @@ def _drives(face: Face, muscle: Muscle, side: int) -> Floats:
     return drives
 
 
-def _linear_moves(rig: Rig, number: int) -> Floats:
-    """(N, 3) the part of a FAP's moves that grows in step with its value, at one whole unit."""
-    fap, reach = FAPS[number], rig.maps[number]
-    moves = np.outer(reach.weights * rig.fapu[fap.unit], fap.axis)
-    return moves if reach.slide is None else moves + reach.slide
+def _jaw(rig: Rig) -> Field:
+    moves, reach = np.outer(jaw_shares(rig), FAPS[3].axis), rig.maps[3]
+    if reach.slide is not None:
+        moves[reach.vertices] += reach.slide / rig.fapu["MNS0"]
+    vertices = np.flatnonzero(dot(moves, moves) > 1e-6)
+    return Field.rounded(vertices, moves[vertices])
 
 
 def _lid(rig: Rig, number: int) -> Field:
@@ -130,17 +135,18 @@ def _lid(rig: Rig, number: int) -> Field:
     reach = rig.maps[number]
     upper, lower = ("3.1", "3.3") if number % 2 else ("3.2", "3.4")
     shut = max(float((rig.position(upper) - rig.position(lower))[1]), 0) / rig.fapu["IRISD0"]
-    arc = np.zeros((len(reach.vertices), 3)) if reach.arc is None else reach.arc
-    return Field.rounded(reach.vertices, np.c_[_linear_moves(rig, number) * shut, arc * shut**2])
+    slide, arc = (np.zeros((len(reach.vertices), 3)) if part is None else part for part in (reach.slide, reach.arc))
+    straight = np.outer(reach.weights * rig.fapu["IRISD0"], FAPS[number].axis)
+    return Field.rounded(reach.vertices, np.c_[(straight + slide) * shut, arc * shut**2])
 
 
 def _gauge_travel(rest: Floats, gauge: Integers, pulls: tuple[Field, ...]) -> float:
-    """The most that any one muscle shortens the line between two vertices."""
+    """The most that any one muscle, with its twin, shortens the line between two vertices."""
     line = unit(rest[gauge[1]] - rest[gauge[0]])
-    travel = _LEAST_TRAVEL
-    for pull in pulls:
+    travels = {muscle.name: 0.0 for muscle in MUSCLES}
+    for (muscle, _), pull in zip(_SIDED, pulls, strict=True):
         if len(pull.vertices):
             rows = np.searchsorted(pull.vertices, gauge).clip(max=len(pull.vertices) - 1)
             first, second = pull.values[rows, :3] @ line * (pull.vertices[rows] == gauge)
-            travel = max(travel, float(first - second))
-    return travel
+            travels[muscle.name] += float(first - second)
+    return max([_LEAST_TRAVEL, *travels.values()])

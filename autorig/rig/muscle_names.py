@@ -4,6 +4,7 @@ import difflib
 import math
 import re
 from collections.abc import Mapping
+from numbers import Real
 
 from autorig.errors import InputError
 from autorig.template.muscles import MUSCLES, PAIRS, Muscle
@@ -43,11 +44,12 @@ def muscle_levels(activations: Mapping[str, float]) -> dict[str, float]:
     for key, value in activations.items():
         name = re.sub(r"[\s-]+", "_", str(key).strip().lower())
         if name not in _CONTROLS:
-            near = difflib.get_close_matches(name[:60], _CONTROLS, 1)
+            sideless = name.partition("_")[2]
+            near = [sideless] if sideless in _CONTROLS else difflib.get_close_matches(name[:60], _CONTROLS, 1)
             remedy = f"Did you mean {near[0]}?" if near else "Give a name such as smile or left_zygomaticus_major."
             raise InputError(f"{str(key)[:60]!r} is not a muscle. {remedy}")
-        if not math.isfinite(value):
-            raise InputError(f"muscle {name} is {value}. Give a number from 0 to 1.")
+        if not isinstance(value, Real) or not math.isfinite(value):
+            raise InputError(f"muscle {name} is {str(value)[:60]}. Give a number from 0 to 1.")
         for muscle, share in _CONTROLS[name].items():
             levels[muscle] += share * min(max(float(value), -1), 1)
     return {name: min(level, 1) for name, level in levels.items() if level > 0}

@@ -70,6 +70,7 @@ class Crease:
     depth: float
     bend: float = 0.0  # 1/cm: curves the folds' ends toward `end`
     fan: float = 0.0  # 1/cm: spreads the folds apart, away from the midline
+    strips: int = 1  # parts, side by side along the folds, that each answer to their own skin
 
 
 MUSCLES = (
@@ -108,6 +109,7 @@ MUSCLES = (
             Fibre(At("4.1", -0.8, -3), At("4.1", -0.4, 0.3), 0.55),
             Fibre(At("4.2", 0.8, -3), At("4.2", 0.4, 0.3), 0.55),
         ),
+        width=3.2,
         drag=4.5,
         bulge=0.06,
     ),
@@ -116,8 +118,8 @@ MUSCLES = (
         region="eyes",
         ring=Ring((At("3.3", -1.5, 0.2), At("3.3", 1.5, 0.2, -0.4)), 1.4, (0.12, 0.17)),
         width=3.2,
-        upper_lid=0.72,
-        lower_lid=0.28,
+        upper_lid=0.85,
+        lower_lid=0.15,
     ),
     Muscle(
         name="orbicularis_oculi_orbital",
@@ -163,10 +165,11 @@ MUSCLES = (
     Muscle(
         name="zygomaticus_major",
         region="mouth",
-        fibres=(Fibre(At("8.3", 3.6, 4.9, -3), At("8.3"), 1.35),),
-        width=3.8,
+        fibres=(Fibre(At("8.3", 2.8, 5.2, -2.8), At("8.3", 0.2), 1.3),),
+        width=3.7,
         drag=3.8,
-        bulge=0.4,
+        bulge=0.45,
+        pout=-0.15,
     ),
     Muscle(
         name="zygomaticus_minor",
@@ -179,8 +182,8 @@ MUSCLES = (
     Muscle(
         name="levator_anguli_oris",
         region="mouth",
-        fibres=(Fibre(At("8.3", 0.3, 4.5, -0.5), At("8.3"), 0.7),),
-        width=2.7,
+        fibres=(Fibre(At("8.3", 0.3, 4.5, -0.5), At("8.3", 0.2), 0.6),),
+        width=3.2,
         drag=3,
         bulge=0.2,
     ),
@@ -204,8 +207,8 @@ MUSCLES = (
     Muscle(
         name="depressor_anguli_oris",
         region="mouth",
-        fibres=(Fibre(At("8.3", 1, -4, -1.2), At("8.3", 0.1), 0.75),),
-        width=2.8,
+        fibres=(Fibre(At("8.3", 1, -4, -1.2), At("8.3", 0.1), 0.7),),
+        width=3.2,
         drag=3.4,
         bulge=0.15,
     ),
@@ -252,13 +255,16 @@ MUSCLES = (
 
 CREASES = (
     Crease(
-        name="forehead_middle",
+        name="forehead",
         region="eyes",
-        start=At("4.1", -0.3, 0.5),
-        end=At("4.1", -0.3, 5.6, -0.9),
-        length=3.2,
+        paired=False,
+        start=At("4.1", -1.3, 0.3),
+        end=At("4.1", -1.3, 5.5, -0.9),
+        length=6,
         spacing=1.15,
-        depth=0.1,
+        depth=0.13,
+        bend=-0.012,
+        strips=4,
     ),
     Crease(
         name="between_brows",
@@ -277,7 +283,7 @@ CREASES = (
         end=At("3.3", 2.5, 1.8, -1.3),
         length=1.6,
         spacing=0.6,
-        depth=0.07,
+        depth=0.09,
         fan=0.35,
     ),
 )
