@@ -24,12 +24,23 @@ def export_rig(rig: Rig, path: Path, *, targets: str | Iterable[str] = ALL_SETS,
         raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
     try:
         with staged_folder(path.parent, replaces=(), seal=path.name) as folder:
-            _write(rig, folder / path.name, sets, input_frame)
+            _write(rig, path, folder, sets, input_frame)
     except OSError as error:
         raise AutorigError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
 
 
-def _write(rig: Rig, path: Path, sets: tuple[str, ...], input_frame: bool) -> None:
-    from autorig.formats.glb import write_glb
+def _write(rig: Rig, path: Path, folder: Path, sets: tuple[str, ...], input_frame: bool) -> None:
+    """Write into `folder` what is meant for `path`."""
+    if path.suffix.lower() == ".glb":
+        from autorig.formats.glb import write_glb
 
-    write_glb(rig, path, targets=sets, input_frame=input_frame)
+        write_glb(rig, folder / path.name, targets=sets, input_frame=input_frame)
+    elif path.suffix.lower() == ".usdz":
+        from autorig.formats.usdz import write_usdz
+
+        write_usdz(rig, folder / path.name, targets=sets, input_frame=input_frame)
+    else:
+        from autorig.formats.fdp import check_fdp_place, write_fdp
+
+        check_fdp_place(path)
+        write_fdp(rig, folder / path.name, input_frame=input_frame)

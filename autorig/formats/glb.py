@@ -32,7 +32,8 @@ def write_glb(
     frame = file_frame(rig, input_frame)
     skin, normals, turn = skin_of(rig, frame), Normals(rig.mesh), turn_of(frame)
     add_texture = cache(lambda texture: _add_texture(container, texture))
-    parts, entries = list(primitives(rig.mesh)), []
+    parts = list(primitives(rig.mesh))
+    entries: list[Json] = []
     for part in parts:
         attributes = {
             "POSITION": container.add_attribute(transform(frame, rig.vertices[part.vertices]), bounded=True),

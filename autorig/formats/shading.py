@@ -15,6 +15,7 @@ from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.record import Mesh
 
 _CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
+_ANY_AXIS = np.array([1, 2**0.5, np.pi], np.float32)  # only a zero vector has no part along this, in practice
 _UNSEEN = 0.02  # a change of a unit normal, about a degree
 
 
@@ -77,7 +78,7 @@ class Normals:
         origin, *ends = (offsets.take(corner.take(touched), 1) for corner in self._corners)
         sides = [side.take(touched, 1) + end - origin for side, end in zip(self._sides, ends, strict=True)]
         growth = self._spread[touched].T @ (_cross(*sides) - self._areas.take(touched, 1)).T
-        near = np.flatnonzero((growth @ np.float32([1, 2**0.5, np.pi])).take(self._owners))
+        near = np.flatnonzero((growth @ _ANY_AXIS).take(self._owners))
         owners = self._owners.take(near)
         sums = self._sums.take(owners, 0) + growth.take(owners, 0)
         lengths = np.sqrt(np.einsum("na,na->n", sums, sums))

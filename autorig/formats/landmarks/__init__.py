@@ -41,7 +41,7 @@ def read_landmarks(path: Path, mesh: Mesh) -> LandmarkFile:
     data = limits.read_bytes(path, "landmark", limits.TEXT_BYTES)
     notes: list[str] = []
     try:
-        points = _first_usable(_mark_lists(data, mesh, notes), mesh, notes)
+        points = _first_usable(_mark_lists(path, data, mesh, notes), mesh, notes)
     except FileFault as fault:
         raise InputError(f"{path}, line {fault.line}: {fault}" if fault.line else f"{path}: {fault}") from None
     return LandmarkFile(points, tuple(f"{path.name}: {note}" for note in notes))
@@ -72,7 +72,7 @@ def checked_landmarks(mapping: Mapping[str, Any]) -> dict[str, Position]:
         raise InputError(str(fault)) from None
 
 
-def _mark_lists(data: bytes, mesh: Mesh, notes: list[str]) -> list[MarkList]:
+def _mark_lists(path: Path, data: bytes, mesh: Mesh, notes: list[str]) -> list[MarkList]:
     if data.startswith(npy.SIGNATURE):
         return [npy.read_npy(data)]
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -82,6 +82,10 @@ def _mark_lists(data: bytes, mesh: Mesh, notes: list[str]) -> list[MarkList]:
         raise FileFault("this is not a landmark file: it is not text. Save the landmarks as JSON or CSV.")
     if JSON_START.match(text):
         return read_json(text, mesh, notes)
+    if "<xfdp" in text or path.suffix.lower() == ".fdp":
+        from autorig.formats.landmarks.xface import read_fdp
+
+        return [read_fdp(path, mesh, notes)]
     return [read_picked_points(text) if re.match(r"\s*<", text) else read_table(text, mesh)]
 
 
