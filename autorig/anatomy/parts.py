@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.anatomy.head import Head
-from autorig.anatomy.parts_eyes import EYES, Globe, Rims, find_globe, find_lids, look_alike
-from autorig.anatomy.parts_lips import Lips, find_lips, unwelded_lips
-from autorig.anatomy.parts_mouth import mouth_roles, oral_pieces
+from autorig.anatomy.parts_eyes import EYES, Globe, Rims, eye_view, find_globe, find_lids, look_alike
+from autorig.anatomy.parts_lips import Lips, find_lips, rim_distance, unwelded_lips
+from autorig.anatomy.parts_mouth import has_moulded_teeth, mouth_roles, oral_pieces
 from autorig.anatomy.parts_pieces import CODE, ROLES, UNSAID, Pieces, find_pieces, riders, scraps, skin_pieces
 from autorig.arrays import Flags, Integers
 from autorig.fit.scan import Scan
@@ -89,9 +89,11 @@ def recognise(head: Head, mesh: Mesh, scan: Scan, said: Mapping[str, Role]) -> A
     stitched = np.bincount(pieces.labels, pieces.used(on_skin)[pieces.triangles].any(1)) > 0
     follows = np.zeros(len(mesh.vertices), bool)
     follows[mesh.triangles[(riders(head, pieces, skin, loose) | (loose & stitched))[pieces.labels]]] = True
-    lining = (np.bincount(pieces.labels, roles != CODE[Role.INNER_MOUTH]) == 0)[pieces.labels]
+    lining = _loose_lining(pieces, roles, lips)
     anatomy = replace(_grouped(mesh, roles), follows=follows, loose_lining=lining, globes=globes, lids=lids, lips=lips)
-    return replace(anatomy, on_jaw=_on_jaw(head, mesh, anatomy), notes=_notes(anatomy))
+    return replace(
+        anatomy, on_jaw=_on_jaw(head, mesh, anatomy), notes=_notes(anatomy), reasons=_reasons(anatomy, pieces)
+    )
 
 
 def _codes(*roles: Role) -> list[int]:
@@ -108,6 +110,15 @@ def _lids(
     right = find_lids(head, 1, pieces, skin, globes[1])
     pair = left is not None and right is not None and (any(globes) or look_alike(left, right))
     return left if pair or globes[0] else None, right if pair or globes[1] else None
+
+
+def _loose_lining(pieces: Pieces, roles: Integers, lips: Lips | None) -> Flags:
+    """(T,) the pieces that are all cavity and come up to the lips."""
+    lining = (np.bincount(pieces.labels, roles != CODE[Role.INNER_MOUTH]) == 0)[pieces.labels]
+    if lips is None:
+        return np.zeros(len(roles), bool)
+    near = rim_distance(lips.rims, pieces.vertices[pieces.triangles[lining, 0]]) < 0.7
+    return np.isin(pieces.labels, pieces.labels[lining][near])
 
 
 def _scanned(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, told: Integers) -> Anatomy:
@@ -160,3 +171,20 @@ def _on_jaw(head: Head, mesh: Mesh, anatomy: Anatomy) -> tuple[str, ...]:
 def _notes(anatomy: Anatomy) -> tuple[str, ...]:
     found = [role.value.replace("_", " ") for role in ROLES[1:-1] if role in anatomy.parts.values()]
     return (f"The model's own parts are used: {', '.join(found)}.",) if found else ()
+
+
+def _reasons(anatomy: Anatomy, pieces: Pieces) -> tuple[str, ...]:
+    """Where the model has a part that cannot be used as it is."""
+    reasons = []
+    opaque = pieces.triangles[anatomy.triangles_of(Role.OTHER) & ~pieces.clear]
+    for role, globe, rims in zip(EYES, anatomy.globes, anatomy.lids, strict=True):
+        name = role.value.replace("_", " ")
+        if globe is not None and rims is None:
+            reasons.append(f"{name}: the model's lids hide its eyeball, so they were rebuilt and may not fit it")
+        if globe is None and rims is not None:
+            across = np.linspace(rims.lower, rims.upper, 7)[1:-1].reshape(-1, 3)
+            if (eye_view(pieces.vertices, opaque, across.mean(0)).behind(across) > -0.7).mean() > 0.95:
+                reasons.append(f"{name}: what fills it is not a ball, so one was added; give that group its role")
+    if anatomy.lips and Role.UPPER_TEETH not in anatomy.parts.values() and has_moulded_teeth(pieces, anatomy.lips):
+        reasons.append("mouth: the teeth are one piece with the skin, so others were added; give them their own groups")
+    return tuple(reasons)

@@ -4,7 +4,7 @@ import numpy as np
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.mouth import OuterSkin
-from autorig.anatomy.parts_lips import Lips, edge_graph
+from autorig.anatomy.parts_lips import Lips, edge_graph, rim_distance
 from autorig.anatomy.parts_pieces import CODE, UNSAID, Pieces
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree
@@ -49,6 +49,8 @@ def mouth_roles(head: Head, pieces: Pieces, oral: Flags, lips: Lips | None) -> I
     for piece in rest[whole[rest] == UNSAID]:
         chosen = pieces.labels == piece
         roles[chosen] = _split(pieces.vertices, pieces.triangles[chosen], *teeth, with_tongue=_TONGUE not in roles)
+    if _toothless(pieces, roles, line):
+        roles[np.isin(roles, (_UPPER, _LOWER))] = _CAVITY
     if lips is not None:
         corners = pieces.triangles
         cavity = lips.inside[corners].all(1) & (lips.distance[corners].mean(1) > 0.45) & (roles == UNSAID)
@@ -61,6 +63,23 @@ def mouth_roles(head: Head, pieces: Pieces, oral: Flags, lips: Lips | None) -> I
             around = used[_outside_arch(pieces.vertices[used], teeth[1])]
             roles[np.flatnonzero(floor)[_tongue(pieces.vertices, corners, teeth[1], around)]] = _TONGUE
     return roles
+
+
+def has_moulded_teeth(pieces: Pieces, lips: Lips) -> bool:
+    """Whether the skin goes up behind the upper lip and comes down again to the bite."""
+    behind = np.flatnonzero(lips.inside & ~lips.lower)
+    points, middle = pieces.vertices[behind], lips.rims.upper[len(lips.rims.upper) // 2]
+    at_bite = (np.abs(points - middle) < (1.2, 0.35, 1.6)).all(1)
+    return bool((at_bite & (lips.distance[behind] > rim_distance(lips.rims, points) + 1)).sum() >= 4)
+
+
+def _toothless(pieces: Pieces, roles: Integers, line: Floats) -> bool:
+    """Whether both jaws stop well short of the bite, as bare gums do."""
+    upper, lower = (pieces.vertices[pieces.used(roles == row)] for row in (_UPPER, _LOWER))
+    if not len(upper) or not len(lower):
+        return False
+    top, bottom = (row[(row[:, 2] > row[:, 2].max() - 1), 1] for row in (upper, lower))
+    return bool(top.min() > line[1] + 0.2 and top.min() - bottom.max() > 0.6)
 
 
 def _upper_teeth(centres: Floats, line: Floats) -> Flags:
@@ -80,12 +99,15 @@ def _whole_roles(pieces: Pieces, chosen: Integers, line: Floats, lips: Lips | No
     for index, piece in enumerate(chosen):
         points, triangles = pieces.points(piece), pieces.triangles[pieces.labels == piece]
         size, front = np.ptp(points, axis=0), points[points[:, 2] > points[:, 2].max() - 0.8]
-        both_jaws = front[:, 1].max() > line[1] + 0.6 and front[:, 1].min() < line[1] - 0.9
+        rises = points[points[:, 2] > points[:, 2].max() - 1.5, 1] - line[1]  # deep enough for an overbite
+        both_jaws = rises.max() > 0.6 and rises.min() < -0.8
         middle = np.array([line[0], line[1], points[:, 2].max() - min(2, size[2] / 2)])
         filled = np.isfinite(_heights(pieces.vertices, triangles, middle[None])[0])
         if lips is not None and size[1] > 2 and size[2] > 2 and _lines_lips(pieces.vertices, triangles, lips):
             roles[index] = _CAVITY
-        elif filled and size[0] < 5 and not both_jaws and front[:, 1].mean() < line[1] + 0.4 and _domed(points, middle):
+        elif (
+            filled and size[0] < 5 and rises.max() < 1 and front[:, 1].mean() < line[1] + 0.4 and _domed(points, middle)
+        ):
             roles[index] = _TONGUE
         elif not both_jaws and points[:, 2].max() > line[2] - 3 and size[0] > 1.5:
             heights[index] = (front[:, 1].min() + front[:, 1].max()) / 2

@@ -1,27 +1,35 @@
 """Makes a model's own eyes and mouth work."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts import Anatomy
+from autorig.arrays import Floats
 from autorig.fit.scan import Scan
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT
 from autorig.rig.assembly import Draft
+from autorig.rig.modelled_edits import corrected
 from autorig.rig.modelled_eyes import adopt_eyes
-from autorig.rig.modelled_lips import adopt_lips
+from autorig.rig.modelled_lips import INNER_LIP_POINTS, adopt_lips
 from autorig.rig.modelled_mouth import adopt_mouth
 from autorig.rig.part_maps import head_maps
 
 
-def adopt(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan) -> Draft:
-    """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it."""
+def adopt(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats] | None = None) -> Draft:
+    """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it.
+
+    Points and markers that the user corrected stay at their (3,) positions in `said`.
+    """
     if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
         return draft
-    draft = adopt_eyes(draft, anatomy, head, scan)
+    said = said or {}
+    draft = adopt_eyes(draft, anatomy, scan, said)
     if anatomy.lips is not None:
         draft = adopt_lips(draft, anatomy, anatomy.lips, head, scan)
-    draft = adopt_mouth(draft, anatomy, head, scan)
+        draft = corrected(draft, said, INNER_LIP_POINTS)
+    draft = adopt_mouth(draft, anatomy, head, scan, said)
     vertices = draft.mesh.vertices
     turns = head_maps(vertices, draft.markers[PIVOT], draft.points["2.1"].of(vertices))
     return replace(draft, maps={**draft.maps, **turns})

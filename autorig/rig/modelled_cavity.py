@@ -7,6 +7,7 @@ import numpy as np
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts import Anatomy
 from autorig.anatomy.parts_lips import Lips
+from autorig.anatomy.patches import is_plain
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface, quick_tree
@@ -21,6 +22,8 @@ from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of, role_tria
 
 _COLOUR = (0.36, 0.12, 0.13)
 _BEHIND_TEETH = 2.5  # from the lips
+_ROOM = 0.15  # behind and under the organs
+_SQUEEZED = np.array([1, 0.6, 2.5])  # the last stretch along each axis, which takes up the rest of the throat
 _TUCK = np.array([0, 0.02, 0.02])  # the lining's edge ends within the lip, so that no light passes between them
 
 
@@ -57,10 +60,9 @@ def with_cavity(draft: Draft, fitted: Draft, lips: Lips, head: Head) -> Draft:
     name = Role.INNER_MOUTH.value
     while name in draft.mesh.groups or name in (material.name for material in draft.mesh.materials):
         name += "_added"
-    material = Material(name=name, colour=_COLOUR)
-    cavity = Mesh.from_faces(
-        continued(vertices, head.neutral) + tuck, faces.reshape(-1, 4), group=name, material=material
-    )
+    material = draft.mesh.materials[0] if is_plain(draft.mesh) else Material(name=name, colour=_COLOUR)
+    lining = _drawn_in(continued(vertices, head.neutral) + tuck, draft)
+    cavity = Mesh.from_faces(lining, faces.reshape(-1, 4), group=name, material=material)
     maps = dict(draft.maps)
     for number in FLESH_FAPS:
         if len(maps[number].vertices):
@@ -75,6 +77,15 @@ def with_cavity(draft: Draft, fitted: Draft, lips: Lips, head: Head) -> Draft:
         maps=maps,
         notes=(*draft.notes, "The model's lips lead to no cavity, so one was added."),
     )
+
+
+def _drawn_in(lining: Floats, draft: Draft) -> Floats:
+    """(N, 3) with the throat no deeper or lower than teeth and tongue need, or it would hang out of a mask."""
+    organs = draft.mesh.vertices[np.unique(role_triangles(draft, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE))]
+    limits = organs.min(0) - _ROOM
+    starts = limits + _SQUEEZED
+    scales = _SQUEEZED / np.maximum(starts - lining.min(0), _SQUEEZED)
+    return np.where((lining < starts) & (False, True, True), starts + scales * (lining - starts), lining)
 
 
 def _hem(draft: Draft, lips: Lips) -> Integers:

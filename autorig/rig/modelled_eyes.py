@@ -1,10 +1,10 @@
 """Gaze for a model's own eyeballs, and blinks for its own lids. Lengths are cm."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from autorig.anatomy.head import Head
 from autorig.anatomy.parts import Anatomy
 from autorig.anatomy.parts_eyes import EYES, Globe, Rims, eye_view
 from autorig.anatomy.parts_lips import rim_distance
@@ -15,7 +15,7 @@ from autorig.mesh.normals import unit, vertex_normals
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
 from autorig.rig.assembly import Draft
-from autorig.rig.modelled_edits import columns_of, map_of, padded, point_on, role_triangles
+from autorig.rig.modelled_edits import columns_of, corrected, map_of, padded, point_on, role_triangles
 from autorig.rig.modelled_lids import lid_motions, lid_stage, rooted_lashes
 from autorig.rig.part_maps import eyeball_maps, lid_map
 
@@ -24,14 +24,14 @@ _PUPIL, _IRIS = 0.16, 0.44  # their radii, as shares of the eyeball's
 _MAY_SHOW = 0.02  # of an eye, in a blink
 
 
-def adopt_eyes(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan) -> Draft:
+def adopt_eyes(draft: Draft, anatomy: Anatomy, scan: Scan, said: Mapping[str, Floats]) -> Draft:
     for side, (globe, rims) in enumerate(zip(anatomy.globes, anatomy.lids, strict=True)):
         if globe is not None:
-            draft = _with_pupil(draft, side, globe)
-        elif rims is not None:
+            draft = corrected(_with_pupil(draft, side, globe), said, [FAPS[23 + side].point])
+        elif rims is not None and not {_CENTRES[side], FAPS[23 + side].point} & set(said):
             draft = _seated(draft, side, rims)
         if rims is not None:
-            draft = _with_lid_points(draft, side, rims)
+            draft = corrected(_with_lid_points(draft, side, rims), said, [FAPS[19 + side].point, FAPS[21 + side].point])
     iris_unit = max(_gap(draft, 0), _gap(draft, 1))
     for side, (globe, rims) in enumerate(zip(anatomy.globes, anatomy.lids, strict=True)):
         turning = np.unique(role_triangles(draft, EYES[side]))
@@ -41,7 +41,7 @@ def adopt_eyes(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan) -> Draft:
             draft = _with_gaze(draft, side, globe, turning, rims, scan, iris_unit)
         if rims is not None:
             draft = _with_blink(draft, anatomy, scan, side, rims, turning, iris_unit)
-    return draft
+    return replace(draft, markers={name: said.get(name, centre) for name, centre in draft.markers.items()})
 
 
 def _gap(draft: Draft, side: int) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 from scipy.sparse.csgraph import dijkstra
 
-from autorig.anatomy.parts_eyes import Rims
+from autorig.anatomy.parts_eyes import Rims, eye_view
 from autorig.anatomy.parts_lips import edge_graph, rim_distance
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree, scatter
@@ -22,6 +22,8 @@ from autorig.mesh.topology import consistent_winding, distinct_triangles
 _REACH = 2.5  # from the rims; nothing farther moves
 _CORNER = (0.1, 0.55)  # the least and the most by which lids close past the bare eyeball
 _RIM_ROOM, _LID_ROOM = 0.03, 0.16  # between the ball and a moving lid, at its rim and higher up
+_KEPT = 0.4  # of any more room than that, so that a thick rim is not pressed flat
+_THICKNESS = 0.1  # of a shut lid
 _LASH_TURN = 0.5  # of the lid's turn about the eyeball
 _ROOTED, _STANDING = 0.45, 0.25  # a lash starts so near to a rim, and stands so far off the skin and the ball
 _ALONG_X = np.array([1, 0.5, 0.5])  # lashes fan out, so a root is sought mostly by x
@@ -81,7 +83,8 @@ def lid_stage(
     rest, shape = vertices[used], _measured_ball(vertices, ball, centre)
     skin, riders = (rows[triangles][(rows[triangles] >= 0).all(1)] for triangles in (skin, riders))
     level = rims.at(rest[:, 0])
-    upper = ease((rest[:, 1] - (level.upper + level.lower)[:, 1] / 2) / np.maximum(level.gap, 0.1), -0.4, 0.4)
+    blur = np.maximum(level.gap, 0.1 + 2 * rim_distance(rims, rest))  # beside a corner the two lids merge
+    upper = ease((rest[:, 1] - (level.upper + level.lower)[:, 1] / 2) / blur, -0.4, 0.4)
     lashes, upper, roots = _lashes(rest, skin, riders, rims, shape, upper)
     return Stage(
         rows=rows[copies], rest=rest, skin=skin, rims=rims, ball=shape, upper=upper, roots=roots, lashes=lashes
@@ -130,7 +133,8 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
     bulge = np.maximum(ball.clearance(moved) - swept.clearance(moved), 0) * ease(np.abs(travel[:, 1]), 0, 0.25)
     # The back of a lid only keeps off the ball, or it would come through the front.
     front = ease((vertex_normals(stage.rest, stage.skin) * unit(stage.rest - ball.centre)).sum(1), -0.8, -0.3)
-    wanted = np.minimum(ball.clearance(stage.roots), _RIM_ROOM + front * (room - _RIM_ROOM)) + front * bulge
+    before, room = ball.clearance(stage.roots), _RIM_ROOM + front * (room - _RIM_ROOM)
+    wanted = np.minimum(before, room) + front * (bulge + _KEPT * (before - room).clip(0, 0.3) * weights)
     moved[moving, 2] += ball.lift(moved[moving], wanted[moving])
 
     # The corners of a large triangle can be clear of the ball while its middle is not.
@@ -145,6 +149,11 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
         needed = ball.lift(blend(moved, corners, shares), least).clip(0, 0.2)
         np.maximum.at(lifts, corners.ravel(), (needed[:, None] * np.minimum(3 * shares, 1)).ravel())
         moved[:, 2] += lifts * free
+
+    backs = np.flatnonzero((front < 0.5) & (weights > 0))
+    view = eye_view(moved, triangles[(front[triangles] > 0.5).all(1)], ball.centre)
+    depth = view.behind(moved[backs])
+    moved[backs, 2] -= np.where(np.isfinite(depth), _THICKNESS - depth, 0).clip(0, 0.3) * weights[backs]
 
     offsets, lashes = moved - stage.roots, stage.lashes
     if lashes.any():

@@ -23,6 +23,7 @@ from autorig.rig.modelled_cavity import has_cavity, with_cavity
 from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of
 
 LIP_BAND = 1.2  # from the rims: here a lip's motion is its own
+INNER_LIP_POINTS = tuple(f"2.{index}" for index in range(2, 10))
 
 _MOST_NUDGE = 0.13
 _PRESS = 0.006  # by which each lip passes the line where they meet

@@ -1,5 +1,6 @@
 """Hangs a model's own teeth and tongue on its jaws, and stretches its cavity between them. Lengths are cm."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.faps import JAW_FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.rig.assembly import Draft
-from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of, point_on, role_triangles
+from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, corrected, map_of, point_on, role_triangles
 from autorig.rig.modelled_lips import LIP_BAND
 from autorig.rig.part_maps import jaw_maps, tongue_maps
 from autorig.rig.posing import FapMap
@@ -26,15 +27,15 @@ _LIPS_REACH = 3.0  # so far into the cavity
 _CROWN = 0.85  # the height of a front tooth
 
 
-def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan) -> Draft:
+def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
     own = {role for role in _ORGANS if role in anatomy.parts.values()}
-    points = dict(draft.points)
+    points: dict[str, SurfacePoint] = {}
     for role, names, way in ((Role.UPPER_TEETH, ("9.10", "9.8"), 1), (Role.LOWER_TEETH, ("9.11", "9.9"), -1)):
         if role in own:
             points.update(zip(names, _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
         points |= _tongue_points(draft)
-    draft = replace(draft, points=points)
+    draft = corrected(replace(draft, points={**draft.points, **points}), said, points)
     draft = _fitted_in(draft, head, own)
     if own or anatomy.lips is not None:
         draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, anatomy, scan)})
