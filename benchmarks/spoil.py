@@ -15,7 +15,7 @@ from autorig.formats.template_folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mesh.fields import adjacency, ease, smooth
 from autorig.mesh.material import Material, Texture
-from autorig.mesh.normals import vertex_normals
+from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import fit_similarity, transform
 from autorig.mesh.topology import unique_edges
@@ -203,20 +203,22 @@ def wrong_texture(subject: Subject, patches: float, random: Random) -> Subject:
     return replace(subject, mesh=replace(subject.mesh, materials=(material,)))
 
 
-def _slipped(subject: Subject, point: str, distance: float, random: Random) -> Floats:
+def slipped(subject: Subject, point: str, distance: float, random: Random) -> Floats:
     """A place on the skin at this distance from the point, in a random direction."""
-    offsets = subject.mesh.vertices - subject.truth[point]
-    ring = np.argsort(np.abs(np.linalg.norm(offsets, axis=1) - distance))[:12]
-    return np.asarray(subject.mesh.vertices[random.choice(ring)])
+    centre, mesh = subject.truth[point], subject.mesh
+    near = (np.linalg.norm(mesh.vertices - centre, axis=1) < distance + 2)[mesh.triangles].any(1)
+    aims = centre + distance * unit(random.normal(size=(40, 3)))
+    places = Surface(mesh.vertices, mesh.triangles[near]).closest(aims, 16).position
+    return np.asarray(places[np.abs(np.linalg.norm(places - centre, axis=1) - distance).argmin()])
 
 
 def one_click_off(subject: Subject, distance: float, random: Random) -> Subject:
     point = str(random.choice(FIVE_CLICKS))
-    return replace(subject, clicks={**subject.clicks, point: _slipped(subject, point, distance, random)})
+    return replace(subject, clicks={**subject.clicks, point: slipped(subject, point, distance, random)})
 
 
 def all_clicks_off(subject: Subject, distance: float, random: Random) -> Subject:
-    return replace(subject, clicks={point: _slipped(subject, point, distance, random) for point in FIVE_CLICKS})
+    return replace(subject, clicks={point: slipped(subject, point, distance, random) for point in FIVE_CLICKS})
 
 
 def all_clicks_shifted(subject: Subject, distance: float, random: Random) -> Subject:

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from spoil import OF_CLICKS, OF_SHAPE, OF_TEXTURE, Subject, all_clicks_off
+from spoil import OF_CLICKS, OF_SHAPE, OF_TEXTURE, Subject, slipped
 from threadpoolctl import threadpool_limits
 
 from autorig.errors import InputError
@@ -83,9 +83,7 @@ def cases(heads: dict[str, Subject], seed: int, repeats: int) -> Iterator[Case]:
     random = np.random.default_rng(seed)
 
     def clicked(head: str) -> Subject:
-        clicks = {
-            name: all_clicks_off(heads[head], random.uniform(0.1, 0.4), random).clicks[name] for name in FIVE_CLICKS
-        }
+        clicks = {name: slipped(heads[head], name, random.uniform(0.1, 0.4), random) for name in FIVE_CLICKS}
         return replace(heads[head], clicks=clicks)
 
     for (number, head), by_clicks in product(enumerate(heads), (True, False)):

@@ -13,11 +13,11 @@ from autorig.mpeg4.points import POINTS
 from autorig.rig.doubts import AREA_OF, AREAS, EYES, FACE, LEFT_EYE, MOUTH, NOSE, RIGHT_EYE, Doubt, level
 
 _NEARBY = 0.6  # the detector's points within about this distance speak for a feature point
-_TIP = "9.3"  # a smooth bulge, on which the detector slides
+_SMOOTH = ("9.3", "9.6", "9.7", "9.12", "9.13", "9.14")  # the detector slides on the ridge and the tip of the nose
 _UPPER_LIDS = ("3.1", "3.2", "3.5", "3.6", "3.13", "3.14")  # the detector reads a shut eye as open
 
 # How far the detector may be from the fit and from a click. Elsewhere nothing marks a point's place.
-_FROM_FIT = {LEFT_EYE: 0.45, RIGHT_EYE: 0.45, NOSE: 0.5, MOUTH: 0.32}
+_FROM_FIT = {LEFT_EYE: 0.45, RIGHT_EYE: 0.45, NOSE: 0.45, MOUTH: 0.32}
 _FROM_CLICK = {LEFT_EYE: 0.68, RIGHT_EYE: 0.68, NOSE: 0.72, MOUTH: 0.58}
 _UNREACHED, _UNREACHED_ELSEWHERE = 0.45, 1.0  # how far the fit may stay from a click
 _AGAIN = "the click seems to be off this feature; click it again"
@@ -49,7 +49,9 @@ def landmark_doubts(
         names = [name for name in AREAS[area] if name in seen]
         spread = float(np.mean([spreads[name] for name in names]))
         yield Doubt(area, level(spread, 0.15, 0.33), "it looks different from each side; check the points here")
-        apart = [np.linalg.norm((seen[name] - fitted[name])[:2]) for name in names if name not in (_TIP, *corrections)]
+        apart = [
+            np.linalg.norm((seen[name] - fitted[name])[:2]) for name in names if name not in (*_SMOOTH, *corrections)
+        ]
         yield Doubt(
             area, float(max(apart, default=0)) / limit, "the fit and the face detector disagree; check the points here"
         )

@@ -65,11 +65,15 @@ def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     width, height = rest.points["3.5"][0] - rest.points["3.6"][0], mouth[1] - eyes[1]
     face = rest.ellipse((eyes + mouth) / 2, 0.85 * width, 0.9 * height)
     folds = face & rest.backs & (rest.view.raster.depth > min(point[2] for point in rest.points.values()))
-    yield Doubt(rest.area_at(folds), _size(folds) / 0.6, "the skin is inside out at rest; repair the mesh", placing=False)
+    yield Doubt(
+        rest.area_at(folds), _size(folds) / 0.6, "the skin is inside out at rest; repair the mesh", placing=False
+    )
     face &= ~ndimage.maximum_filter(rest.broken, 2 * round(_OLD_FAULT / _PIXEL) + 1)
     for sight in (opened, smiling):
         torn = face & sight.broken
-        yield Doubt(sight.area_at(torn), _size(torn) / 0.08, f"the skin folds or tears when it moves; {_CHECK}", placing=False)
+        yield Doubt(
+            sight.area_at(torn), _size(torn) / 0.08, f"the skin folds or tears when it moves; {_CHECK}", placing=False
+        )
 
 
 def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_Sight]:
@@ -111,5 +115,9 @@ def _mouth(rest: _Sight, opened: _Sight) -> Iterator[Doubt]:
     blocked = gap & (opened.broken | (opened.shows(Role.SKIN) & shallow))
     bare = _size(rest.shows(*_TEETH, Role.TONGUE))
     yield Doubt(MOUTH, bare / 0.25, f"teeth or tongue show when it is shut; {_CHECK}", placing=False)
-    yield Doubt(MOUTH, level(_size(opened.shows(*_TEETH)), 0.4, 0.1), f"no teeth show when it opens; {_CHECK}", placing=False)
-    yield Doubt(MOUTH, blocked.sum() / max(gap.sum(), 1) / 0.04, f"it opens onto skin or a hole; {_CHECK}", placing=False)
+    yield Doubt(
+        MOUTH, level(_size(opened.shows(*_TEETH)), 0.4, 0.1), f"no teeth show when it opens; {_CHECK}", placing=False
+    )
+    yield Doubt(
+        MOUTH, blocked.sum() / max(gap.sum(), 1) / 0.04, f"it opens onto skin or a hole; {_CHECK}", placing=False
+    )

@@ -9,10 +9,10 @@ from autorig.arrays import Floats
 from autorig.fit.placement import Placement
 from autorig.mpeg4.points import POINTS
 from autorig.rig.doubts import AREAS, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
+from autorig.rig.doubts_expression import expression_doubts
 from autorig.template.lips import lip_gap
 from autorig.template.record import Template
 
-_NEUTRAL = "use a scan with a neutral face"
 _ASYMMETRY = {EYES[0]: 0.6, EYES[1]: 0.6, NOSE: 0.7, MOUTH: 0.6}
 
 # Two points, and the factor by which their distance may differ from the template's on a face of the same size.
@@ -35,7 +35,7 @@ def shape_doubts(head: Head, placement: Placement) -> Iterator[Doubt]:
     yield from _symmetry(head)
     if head.template.human:
         yield from _proportions(head, placement.registration.strain)
-        yield from _expression(head)
+        yield from expression_doubts(head)
 
 
 def _eye_states(head: Head, openness: Floats) -> Iterator[Doubt]:
@@ -68,18 +68,8 @@ def _log_ratio(template: Template, fitted: Floats, first: str, second: str) -> f
 
 def _proportions(head: Head, strain: float) -> Iterator[Doubt]:
     fault = "its proportions are unusual for a human; check the points"
-    yield Doubt(FACE, level(strain, 0.4, 1.0), fault)
+    yield Doubt(FACE, level(strain, 0.4, 1.1), fault)
     for area, first, second, factor in _PROPORTIONS:
         yield Doubt(
             area, level(abs(_log_ratio(head.template, head.neutral, first, second)), 0.05, np.log(factor)), fault
         )
-
-
-def _expression(head: Head) -> Iterator[Doubt]:
-    template = head.template
-    wider = _log_ratio(template, head.neutral, "8.3", "8.4")
-    shorter = -_log_ratio(template, head.neutral, "9.15", "2.2")
-    _, up, forward = (_move(head, "8.3") + _move(head, "8.4") - _move(head, "2.2") - _move(head, "2.3")) / 2
-    smile = wider / 0.07 + shorter / 0.07 + up / 0.17 - forward / 0.2
-    yield Doubt(MOUTH, smile / 9, f"it smiles, and the smile stays in the rig; {_NEUTRAL}", placing=False)
-    yield Doubt(MOUTH, -smile / 9, f"it pouts or frowns, and that stays in the rig; {_NEUTRAL}", placing=False)

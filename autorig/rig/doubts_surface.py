@@ -30,7 +30,7 @@ class _Limits:
 
 
 _LIMITS = {
-    **dict.fromkeys(EYES, _Limits(missing=0.15, covered=0.7, lumps=0.135)),
+    **dict.fromkeys(EYES, _Limits(missing=0.15, covered=0.7, lumps=0.13)),
     **dict.fromkeys(BROWS + CHEEKS, _Limits(missing=0.6, covered=2.5, lumps=0.13)),
     NOSE: _Limits(missing=0.12, covered=1.5, lumps=0.16),
     MOUTH: _Limits(missing=0.1, covered=0.7, lumps=0.115),

@@ -7,8 +7,9 @@ import numpy as np
 
 from autorig.anatomy.head import Head
 from autorig.fit.placement import Placement, moved
+from autorig.mesh.similarity import transform
 from autorig.mpeg4.points import PIVOT, POINTS
-from autorig.rig.doubts import AREA_OF, AREAS, FACE, Doubt
+from autorig.rig.doubts import AREA_OF, AREAS, EYES, FACE, Doubt
 from autorig.rig.doubts_landmarks import landmark_doubts
 from autorig.rig.doubts_poses import pose_doubts
 from autorig.rig.doubts_shape import shape_doubts
@@ -16,13 +17,14 @@ from autorig.rig.doubts_surface import support, surface_doubts
 from autorig.rig.record import Rig
 
 _UNSEEN = 0.3  # the confidence of what is placed from the face round it: the pivot, and added teeth and tongue
-_OFF_THE_FACE = 0.7  # the most for ears and hair, which only the surface places
+_UNMARKED = 0.7  # the most for ears, hair and shut eyes, which only the shape round them places
 
 
 def judged(rig: Rig, head: Head, placement: Placement) -> Rig:
     """The rig with its confidence, and with reasons after those that it has."""
     doubts = [doubt for doubt in find_doubts(rig, head, placement) if not _settled(doubt, rig.tags.points)]
-    confidence = _confidence(rig, support(head, placement.scan), doubts)
+    confidence = _confidence(_most_confidence(rig, head, placement), doubts)
+    confidence |= {name: 1.0 for name in rig.tags.points if name in confidence}
     return replace(rig, confidence=confidence, reasons=(*rig.reasons, *reasons(doubts)))
 
 
@@ -58,14 +60,29 @@ def _settled(doubt: Doubt, corrected: Collection[str]) -> bool:
     return doubt.placing and bool(core) and all(name in corrected for name in core)
 
 
-def _confidence(rig: Rig, shown: Mapping[str, float], doubts: Sequence[Doubt]) -> dict[str, float]:
+def _most_confidence(rig: Rig, head: Head, placement: Placement) -> dict[str, float]:
+    """For each point, by how well the input shows it."""
+    most = {
+        name: share * (1 if name in AREA_OF else _UNMARKED) for name, share in support(head, placement.scan).items()
+    }
+    for name in set(rig.points) - set(most):
+        most[name] = 1 if name in AREA_OF or _is_modelled(rig, placement, name) else _UNSEEN
+    for area, shut in zip(EYES, head.shut, strict=True):
+        most |= {name: min(most[name], _UNMARKED) for name in AREAS[area] if shut and name in most}
+    return {name: most.get(name, _UNSEEN) for name in (*rig.points, PIVOT)}
+
+
+def _is_modelled(rig: Rig, placement: Placement, point: str) -> bool:
+    """Whether the point lies on the input's own vertices, which keep their numbers and their places."""
+    vertex, source = rig.points[point].vertices[0], placement.source.vertices
+    position = transform(placement.to_head @ np.linalg.inv(rig.to_rig), rig.vertices[vertex])
+    return vertex < len(source) and np.allclose(position, source[vertex], atol=1e-3)
+
+
+def _confidence(most: Mapping[str, float], doubts: Sequence[Doubt]) -> dict[str, float]:
     """A point's worst doubt decides, and leaves it one half where that doubt becomes a reason."""
     worst = dict.fromkeys(POINTS, 0.0)
     for doubt in doubts:
         for name in _points(doubt.place):
             worst[name] = max(worst[name], doubt.level)
-    confidence = {}
-    for name in (*rig.points, PIVOT):
-        most = shown.get(name, 1) if name in AREA_OF else _OFF_THE_FACE * shown[name] if name in shown else _UNSEEN
-        confidence[name] = 1.0 if name in rig.tags.points else round(min(most, 1 / (1 + worst[name] ** 3)), 2)
-    return confidence
+    return {name: round(float(min(share, 1 / (1 + worst[name] ** 3))), 2) for name, share in most.items()}
