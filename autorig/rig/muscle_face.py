@@ -18,6 +18,7 @@ from autorig.template.muscles import At, Region
 
 # An average head: between the pupils, from a pupil to the mouth's corner, and round the lips from corner to corner
 _EYE_SPAN, _CHEEK_SPAN, _MOUTH_SPAN = 6.3, 7.0, 5.6
+_EYES = ((Role.LEFT_EYE, LEFT_EYE_CENTER, "3.5"), (Role.RIGHT_EYE, RIGHT_EYE_CENTER, "3.6"))
 _LID_FAPS = (19, 20, 21, 22)
 _SKIN_FAPS = (*range(4, 14), *_LID_FAPS, *range(31, 43), *range(51, 65))
 _JAW_MIX = {3: 1.0, **dict.fromkeys((5, 10, 11, 52, 57, 58), 1.0), **dict.fromkeys((12, 13, 59, 60), 0.42)}
@@ -58,9 +59,8 @@ def read_face(rig: Rig) -> Face:
     cheek = sum(float(np.linalg.norm(points[eye] - points[lip])) for eye, lip in (("3.5", "8.3"), ("3.6", "8.4"))) / 2
     eyes = float(np.sqrt(rig.fapu["ES0"] / _EYE_SPAN * cheek / _CHEEK_SPAN))
     scales: dict[Region, float] = {"eyes": eyes, "mouth": float(np.sqrt(eyes * round_lips / _MOUTH_SPAN))}
-    centres = np.array([rig.markers[LEFT_EYE_CENTER], rig.markers[RIGHT_EYE_CENTER]])
-    balls = np.c_[centres, np.linalg.norm(centres - [points["3.5"], points["3.6"]], axis=1)]
-    middle = centres.mean(0) - eyes * np.array([0, 2.5, 6])
+    balls = np.array([_ball(rig, *eye) for eye in _EYES])
+    middle = balls[:, :3].mean(0) - eyes * np.array([0, 2.5, 6])
 
     skin = _vertices_in(rig, Role.SKIN, Role.INNER_MOUTH)
     soft = (skin | _worn_on_skin(rig, skin)) & (rig.vertices[:, 2] > middle[2] - 3 * eyes)
@@ -116,6 +116,12 @@ def _vertices_in(rig: Rig, *roles: Role) -> Flags:
     return rig.mesh.vertices_of(rig.mesh.faces_of(*(name for name, role in rig.parts.items() if role in roles)))
 
 
+def _ball(rig: Rig, role: Role, marker: str, pupil: str) -> Floats:
+    """(4,) an eyeball's centre and radius. A pupil lies under the surface, so it serves only if there is no ball."""
+    surface = np.vstack([rig.vertices[_vertices_in(rig, role)], rig.position(pupil)])
+    return np.append(rig.markers[marker], np.quantile(np.linalg.norm(surface - rig.markers[marker], axis=1), 0.7))
+
+
 def _weights(rig: Rig, numbers: Iterable[int]) -> Floats:
     """(V,) the greatest weight that each vertex has in these FAPs."""
     weights = np.zeros(len(rig.vertices))
@@ -154,9 +160,7 @@ def _off_lids(positions: Floats, points: Mapping[str, Floats], balls: Floats) ->
     free = np.ones(len(positions))
     for ball, lids in zip(balls, (("3.1", "3.3"), ("3.2", "3.4")), strict=True):
         upper, lower = (points[name] for name in lids)
-        half_height = max(upper[1] - lower[1], 0) / 2 + 0.15 * ball[3]
-        apart = (positions - (upper + lower) / 2) / (1.15 * ball[3], half_height, 2 * ball[3])
+        half_height = max(upper[1] - lower[1], 0) / 2 + 0.12 * ball[3]
+        apart = (positions - (upper + lower) / 2) / (0.95 * ball[3], half_height, 1.7 * ball[3])
         free *= ease(np.sqrt(dot(apart, apart)), 0.9, 2.1)
-        apart = (positions - ball[:3]) / ball[3]  # a bulging eye has lids at its sides too
-        free *= ease(np.sqrt(dot(apart, apart)), 1, 1.45)
     return free

@@ -154,11 +154,10 @@ def test_skin_stays_out_of_the_eyeballs(rig):
             name: value for name, value in muscle_levels(pose).items() if "oculi" not in name and "palp" not in name
         }
         posed = rig.vertices + offsets(rig, pulls)
-        for marker, pupil in (("LEFT_EYE_CENTER", "3.5"), ("RIGHT_EYE_CENTER", "3.6")):
+        for marker, role in (("LEFT_EYE_CENTER", Role.LEFT_EYE), ("RIGHT_EYE_CENTER", Role.RIGHT_EYE)):
             centre = rig.markers[marker]
-            least = np.minimum(
-                *(np.linalg.norm(each - centre, axis=-1) for each in (rig.vertices, rig.position(pupil)))
-            )
+            before = np.linalg.norm(rig.vertices - centre, axis=1)
+            least = np.minimum(before, np.median(before[rig.mesh.vertices_of(faces(rig, role))]))
             assert (np.linalg.norm(posed - centre, axis=1) > least - 1e-4).all(), pose
 
 
