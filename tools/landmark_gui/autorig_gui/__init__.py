@@ -1,0 +1,1 @@
+"""The window of `autorig gui`. Nothing here is public."""
