@@ -2,6 +2,7 @@
 
 Morph targets are linear, and the engine is not: a lid follows an arc and stops on the other. What the named targets
 miss goes into corrective targets, and keys are added between two frames where a straight line would stray.
+Blender and others clamp a weight to between 0 and 1, so what lies beyond either end has a target of its own.
 """
 
 from collections.abc import Iterator
@@ -22,8 +23,7 @@ from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.rig.record import Rig
 
 _AT_A_KEY, _MIDWAY = 0.005, 0.012  # cm that a vertex may be off
-_HALVINGS = 7
-_HEAVIEST = 10  # Blender's limit on a shape key's value
+_HALVINGS = 6  # Blender takes keys within a hundredth of a frame for one
 _HEAD = [48, 49, 50]
 _TURNS = {"head": _HEAD, "left_eye": [25, 23, 0], "right_eye": [26, 24, 0]}  # pitch, yaw, roll; column 0 is zero
 
@@ -45,12 +45,21 @@ def glb_animation(rig: Rig, clip: Clip) -> GlbAnimation:
     keys = [maker.key(0)]
     for time in clip.times[1:]:
         keys += maker.keys_until(keys[-1], maker.key(time), _HALVINGS)
-    weights = dict(zip(maker.names, np.array([key.named for key in keys]).T, strict=True))
-    extra = {}
+    weights: dict[str, Floats] = {}
+    extra: dict[str, Floats] = {}
+
+    def add_extra(name: str, track: Floats, offsets: Floats) -> None:
+        if abs(most := track[np.abs(track).argmax()]) > 1e-6:
+            weights[name], extra[name] = np.abs(track / most), (most * offsets).reshape(-1, 3)
+
+    for index, track in enumerate(np.array([key.named for key in keys]).T):
+        name, offsets = maker.names[index], maker.offsets[:, [index]].toarray()
+        weights[name] = track.clip(0, 1)
+        add_extra(f"{name}_reversed", track.clip(max=0), offsets)
+        add_extra(f"{name}_further", (track - 1).clip(0), offsets)
     for index, track in enumerate(np.array([maker.padded(key) for key in keys]).T):
-        name, most = f"corrective_{index + 1}", track[np.abs(track).argmax()]
-        if most:
-            weights[name], extra[name] = track / most, (most * maker.correctives[index]).reshape(-1, 3)
+        add_extra(f"corrective_{index + 1}", track.clip(0), maker.correctives[index])
+        add_extra(f"corrective_{index + 1}_reversed", track.clip(max=0), maker.correctives[index])
     angles = np.array([key.angles for key in keys])
     turns = {part: angles[:, index] for index, part in enumerate(_TURNS) if part == "head" or angles[:, index].any()}
     used = {name: track for name, track in weights.items() if track.any()}
@@ -62,10 +71,11 @@ class _KeyMaker:
 
     def __init__(self, player: Player) -> None:
         self.player, rig, clip = player, player.rig, player.clip
-        reach = np.abs(clip.faps).max(0) / FULL_VALUE
-        numbers = [n for n, fap in FAPS.items() if fap.kind != "rotate" and reach[n] < _HEAVIEST]
+        moves = clip.faps.any(0)
         # Contact may call on FAPs of the lips (groups 2 and 8) and the lids (3) that the clip leaves alone.
-        faps = [FAPS[n].name for n in numbers if reach[n] or FAPS[n].group in (2, 3, 8)]
+        faps = [
+            fap.name for fap in FAPS.values() if fap.kind != "rotate" and (moves[fap.number] or fap.group in (2, 3, 8))
+        ]
         targets = list(morph_targets(rig, (), [*faps, *clip.shapes]))
         self.names = [target.name for target in targets]
         cells = [(3 * target.vertices[:, None] + np.arange(3)).ravel() for target in targets]
