@@ -8,8 +8,17 @@ from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
 from autorig.rig.shapes_eyes import eye_motions
 from autorig.rig.shapes_face import LOWER_LIP, Face
-from autorig.rig.shapes_mouth import jaw_at, jaw_motions, lip_to_teeth, sealed, tongue_placed
-from autorig.rig.shapes_recipes import BLENDS, FROM_TEMPLATE, LIPS_SHUT, SKIN_SHAPES, Blend, fap_values
+from autorig.rig.shapes_mouth import gathered, jaw_at, jaw_motions, lip_to_teeth, sealed, thinned, tongue_placed
+from autorig.rig.shapes_recipes import (
+    BLENDS,
+    FROM_TEMPLATE,
+    GATHERS,
+    LIPS_SHUT,
+    SKIN_SHAPES,
+    THINNINGS,
+    Blend,
+    fap_values,
+)
 from autorig.rig.shapes_teeth import Teeth
 from autorig.rig.shapes_transfer import transferred_units
 from autorig.template.record import Template
@@ -33,7 +42,14 @@ def _skin_motions(face: Face, teeth: Teeth, template: Template | None) -> dict[s
     units = {} if template is None else transferred_units(face, template, FROM_TEMPLATE, LIPS_SHUT)
     motions = {}
     for name in SKIN_SHAPES:
-        motion = FROM_TEMPLATE[name] * units[name] if name in units else face.faps(fap_values(name))
+        of_unit, of_faps = FROM_TEMPLATE[name] if name in units else (0, 1)
+        motion = face.faps({number: of_faps * value for number, value in fap_values(name).items() if of_faps})
+        if of_unit:
+            motion += of_unit * units[name]
+        if name in GATHERS:
+            motion += gathered(face, *GATHERS[name])
+        if name in THINNINGS:
+            motion += thinned(face, *THINNINGS[name], side=name.endswith("Left") - name.endswith("Right"))
         motions[name] = motion if name.startswith("brow") else teeth.cleared(motion, jaw_at(face, {}))
     return motions
 

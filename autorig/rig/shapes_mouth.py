@@ -8,12 +8,14 @@ from autorig.arrays import Floats
 from autorig.mesh.fields import ease
 from autorig.mpeg4.faps import FULL_VALUE
 from autorig.mpeg4.parts import JAW_CENTER
-from autorig.rig.shapes_face import LOWER_LIP, Face, rotation
+from autorig.rig.shapes_face import LOWER_LIP, UPPER_LIP, Face, rotation
 from autorig.rig.shapes_recipes import Tongue
 from autorig.rig.shapes_teeth import Jaw
 
 _GAPE = 2.8  # between the lips in jawOpen, at the average size
+_GAPE_NARROWS = 0.08  # the share of its width that the mouth loses
 _SLIDES = {"jawForward": (0, 0, 0.7), "jawLeft": (0.8, 0, 0), "jawRight": (-0.8, 0, 0)}
+_SLIDING_PRESS = 10  # a FAP value, which keeps uneven lips together as one slides along the other
 _UPPER_SHARE = 0.25  # of the gape, which the upper lip covers in mouthClose
 _PRESS = 0.02  # by which sealed lips pass each other, so that no light does
 # Points that face each other across the mouth, and the FAPs that move the upper and the lower one toward the other
@@ -28,13 +30,13 @@ def jaw_motions(face: Face) -> dict[str, Floats]:
     def with_lips_together(share: float) -> Floats:
         return np.asarray((face.on_jaw + on_lips * (share - face.on_jaw))[:, None])
 
-    narrowed = face.faps(dict.fromkeys((6, 7, 53, 54), -45))
     closing = (with_lips_together(_UPPER_SHARE) - face.on_jaw[:, None]) * turn
     closing[:, 2] -= on_lips * _UPPER_SHARE * turn[:, 2]  # shut lips rest on the upper teeth, which stay
-    motions = {"jawOpen": face.on_jaw[:, None] * turn + narrowed, "mouthClose": closing}
+    motions = {"jawOpen": face.on_jaw[:, None] * turn + gathered(face, _GAPE_NARROWS, 0), "mouthClose": closing}
+    pressed = face.faps(dict.fromkeys((*UPPER_LIP, *LOWER_LIP), _SLIDING_PRESS))
     for name, slide in _SLIDES.items():
         shares = face.on_jaw[:, None] if name == "jawForward" else (face.on_jaw[:, None] + with_lips_together(0.6)) / 2
-        motions[name] = shares * (face.mouth_size * np.array(slide, np.float32))
+        motions[name] = shares * (face.mouth_size * np.array(slide, np.float32)) + pressed
     return motions
 
 
@@ -50,6 +52,36 @@ def _widest_turn(face: Face) -> float:
     """Radians."""
     length = max(float(face.at("2.3")[2] - face.rig.markers[JAW_CENTER][2]), 1e-6)
     return float(np.clip(_GAPE * face.mouth_size / length, 0.15, 0.32))
+
+
+def gathered(face: Face, narrowing: float, pout: float) -> Floats:
+    """Both lips drawn toward the middle by a share of their width, and forward by `pout` at the average size."""
+    left, right, front = face.at("8.3"), face.at("8.4"), face.at("2.2")
+    half, depth = (left[0] - right[0]) / 2, front[2] - (left[2] + right[2]) / 2
+    across = np.tanh((face.rest[:, 0] - (left[0] + right[0]) / 2) / (1.3 * half))
+    height = np.abs(face.rest[:, 1] - front[1]) / face.mouth_size
+    motion = face.still()
+    motion[:, 0] = -narrowing * 1.55 * half * across * face.lips * (1 - 0.6 * ease(height, 0.3, 2.5))
+    # Corners that come in also come forward, round the teeth.
+    motion[:, 2] = face.lips * (pout * face.mouth_size * (1 - 0.7 * ease(height, 0, 2.2)) * face.lips)
+    motion[:, 2] += face.lips * narrowing * min(depth, half) * across**2 * 1.5
+    return motion
+
+
+def thinned(face: Face, upper: float, lower: float, side: int) -> Floats:
+    """Each lip drawn toward the line between them, by a share of its height: on the left (1), the right, or both (0).
+
+    The motion depends on place alone, so lips that touch stay together.
+    """
+    line = np.array([face.at(name) for name in ("2.5", "2.7", "2.9", "2.2", "2.3", "2.6", "2.8", "2.4")])
+    middle, half = (line[0, 0] + line[-1, 0]) / 2, max((line[-1, 0] - line[0, 0]) / 2, 1e-6)
+    across = (face.rest[:, 0] - middle) / half
+    curve = np.linalg.lstsq(np.vander((line[:, 0] - middle) / half, 3), line[:, 1])[0]
+    height = np.tanh((face.rest[:, 1] - np.polyval(curve, across.clip(-1, 1))) / face.mouth_size)
+    share = np.where(height > 0, upper, lower) * ease(np.abs(across), 1.4, 0.3) * face.lips**2
+    motion = face.still()
+    motion[:, 1] = -face.mouth_size * height * share * (ease(side * across, -0.5, 0.5) if side else 1)
+    return motion
 
 
 def sealed(face: Face, motion: Floats) -> Floats:

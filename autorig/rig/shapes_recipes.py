@@ -6,42 +6,60 @@ from typing import Literal
 
 from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME
 
-# Groups of FAPs. An inner lip point and its outer twin go together, but where a lip rolls or thins.
+# Groups of FAPs. An inner lip point and its outer twin go together.
 _OUT, _UP, _OTHER_OUT = (6, 53), (12, 59), (7, 54)  # the left corner, and the right
-_TOP_MIDDLE, _TOP_LEFT, _TOP_SIDES, _TOP_BORDER = (4, 51), (8, 55), (8, 9, 55, 56), (51, 55, 56)  # downward
-_LOW_MIDDLE, _LOW_LEFT, _LOW_SIDES, _LOW_BORDER = (5, 52), (10, 57), (10, 11, 57, 58), (52, 57, 58)  # upward
+_TOP_MIDDLE, _TOP_LEFT, _TOP_SIDES = (4, 51), (8, 55), (8, 9, 55, 56)  # downward
+_LOW_MIDDLE, _LOW_LEFT, _LOW_SIDES = (5, 52), (10, 57), (10, 11, 57, 58)  # upward
 _CORNERS_OUT = (*_OUT, *_OTHER_OUT)
 
 # The shapes of the skin as FAP values, which add. A right-hand shape is the mirror image of the left-hand one.
 _BY_FAPS: dict[str, dict[tuple[int, ...], float]] = {
     "mouthFunnel": {
-        _CORNERS_OUT: -150,
-        (16, 17): 260,
-        _TOP_MIDDLE: -170,
-        _TOP_SIDES: -110,
-        _LOW_MIDDLE: -220,
-        _LOW_SIDES: -140,
-        (*_TOP_BORDER, *_LOW_BORDER): -20,
+        _TOP_MIDDLE: -150,
+        _TOP_SIDES: -115,
+        _LOW_MIDDLE: -210,
+        _LOW_SIDES: -160,
     },
-    "mouthPucker": {_CORNERS_OUT: -200, (16, 17): 340, (*_TOP_BORDER, *_LOW_BORDER): -45},
+    "mouthPucker": {},
     "mouthLeft": {_OUT: 190, _OTHER_OUT: -190, _UP: 50},
     "mouthSmileLeft": {_OUT: 160, _UP: 370, (*_LOW_LEFT, 41): 100, _TOP_LEFT: -100, (39,): 30},
     "mouthFrownLeft": {_OUT: 25, _UP: -290},
     "mouthDimpleLeft": {_OUT: 100, _UP: 60},
     "mouthStretchLeft": {_OUT: 150, _UP: -170, _LOW_LEFT: -70, _TOP_LEFT: 70},
-    "mouthRollLower": {(16,): -210, _LOW_BORDER: 230},
-    "mouthRollUpper": {(17,): -190, _TOP_BORDER: 190},
+    "mouthRollLower": {(16,): -210},
+    "mouthRollUpper": {(17,): -190},
     "mouthShrugLower": {(16,): 170, (18, *_LOW_MIDDLE): 150, _LOW_SIDES: 110, _TOP_MIDDLE: -150, _TOP_SIDES: -110},
     "mouthShrugUpper": {(17,): 110, _TOP_MIDDLE: -150, _TOP_SIDES: -120},
-    "mouthPressLeft": {_OUT: 40, (55, 57): 110, (51, 52): 55, (16, 17): -35},
+    "mouthPressLeft": {_OUT: 40, (16, 17): -35},
     "mouthLowerDownLeft": {_LOW_LEFT: -260, _LOW_MIDDLE: -140, (16,): 30},
-    "mouthUpperUpLeft": {_TOP_LEFT: -240, _TOP_MIDDLE: -115, (41,): 25},
+    "mouthUpperUpLeft": {_TOP_LEFT: -220, _TOP_MIDDLE: -120, (41,): 25},
     "browDownLeft": {(31,): -130, (33,): -90, (35,): -30, (37,): 60},
     "browInnerUp": {(31, 32): 170, (33, 34): 50},
     "browOuterUpLeft": {(35,): 150, (33,): 130, (31,): 20},
     "cheekPuff": {(39, 40): 150, (16, 17): 100, _CORNERS_OUT: -30},
     "cheekSquintLeft": {(41,): 100, (39,): 10},
-    "noseSneerLeft": {(41,): 50, (61,): 25, (63,): 20, (31,): -50, _TOP_LEFT: -70, _LOW_LEFT: 70},
+    "noseSneerLeft": {
+        (41,): 50,
+        (61,): 25,
+        (63,): 20,
+        (31,): -50,
+        _TOP_LEFT: -60,
+        _LOW_LEFT: 60,
+        _TOP_MIDDLE: -30,
+        _LOW_MIDDLE: 30,
+    },
+}
+
+# What some shapes add to that: the share of its width by which the mouth narrows, and how far the lips come forward
+GATHERS = {"mouthFunnel": (0.27, 0.65), "mouthPucker": (0.38, 0.85)}
+# And the shares of their heights by which the upper and the lower lip become thinner
+THINNINGS = {
+    "mouthFunnel": (-0.1, -0.1),
+    "mouthPucker": (-0.15, -0.15),
+    "mouthRollLower": (0.0, 0.6),
+    "mouthRollUpper": (0.55, 0.0),
+    "mouthPressLeft": (0.35, 0.35),
+    "mouthPressRight": (0.35, 0.35),
 }
 
 
@@ -65,25 +83,24 @@ def fap_values(name: str) -> dict[int, float]:
 
 SKIN_SHAPES = _both_sides(*_BY_FAPS)
 
-# The shapes that are taken from the template instead, where the rig has one: each with the strength that suits it.
-# Its units of these names fold and bulge the skin as FAPs cannot. Its other units pinch or overshoot.
+# Where the rig was fitted with a template, these shapes are so much of its unit and so much of the FAPs above.
+# The units fold and bulge the skin as FAPs cannot. Those that are left out pinch the lips or overshoot.
 FROM_TEMPLATE = {
-    name: strength
-    for left, strength in {
-        "mouthLeft": 1.0,
-        "mouthSmileLeft": 0.8,
-        "mouthFrownLeft": 1.0,
-        "mouthDimpleLeft": 0.8,
-        "mouthStretchLeft": 1.0,
-        "mouthShrugLower": 0.7,
-        "mouthLowerDownLeft": 1.0,
-        "mouthUpperUpLeft": 0.9,
-        "browDownLeft": 1.0,
-        "browInnerUp": 1.4,
-        "browOuterUpLeft": 1.1,
-        "cheekPuff": 0.7,
-        "cheekSquintLeft": 0.6,
-        "noseSneerLeft": 1.0,
+    name: shares
+    for left, shares in {
+        "mouthLeft": (0.7, 0.4),
+        "mouthSmileLeft": (0.55, 0.35),
+        "mouthFrownLeft": (1.0, 0.0),
+        "mouthDimpleLeft": (0.8, 0.0),
+        "mouthStretchLeft": (1.0, 0.0),
+        "mouthLowerDownLeft": (1.0, 0.0),
+        "mouthUpperUpLeft": (0.9, 0.0),
+        "browDownLeft": (0.4, 0.6),
+        "browInnerUp": (0.5, 0.7),
+        "browOuterUpLeft": (0.5, 0.55),
+        "cheekPuff": (0.75, 0.0),
+        "cheekSquintLeft": (0.5, 0.2),
+        "noseSneerLeft": (0.8, 0.25),
     }.items()
     for name in _both_sides(left)
 }
@@ -123,10 +140,10 @@ class Blend:
 
 
 BLENDS = {
-    "tongueOut": Blend({"jawOpen": 0.42, "mouthLowerDown": 0.3}, tongue=Tongue(tip=(-0.9, 2.4), level=0.6)),
+    "tongueOut": Blend({"jawOpen": 0.5, "mouthLowerDown": 0.3}, tongue=Tongue(tip=(-0.9, 2.2), level=0.8)),
     "viseme_sil": Blend({}),
-    "viseme_PP": Blend({"mouthPress": 0.6, "mouthRollLower": 0.35, "mouthRollUpper": 0.35}, "sealed"),
-    "viseme_FF": Blend({"jawOpen": 0.1, "mouthUpperUp": 0.4, "mouthRollLower": 0.3}, "lower on teeth"),
+    "viseme_PP": Blend({"mouthPress": 0.7, "mouthRollLower": 0.35, "mouthRollUpper": 0.35}, "sealed"),
+    "viseme_FF": Blend({"jawOpen": 0.1, "mouthUpperUp": 0.5, "mouthRollLower": 0.4}, "lower on teeth"),
     "viseme_TH": Blend(
         {"jawOpen": 0.24, "mouthUpperUp": 0.3, "mouthLowerDown": 0.15}, tongue=Tongue(tip=(-0.2, 0.5), level=0.5)
     ),
@@ -160,24 +177,24 @@ BLENDS = {
         {"jawOpen": 0.13, "mouthUpperUp": 0.3, "mouthLowerDown": 0.4, "mouthSmile": 0.3, "mouthStretch": 0.3},
         tongue=Tongue(hump=0.3),
     ),
-    "viseme_O": Blend({"jawOpen": 0.38, "mouthFunnel": 0.55, "mouthPucker": 0.35}),
-    "viseme_U": Blend({"jawOpen": 0.08, "mouthFunnel": 0.42, "mouthPucker": 0.8}),
+    "viseme_O": Blend({"jawOpen": 0.38, "mouthFunnel": 0.4, "mouthPucker": 0.45}),
+    "viseme_U": Blend({"jawOpen": 0.17, "mouthFunnel": 0.2, "mouthPucker": 0.95}),
     "expression_joy": Blend(
         {
-            **{"mouthSmile": 0.95, "jawOpen": 0.16, "mouthUpperUp": 0.4, "mouthLowerDown": 0.45},
-            **{"cheekSquint": 0.5, "eyeSquint": 0.5, "browOuterUp": 0.2},
+            **{"mouthSmile": 1.0, "mouthDimple": 0.15, "jawOpen": 0.2, "mouthUpperUp": 0.4, "mouthLowerDown": 0.45},
+            **{"cheekSquint": 0.5, "eyeSquint": 0.5, "browOuterUp": 0.15, "browInnerUp": 0.2},
         }
     ),
     "expression_sadness": Blend(
         {
             **{"browInnerUp": 1.1, "browDown": 0.3, "browOuterUp": -0.4, "eyeBlink": 0.15, "eyeLookDown": 0.25},
-            **{"mouthFrown": 1.0, "mouthShrugLower": 0.5},
+            **{"mouthFrown": 0.9, "mouthShrugLower": 0.4},
         },
         "sealed",
     ),
     "expression_anger": Blend(
         {
-            **{"browDown": 1.15, "browOuterUp": 0.35, "eyeWide": 0.3, "eyeSquint": 0.55, "noseSneer": 0.3},
+            **{"browDown": 1.1, "browOuterUp": 0.4, "eyeWide": 0.25, "eyeSquint": 0.55, "noseSneer": 0.25},
             **{"jawOpen": 0.03, "mouthUpperUp": 0.6, "mouthLowerDown": 1.0, "mouthStretch": 0.3, "mouthFrown": 0.2},
         }
     ),
@@ -189,8 +206,8 @@ BLENDS = {
     ),
     "expression_disgust": Blend(
         {
-            **{"noseSneer": 1.0, "browDown": 0.3, "eyeSquint": 0.8, "eyeBlink": 0.15, "cheekSquint": 0.4},
-            **{"mouthUpperUpLeft": 1.0, "mouthUpperUpRight": 0.55, "mouthFrown": 0.7, "mouthShrugLower": 0.3},
+            **{"noseSneer": 1.2, "eyeSquint": 0.8, "eyeBlink": 0.15, "cheekSquint": 0.6},
+            **{"mouthUpperUpLeft": 1.25, "mouthUpperUpRight": 0.7, "mouthFrown": 0.8, "mouthShrugLower": 0.2},
         }
     ),
     "expression_surprise": Blend(

@@ -17,11 +17,10 @@ from autorig.rig.shapes_face import Face
 
 _CELLS = 64  # of a wall, each way
 _WIDEST = 1.9  # radians from the front
-_HALF_HEIGHT = 4.0  # at the average size, like the next three
+_HALF_HEIGHT = 4.0  # at the average size, like the next two
 _SHOULDER = 0.35  # the radius of curvature with which a wall falls away beyond the teeth
 _THINNEST = 0.2  # flesh over the teeth is squeezed no thinner
-_FAR = 2.2  # flesh this far from the teeth never reaches them
-_SQUEEZE = 0.45  # the share of its further thickness that flesh keeps
+_SQUEEZE = 0.45  # the share of its further thickness that flesh keeps, up to three times the thinnest in all
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +52,10 @@ class _Wall:
         self._radii = ndimage.gaussian_filter(wall, 1)
 
         room = self.room(face.rest)
-        thinnest, far = _THINNEST * face.mouth_size, _FAR * face.mouth_size
-        self.rows = np.flatnonzero(~face.rigid & (room > -thinnest) & (room < far) & (face.lips > 0.02))
+        thinnest = _THINNEST * face.mouth_size
+        self.rows = np.flatnonzero(~face.rigid & (room > -thinnest) & (face.lips > 0.02))
         room = room[self.rows]
-        self.least = np.minimum(room, thinnest + _SQUEEZE * (room - thinnest))
+        self.least = np.minimum(room, thinnest + 2 * thinnest * np.tanh(_SQUEEZE * (room - thinnest) / (2 * thinnest)))
         self.holds = ease(room, -thinnest, 0) * ease(face.lips[self.rows], 0.02, 0.2)
 
     def _polar(self, points: Floats) -> tuple[Floats, Floats]:
