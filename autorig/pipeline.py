@@ -55,9 +55,7 @@ def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
 def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> Rig:
     said = {**tags.landmarks, **tags.points, **tags.markers}
     options.progress("Finding the face")
-    start = find_start(
-        template, source, {name: np.array(said[name]) for name in click_places(template) if name in said}
-    )
+    start = find_start(template, source, tags.landmarks, tags.points)
 
     notes: tuple[str, ...] = ()
     if options.mesh == "own" and (count := len(source.triangles)) > options.max_triangles:
@@ -87,7 +85,8 @@ def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Dr
         return template_draft(head, template_mesh(head, source, scan, colours))
     anatomy = recognise(head, source, scan, tags.parts)
     fitted = template_draft(head, whole_head(head, head.template.skin))
-    return adopt(own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy), anatomy, head, scan)
+    draft = own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy)
+    return adopt(draft, fitted, anatomy, head, scan, moved(placement.to_head, {**tags.points, **tags.markers}))
 
 
 def template_from_rig(rig: Rig) -> Template:

@@ -86,5 +86,6 @@ def rigged(model, mesh=None, said=None):
     scan = prepare_scan(mesh, mesh.vertices)
     anatomy = recognise(head, mesh, scan, {})
     own = own_head(head, mesh, scan, anatomy, complexion(head, mesh, scan))
-    draft = own_draft(template_draft(head, whole_head(head, head.template.skin)), head, own, anatomy)
-    return finish(adopt(draft, anatomy, head, scan, said), head, np.eye(4))
+    fitted = template_draft(head, whole_head(head, head.template.skin))
+    draft = own_draft(fitted, head, own, anatomy)
+    return finish(adopt(draft, fitted, anatomy, head, scan, said or {}), head, np.eye(4))

@@ -15,6 +15,7 @@ from autorig.arrays import Flags, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.parts import Role
+from autorig.template.opening import Opening
 
 _PLACES = ("left eye", "right eye", "mouth")
 
@@ -36,12 +37,14 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
     skin = np.isin(roles, (Role.SKIN, Role.INNER_MOUTH))
     void = skin & (np.bincount(source.triangle_faces, scan.sound) == 0)
     backward = np.bincount(source.triangle_faces, np.where(scan.reversed, 1, -1) * scan.sound) > 0
-    kept = ~anatomy.debris & ~void
+    backward &= roles != Role.OTHER  # shells and hair cards face as their maker meant
     repaired = _reversed(grouped, backward)
 
     template, modelled = head.template, (*anatomy.modelled_eyes, anatomy.modelled_mouth)
     rebuilt = [index for index in range(3) if not modelled[index]]
     openings = [(*template.eyes, template.mouth)[index] for index in rebuilt]
+    replaced = skin & _buried(head, source, scan, openings)
+    kept = ~anatomy.debris & ~void & ~replaced
     names = _Names(grouped.groups)
     parts = dict(anatomy.parts)
     grafted = graft(head, repaired, scan, skin & kept, ~kept, openings)
@@ -68,7 +71,7 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
         parts=parts,
         on_jaw=(*anatomy.on_jaw, names.unused(LOWER_CAVITY)),
         twins=twins,
-        notes=(*anatomy.notes, *_repairs(anatomy.debris, void, backward & kept)),
+        notes=(*anatomy.notes, *_repairs(anatomy.debris, void, replaced, backward & kept)),
         reasons=(
             *anatomy.reasons,
             *(
@@ -86,6 +89,21 @@ class _Names:
 
     def unused(self, name: str) -> str:
         return self.unused(f"{name}_added") if name in self.taken else name
+
+
+def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Flags:
+    """(F,) the separate pieces, hidden behind openings that are rebuilt, which new organs would double."""
+    count = np.bincount(scan.sheets)
+    hidden = np.bincount(scan.sheets[scan.outer], minlength=len(count)) < 0.3 * count
+    if not hidden.any() or not openings:
+        return np.zeros(len(source.sizes), bool)
+    centres = np.stack([np.bincount(scan.sheets, axis) for axis in scan.vertices[scan.triangles[:, 0]].T], axis=1)
+    centres /= np.maximum(count, 1)[:, None]
+    inside = np.zeros(len(count), bool)
+    for opening in openings:
+        room = head.scanned[opening.levels < 0]
+        inside |= ((centres > room.min(0)) & (centres < room.max(0) - (0, 0, 0.4))).all(1)
+    return np.bincount(source.triangle_faces, (hidden & inside)[scan.sheets] & scan.sound) > 0
 
 
 def _reversed(mesh: Mesh, faces: Flags) -> Mesh:
@@ -108,10 +126,11 @@ def _overlaid(mesh: Mesh, patches: Mesh) -> Mesh:
     return join([mesh, own])
 
 
-def _repairs(debris: Flags, void: Flags, backward: Flags) -> list[str]:
+def _repairs(debris: Flags, void: Flags, replaced: Flags, backward: Flags) -> list[str]:
     counts = (
         (debris, "Dropped {:,} polygons of loose debris; their vertices stay in place, unused."),
         (void, "Dropped {:,} polygons that were doubled or had collapsed."),
+        (replaced, "Replaced {:,} polygons that lay hidden behind shut eyes or lips."),
         (backward, "Reversed {:,} polygons that faced inward."),
     )
     return [text.format(faces.sum()) for faces, text in counts if faces.any()]

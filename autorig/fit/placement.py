@@ -13,14 +13,12 @@ from autorig.fit.guides import Guides, make_guides
 from autorig.fit.register import Registration, register
 from autorig.fit.retag import draw_rims, slide_points
 from autorig.fit.scan import Scan, prepare_scan
-from autorig.fit.start import Start
+from autorig.fit.start import Positions, Start
 from autorig.mesh.colour import has_colour
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.template.record import Template
-
-Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
 
 _CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
 _CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may end up from its click, or from the painted brow

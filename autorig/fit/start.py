@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.detect import Detection, find_face
 from autorig.fit.guides import align_detection
-from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection
+from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
 from autorig.mesh.fields import ease
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.template.record import Template
+
+Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
 
 HOW_TO_CLICK = (
     "Click left_eye_outer, right_eye_outer, nose_tip, left_mouth_corner and right_mouth_corner in any 3D viewer, "
@@ -27,19 +30,22 @@ class Start:
     detection: Detection | None  # if the detector had to find the face
 
 
-def find_start(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> Start:
-    """`clicks` are (3,) positions on the outside of the head, in the input's coordinates."""
-    if len(clicks) >= ENOUGH_CLICKS:
-        return Start(align(template, mesh, clicks), None)
-    too_few = f"too few landmarks ({len(clicks)}, where {ENOUGH_CLICKS} are needed), and " if clicks else ""
+def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: Positions) -> Start:
+    """Positions are in the input's coordinates. Corrections may all lie in one area, so they align last."""
+    places = click_places(template)
+    said = {name: np.array(position) for name, position in {**clicks, **corrections}.items() if name in places}
+    if len(places.keys() & clicks.keys()) < ENOUGH_CLICKS and template.detector:
+        detection = find_face(mesh, dict(islice(said.items(), ENOUGH_CLICKS - 1)))
+        if detection:
+            to_template = align_detection(template, detection)
+            check_against_detection(template, mesh, to_template, said)
+            return Start(to_template, detection)
+    if len(said) >= ENOUGH_CLICKS:
+        return Start(align(template, mesh, said), None)
+    too_few = f"too few landmarks ({len(said)}, where {ENOUGH_CLICKS} are needed), and " if said else ""
     if not template.detector:
         raise InputError(f"{too_few}this template cannot find a face by itself.\n{HOW_TO_CLICK}")
-    detection = find_face(mesh, clicks)
-    if detection is None:
-        raise InputError(f"{too_few}no human face was found{' near them' if clicks else ''}.\n{HOW_TO_CLICK}")
-    to_template = align_detection(template, detection)
-    check_against_detection(template, mesh, to_template, clicks)
-    return Start(to_template, detection)
+    raise InputError(f"{too_few}no human face was found{' near them' if said else ''}.\n{HOW_TO_CLICK}")
 
 
 def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:

@@ -17,17 +17,16 @@ from autorig.rig.modelled_mouth import adopt_mouth
 from autorig.rig.part_maps import head_maps
 
 
-def adopt(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats] | None = None) -> Draft:
+def adopt(draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
     """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it.
 
-    Points and markers that the user corrected stay at their (3,) positions in `said`.
+    `fitted` is the template's draft. Points and markers that the user corrected stay at their (3,) positions in `said`.
     """
     if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
         return draft
-    said = said or {}
     draft = adopt_eyes(draft, anatomy, scan, said)
     if anatomy.lips is not None:
-        draft = adopt_lips(draft, anatomy, anatomy.lips, head, scan)
+        draft = adopt_lips(draft, fitted, anatomy, anatomy.lips, head, scan)
         draft = corrected(draft, said, INNER_LIP_POINTS)
     draft = adopt_mouth(draft, anatomy, head, scan, said)
     vertices = draft.mesh.vertices

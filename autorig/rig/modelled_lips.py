@@ -9,7 +9,6 @@ from autorig.anatomy.head import Head
 from autorig.anatomy.parts import Anatomy
 from autorig.anatomy.parts_eyes import Rims
 from autorig.anatomy.parts_lips import Lips, fitted_lips, rim_distance
-from autorig.anatomy.template_mesh import whole_head
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface
@@ -18,7 +17,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
-from autorig.rig.assembly import Draft, template_draft
+from autorig.rig.assembly import Draft
 from autorig.rig.modelled_cavity import has_cavity, with_cavity
 from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of
 
@@ -30,7 +29,7 @@ _PRESS = 0.006  # by which each lip passes the line where they meet
 _PAIRS = (("2.7", "2.9"), ("2.2", "2.3"), ("2.6", "2.8"))
 
 
-def adopt_lips(draft: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Scan) -> Draft:
+def adopt_lips(draft: Draft, fitted: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Scan) -> Draft:
     """Each lip takes its maps from the same lip of the template, rim to rim and corner to corner."""
     rows, lower, inside, distance = _lip_vertices(anatomy, lips, scan)
     carry = _binding(head, lips.rims, scan.vertices[rows], lower, inside, distance)
@@ -42,7 +41,7 @@ def adopt_lips(draft: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Sca
         reason = f"mouth: the lips stay {10 * left_open:.1f} mm apart at rest; model them shut, or use --mesh template"
         draft = replace(draft, reasons=(*draft.reasons, reason))
 
-    fitted, maps = template_draft(head, whole_head(head, head.template.skin)), dict(draft.maps)
+    maps = dict(draft.maps)
     for number in FLESH_FAPS:
         if FAPS[number].point in draft.points:
             columns = columns_of(maps[number], len(draft.mesh.vertices))

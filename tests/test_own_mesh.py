@@ -1,0 +1,99 @@
+"""Grafting eyes and a mouth onto a user's scan."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import autorig
+from autorig.formats.template_folder import generic_template
+from autorig.mesh.cutting import chains, cut_away, stitch
+from autorig.mesh.material import Material, Texture
+from autorig.mesh.normals import area_vectors
+from autorig.mesh.record import Mesh, join
+from autorig.mesh.topology import consistent_winding, unique_edges, weld
+from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.pipeline import Options, fit_mesh
+from autorig.rig.record import Tags
+from autorig.synthetic import scan_like_head
+from autorig.template.teeth import dental_arches
+from tests.gltf_validator import validate
+from tests.scans import faces_with_role, in_input
+
+
+def fit(mesh, head, **tags):
+    clicks = {name: tuple(head.points[name]) for name in FIVE_CLICKS}
+    return fit_mesh(mesh, Tags(landmarks=clicks, **tags), generic_template(), Options())
+
+
+def test_a_cut_and_its_stitching_leave_the_area_whole():
+    x, y = np.mgrid[-2:2:14j, -2:2:14j].reshape(2, -1)
+    first = np.flatnonzero((x < 2) & (y < 2))
+    grid = Mesh.from_faces(np.c_[x, y, 0 * x], first[:, None] + np.array([0, 14, 15, 1]), uvs=np.c_[x, y])
+    everywhere = np.ones(len(grid.sizes), bool)
+    cut = cut_away(grid, np.hypot(x, y) - 1.3, np.arange(len(x)), everywhere, ~everywhere)
+    assert np.allclose(cut.mesh.uvs[cut.mesh.corner_uvs], cut.mesh.vertices[cut.mesh.corners, :2])
+
+    turn = np.arange(40) * 2 * np.pi / 40
+    loop = np.c_[np.cos(turn), np.sin(turn), 0 * turn]
+    (run,) = chains(cut.segments)
+    strip = area_vectors(np.vstack([cut.mesh.vertices, loop[::-1]]), stitch(cut.mesh.vertices, run, loop))[:, 2]
+    assert strip.min() > 0
+    left = area_vectors(cut.mesh.vertices, cut.mesh.triangles)[:, 2].sum()
+    assert left + strip.sum() + 20 * np.sin(2 * np.pi / 40) == pytest.approx(16)
+
+
+def test_the_patches_are_joined_without_a_crack(own_rig):
+    triangles = own_rig.triangles[faces_with_role(own_rig, Role.SKIN, Role.INNER_MOUTH)[own_rig.mesh.triangle_faces]]
+    triangles = weld(own_rig.vertices, triangles, 1e-5)[triangles]
+    edges, shared = unique_edges(triangles)
+    on_face = np.linalg.norm(own_rig.vertices[edges[:, 0]] - own_rig.position("9.15"), axis=1) < 8
+    assert set(shared[on_face]) == {2}
+    flipped, sheets = consistent_winding(triangles)
+    assert not flipped.any()
+    assert sheets.max() == 0
+
+
+def test_a_bust_stays_of_one_material_and_its_buried_teeth_are_replaced():
+    head = scan_like_head(2, triangles=20_000, coloured=False, posed=False)
+    buried = dental_arches().upper
+    plain = Mesh.from_faces(0.8 * buried.vertices + head.points["2.2"] - (0, 0, 1.2), buried.triangles, group="scan")
+    rig = fit(join([head.mesh, plain]), head)
+    assert len(rig.mesh.materials) == 1
+    teeth = rig.triangles[faces_with_role(rig, Role.UPPER_TEETH)[rig.mesh.triangle_faces]]
+    own, skin = len(head.mesh.vertices), rig.mesh.vertices_of(faces_with_role(rig, Role.SKIN))
+    assert not skin[own : own + len(plain.vertices)].any()
+    assert len(np.unique(teeth)) == len(buried.vertices)
+
+
+def test_tiles_normal_maps_and_several_materials_survive_into_every_file(head, tmp_path):
+    bumps = Texture.from_pixels("bumps", np.full((8, 8, 3), (128, 128, 255), np.uint8))
+    face = replace(head.mesh.materials[0], name="face", normal_map=bumps)
+    behind = head.mesh.vertices[head.mesh.corners[head.mesh.starts], 2] < -8
+    mesh = replace(
+        head.mesh,
+        uvs=head.mesh.uvs + np.array([2, 1]),
+        materials=(face, Material(name="eye", colour=(0.1, 0.2, 0.9))),
+        face_materials=behind.astype(int),
+    )
+    autorig.save(fit(mesh, head), tmp_path)
+    assert validate(tmp_path / "head.glb") == []
+    assert bumps.data in (tmp_path / "head.glb").read_bytes()
+    for loaded in (autorig.load(tmp_path).mesh, autorig.load(tmp_path / "output.xml").mesh):
+        materials = {material.name: material for material in loaded.materials}
+        assert materials["face"].normal_map.data == bumps.data
+        assert materials["face"].texture.data == face.texture.data
+        assert materials["eye"].colour == pytest.approx((0.1, 0.2, 0.9), abs=1e-3)
+        assert materials["eye_added"].texture
+        on_face = np.repeat(loaded.face_materials == list(materials).index("face"), loaded.sizes)
+        assert loaded.uvs[loaded.corner_uvs[on_face], 0].min() >= 2 - 1e-4
+
+
+def test_corrections_in_one_area_are_kept_without_any_click(own_rig, head):
+    wanted = {name: own_rig.position(name) for name in ("8.1", "8.9", "8.10", "2.2")}
+    wanted["8.1"] = (wanted["8.1"] + own_rig.position("9.15")) / 2
+    said = {name: tuple(in_input(own_rig, position)) for name, position in wanted.items()}
+    rig = fit_mesh(head.mesh, Tags(points=said), generic_template(), Options())
+    for name, position in said.items():
+        assert np.linalg.norm(in_input(rig, rig.position(name)) - position) < 0.08
