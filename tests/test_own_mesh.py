@@ -7,6 +7,7 @@ import pytest
 
 import autorig
 from autorig.formats.template_folder import generic_template
+from autorig.mesh.closest import Surface
 from autorig.mesh.cutting import chains, cut_away, stitch
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.normals import area_vectors
@@ -19,7 +20,7 @@ from autorig.rig.record import Tags
 from autorig.synthetic import scan_like_head
 from autorig.template.teeth import dental_arches
 from tests.gltf_validator import validate
-from tests.scans import faces_with_role, in_input
+from tests.scans import area_in_view, faces_with_role, in_input
 
 
 def fit(mesh, head, **tags):
@@ -92,8 +93,17 @@ def test_tiles_normal_maps_and_several_materials_survive_into_every_file(head, t
 
 def test_corrections_in_one_area_are_kept_without_any_click(own_rig, head):
     wanted = {name: own_rig.position(name) for name in ("8.1", "8.9", "8.10", "2.2")}
-    wanted["8.1"] = (wanted["8.1"] + own_rig.position("9.15")) / 2
+    higher = (wanted["8.1"] + own_rig.position("9.15")) / 2
+    wanted["8.1"] = Surface(own_rig.vertices, own_rig.triangles).point_near(higher).of(own_rig.vertices)
     said = {name: tuple(in_input(own_rig, position)) for name, position in wanted.items()}
     rig = fit_mesh(head.mesh, Tags(points=said), generic_template(), Options())
     for name, position in said.items():
         assert np.linalg.norm(in_input(rig, rig.position(name)) - position) < 0.08
+
+
+def test_a_corrected_lid_sets_how_far_a_shut_eye_opens():
+    head = scan_like_head(2, triangles=20_000, shut_eyes=True, posed=False)
+    wanted = head.points["3.1"] + (0, 0.2, 0)
+    rig = fit(head.mesh, head, points={"3.1": tuple(wanted)})
+    assert in_input(rig, rig.position("3.1"))[1] == pytest.approx(wanted[1], abs=0.05)
+    assert area_in_view(rig, rig.pose({19: 1024}), "3.5", Role.LEFT_EYE) < 0.02

@@ -1,5 +1,6 @@
 """Eyeballs for a fitted head, and lids that open and shut over them. Lengths are cm, at the template's size."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from autorig.arrays import Floats
 from autorig.mesh.fields import ease
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, fit_similarity, transform
+from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.template.eyeball import PUPIL_RADIUS
 from autorig.template.lids import Ball, seat_ball, settle_lid, shut_lid, wrap_lids
 from autorig.template.opening import Opening
@@ -31,17 +33,23 @@ class Eye:
 
 
 def fit_eye(
-    template: Template, side: int, vertices: Floats, shut: bool, centre: Floats | None, pupil: Floats | None
+    template: Template, side: int, vertices: Floats, shut: bool, said: Mapping[str, Floats]
 ) -> tuple[Floats, Eye]:
     """The (V, 3) skin with this eye (0 is the left) open and its lids on a new ball.
 
-    A (3,) centre is kept as it is, and a pupil as it is seen along the gaze.
+    Of the (3,) positions in `said`, the eye's centre is kept as it is and its pupil as it is seen along the gaze.
+    A shut eye opens as far as its upper lid's point.
     """
+    lid_name = ("3.1", "3.2")[side]
+    centre, pupil = said.get((LEFT_EYE_CENTER, RIGHT_EYE_CENTER)[side]), said.get(("3.5", "3.6")[side])
     opening = template.eyes[side]
     shown = template.vertices + shut * template.blinks[side]
     lids = opening.rings[opening.depth : opening.depth + 9].ravel()
     carry = fit_similarity(shown[lids], vertices[lids])
-    opened = _widened(vertices - shut * _OPENED * template.blinks[side] @ carry[:3, :3].T, opening)
+    travel = -template.blinks[side] @ carry[:3, :3].T
+    asked = (said[lid_name] - template.position(lid_name, vertices))[1] if lid_name in said else 0
+    amount = asked / template.position(lid_name, travel)[1] if asked > _LEAST_GAP / 2 else _OPENED
+    opened = _widened(vertices + shut * amount * travel, opening)
     ball = _ball(template, side, opened, carry)
     ball = seat_ball(opened, opening, ball)
     if pupil is not None and not shut:

@@ -52,8 +52,8 @@ def furnish(
 ) -> Head:
     """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `said`."""
     neutral = seal_lips(scanned, template.mouth)
-    neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), said.get(LEFT_EYE_CENTER), said.get("3.5"))
-    neutral, right = fit_eye(template, 1, neutral, bool(shut[1]), said.get(RIGHT_EYE_CENTER), said.get("3.6"))
+    neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), said)
+    neutral, right = fit_eye(template, 1, neutral, bool(shut[1]), said)
     skin = OuterSkin(template, neutral)
     ball, arches, generated_tongue = eyeball(), dental_arches(), tongue()
     bite = place_bite(template, neutral, skin, np.vstack([arches.upper.vertices, arches.lower.vertices]))

@@ -1,7 +1,8 @@
 """The whole fit, from an input and what the user said about it to the template lying on it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.template.record import Template
+
+UPPER_LIDS = ("3.1", "3.2")
 
 _CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
 _CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may end up from its click, or from the painted brow
@@ -41,6 +44,10 @@ def moved(matrix: Floats, positions: Positions) -> dict[str, Floats]:
     return {name: transform(matrix, np.array(position)) for name, position in positions.items()}
 
 
+def _without(positions: Positions, names: Container[str]) -> Positions:
+    return {name: np.array(position) for name, position in positions.items() if name not in names}
+
+
 def place_template(
     template: Template, source: Mesh, start: Start, clicks: Positions, corrections: Positions
 ) -> Placement:
@@ -48,9 +55,9 @@ def place_template(
     to_template = start.to_template
     scan = prepare_scan(source, transform(to_template, source.vertices))
     detection = _detection(template, source, scan, start)
-    uncorrected = {name: click for name, click in moved(to_template, clicks).items() if name not in corrections}
-    anchors = anchor_clicks(template, uncorrected, _CLICK_ERROR)
-    anchors += anchor_clicks(template, moved(to_template, corrections), _CORRECTION_ERROR)
+    anchors = anchor_clicks(template, moved(to_template, _without(clicks, corrections)), _CLICK_ERROR)
+    # A correction is made on the neutral face, where the upper lids may have been opened.
+    anchors += anchor_clicks(template, moved(to_template, _without(corrections, UPPER_LIDS)), _CORRECTION_ERROR)
     guides = make_guides(template, detection, to_template, anchors) if detection else None
     registration = register(
         template,
@@ -58,7 +65,7 @@ def place_template(
         anchors,
         guides,
         source if has_colour(source) else None,
-        _lid_hint(template, detection, moved(to_template, {**clicks, **corrections})),
+        _lid_hint(template, detection, moved(to_template, clicks)),
     )
 
     squaring = square_frame(template, registration.vertices)
@@ -73,7 +80,7 @@ def place_template(
     for said, slack in (
         (guides.brows if guides else {}, _BROW_SLACK),
         (moved(to_head, clicks), _CLICK_SLACK),
-        (moved(to_head, corrections), 0),
+        (moved(to_head, _without(corrections, list(compress(UPPER_LIDS, registration.shut)))), 0),
     ):
         vertices = draw_rims(template, vertices, said, slack)
         points = slide_points(template, vertices, points, said, slack)
