@@ -26,14 +26,14 @@ _PROPORTIONS = (
 )
 
 
-def shape_doubts(head: Head, placement: Placement) -> Iterator[Doubt]:
+def shape_doubts(head: Head, placement: Placement, *, human: bool) -> Iterator[Doubt]:
     yield from _eye_states(head, placement.registration.openness)
     parted = level(float(lip_gap(head.scanned, head.template.mouth).max()), 0.05, 0.25)
     if placement.guides:
         parted = max(parted, level(placement.guides.lip_gap, 0.2, 0.35))
     yield Doubt(MOUTH, parted, PARTED, placing=False)
     yield from _symmetry(head)
-    if head.template.human:
+    if human:
         yield from _proportions(head, placement.registration.strain)
         yield from expression_doubts(head)
 

@@ -70,7 +70,7 @@ def _probes(template: Template) -> _Probes:
     return _Probes(chosen, areas, sizes[chosen], normals, cdist(places, places, "sqeuclidean").astype(np.float32))
 
 
-def surface_doubts(head: Head, scan: Scan) -> Iterator[Doubt]:
+def surface_doubts(head: Head, scan: Scan, *, human: bool) -> Iterator[Doubt]:
     probes = _probes(head.template)
     places = scan.places(head.scanned[probes.vertices])
     missing = places.on_border & (places.distances > _APART)
@@ -78,7 +78,9 @@ def surface_doubts(head: Head, scan: Scan) -> Iterator[Doubt]:
         yield Doubt(area, share / _LIMITS[area].missing, "the scan has a hole here; fill it, or check the points")
     yield from _from_the_front(head, scan, probes)
     yield from _too_little_detail(scan, probes, places, missing)
-    yield from _wrong_detail(head, probes, places, missing)
+    if human:
+        yield from _lumps(head, probes)
+    yield from _roughness(head, probes, places, missing)
 
 
 def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
@@ -116,18 +118,19 @@ def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Fla
         yield Doubt(area, level(creases, usual, least), "the surface hardly shows its shape; check the points here")
 
 
-def _wrong_detail(head: Head, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
-    template = head.template
-    normals = vertex_normals(head.scanned, template.control_triangles)[probes.vertices]
+def _lumps(head: Head, probes: _Probes) -> Iterator[Doubt]:
+    offsets = probes.detail((head.neutral - head.template.vertices)[probes.vertices], _LUMP)
+    for area, square in probes.means((offsets * probes.normals).sum(1) ** 2).items():
+        cause, limit = "a beard" if area in (MOUTH, CHIN, *CHEEKS) else "glasses or hair", _LIMITS[area].lumps
+        fault = f"it is not shaped like bare skin, as with {cause}; check the points here"
+        yield Doubt(area, level(np.sqrt(square), limit / 2, limit), fault)
+
+
+def _roughness(head: Head, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
+    normals = vertex_normals(head.scanned, head.template.control_triangles)[probes.vertices]
     degrees = probes.means(np.degrees(np.arccos((normals * places.normals).sum(1).clip(-1, 1))) * ~missing)
     gaps = probes.means(places.distances * ~missing)
-    offsets = probes.detail((head.neutral - template.vertices)[probes.vertices], _LUMP)
-    lumps = probes.means((offsets * probes.normals).sum(1) ** 2)
-    for area, limits in _LIMITS.items():
-        if template.human:
-            cause = "a beard" if area in (MOUTH, CHIN, *CHEEKS) else "glasses or hair"
-            lumpy = level(np.sqrt(lumps[area]), limits.lumps / 2, limits.lumps)
-            yield Doubt(area, lumpy, f"it is not shaped like bare skin, as with {cause}; check the points here")
+    for area in AREAS:
         yield Doubt(area, level(degrees[area], 8, 19), "the surface is rough or has spikes; smooth it")
         yield Doubt(area, level(gaps[area], 0.02, 0.08), "the template did not reach the surface; click points here")
 

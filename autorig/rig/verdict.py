@@ -31,9 +31,11 @@ def judged(rig: Rig, head: Head, placement: Placement) -> Rig:
 def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
     """Causes come before their effects."""
     clicks, corrections = (moved(placement.to_head, each) for each in (rig.tags.landmarks, rig.tags.points))
-    yield from surface_doubts(head, placement.scan)
-    yield from shape_doubts(head, placement)
+    # Where the detector sees no human face, that one reason says more than a beard or a smile would.
+    human = head.template.human and (placement.detection is not None or not head.template.detector)
+    yield from surface_doubts(head, placement.scan, human=human)
     yield from landmark_doubts(head, placement.detection, clicks, corrections)
+    yield from shape_doubts(head, placement, human=human)
     yield from pose_doubts(rig, placement.to_head @ np.linalg.inv(rig.to_rig))
 
 
