@@ -17,7 +17,7 @@ from autorig.arrays import Floats
 from autorig.formats.glb import GlbAnimation, write_glb
 from autorig.formats.morph_targets import morph_targets
 from autorig.motion.clip import Clip, Frame
-from autorig.motion.engine import Player
+from autorig.motion.engine import JAW_SHAPE, Player
 from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME, FULL_VALUE, RADIANS_A_VALUE
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.rig.record import Rig
@@ -71,12 +71,12 @@ class _KeyMaker:
 
     def __init__(self, player: Player) -> None:
         self.player, rig, clip = player, player.rig, player.clip
-        moves = clip.faps.any(0)
+        moves = np.asarray(clip.faps.any(0))
         # Contact may call on FAPs of the lips (groups 2 and 8) and the lids (3) that the clip leaves alone.
         faps = [
             fap.name for fap in FAPS.values() if fap.kind != "rotate" and (moves[fap.number] or fap.group in (2, 3, 8))
         ]
-        targets = list(morph_targets(rig, (), [*faps, *clip.shapes]))
+        targets = list(morph_targets(rig, (), [*faps, *clip.shapes, JAW_SHAPE]))
         self.names = [target.name for target in targets]
         cells = [(3 * target.vertices[:, None] + np.arange(3)).ravel() for target in targets]
         self.offsets = sparse.csc_array(  # (3 V, N)

@@ -19,6 +19,7 @@ _FLAGS = 68
 _HIGH_LEVEL_VALUES = {1: 4, 2: 6}
 _BYTES = 500 * 1024**2  # an hour of every FAP at 100 frames a second is less
 _LARGEST = 1e9
+_AGAIN = "It may have been cut short: save or copy it again."
 
 _Line = tuple[int, str]  # its number, and its text
 
@@ -75,7 +76,7 @@ def read_fap_stream(path: Path) -> Clip:
     if (broken := ~(np.abs(faps) < _LARGEST)).any():
         first = int(broken.any(1).argmax())
         warnings.append(f"{where(first)}: a value is infinite, huge or not a number. The one before it was kept.")
-        for index in np.flatnonzero(broken.any(1)):
+        for index in np.flatnonzero(broken.any(1)).tolist():
             faps[index, broken[index]] = faps[index - 1, broken[index]] if index else 0
     warnings += absurd_values(faps, where)
     if span > count:
@@ -84,9 +85,6 @@ def read_fap_stream(path: Path) -> Clip:
         shapes = {name: np.interp(wanted, places, track) for name, track in shapes.items()}
     sent = frozenset(number for mask in masks.values() for number in mask.low_level)
     return Clip(rate=rate, faps=faps, sent=sent, shapes=shapes, warnings=tuple(warnings), is_stream=True)
-
-
-_AGAIN = "It may have been cut short: save or copy it again."
 
 
 def _header(path: Path, line: _Line) -> tuple[float, int]:

@@ -18,6 +18,7 @@ from autorig.motion.mixer import Blinks, HeadMotion, Mixer, bake
 from autorig.motion.speech import Segment, is_known, is_vowel, speech_clip
 
 _SPEECH_RATE = 100.0
+_LEAD_IN = 0.2  # seconds: lips start to move before a sentence's first sound
 _DEEPEST, _MOST_PLACED, _MOST_WARNINGS = 30, 200_000, 30
 _VOWEL_MS, _CONSONANT_MS = 120, 80
 _TOP_ONLY = ("animate", "sentence", "check", "rate", "automatic")
@@ -139,22 +140,10 @@ def _perform(script: _Script) -> Clip:
     placed = _placed(script, script.top, blocks)
     moves = [each for each, _ in placed if isinstance(each, Move)]
     sentences = [(each, block) for each, block in placed if isinstance(each, Spoken)]
-    count = max(each.last for each, _ in placed) + 1
     check_duration(sum(block.segments[-1].end for _, block in sentences), placed[-1][0].origin)
-
-    clip = keyframed(moves, count, script.rate)
+    clip = keyframed(moves, max(0, *(each.last for each, _ in placed)) + 1, script.rate)
     if sentences or script.automatic:
-        mixer, length = Mixer(), clip.duration
-        mixer.add(clip)
-        speeches = {
-            name: speech_clip(blocks[name].segments, _SPEECH_RATE) for name in {block.name for _, block in sentences}
-        }
-        for sentence, block in sentences:
-            mixer.add(speeches[block.name], at=sentence.first / script.rate)
-        for kind in sorted(script.automatic):
-            mixer.add(Blinks(duration=length) if kind == "blinks" else HeadMotion(duration=length))
-        clip = bake(mixer, length, script.rate)
-
+        clip = _layered(script, clip, sentences)
     found = (
         f"{move.origin} opens what it says to close: its value is how open the part ends up."
         for move in backward(moves)
@@ -165,12 +154,32 @@ def _perform(script: _Script) -> Clip:
     return replace(clip, warnings=(*warnings, *remarks[:_MOST_WARNINGS], *more, *clip.warnings))
 
 
+def _layered(script: _Script, moves: Clip, sentences: list[tuple[Spoken, _Block]]) -> Clip:
+    """The moves, with the sentences and what is automatic mixed in."""
+    mixer, speeches, length = Mixer(), {}, moves.duration
+    for sentence, block in sentences:
+        if block.name not in speeches:
+            later = [replace(each, start=each.start + _LEAD_IN, end=each.end + _LEAD_IN) for each in block.segments]
+            speeches[block.name] = speech_clip(later, _SPEECH_RATE)
+        start = sentence.first / script.rate - _LEAD_IN
+        mixer.add(speeches[block.name], at=start)
+        length = max(length, start + speeches[block.name].duration)
+        check_duration(length, sentence.origin)
+    mixer.add(moves.resampled(moves.rate, length + 1 / moves.rate))
+    for kind in sorted(script.automatic):
+        mixer.add(Blinks(duration=length) if kind == "blinks" else HeadMotion(duration=length))
+    return bake(mixer, length, script.rate)
+
+
 def _place_in_turn(script: _Script, blocks: dict[str, _Block]) -> None:
-    frame = 1
+    frame, total = 1, 0
     for block in script.blocks.values():
         add = _Add(block.name, frame, block.line)
         script.top.steps.append(add)
-        frame = max(each.last for each, _ in _placed(script, _Block("", 0, steps=[add]), blocks)) + 1
+        placed = _placed(script, _Block("", 0, steps=[add]), blocks)
+        frame, total = max(each.last for each, _ in placed) + 1, total + len(placed)
+        if total > _MOST_PLACED:  # which placing them all will report
+            return
 
 
 def _placed(script: _Script, top: _Block, blocks: dict[str, _Block]) -> list[tuple[Move | Spoken, _Block]]:

@@ -1,13 +1,19 @@
 """Plays frames and clips on a rig."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from autorig.arrays import Floats
 from autorig.motion.clip import SHUT_LIPS, Clip, Frame
 from autorig.motion.layers import ease
 from autorig.motion.lips import OUTER_TWIN, completed
+from autorig.motion.poser import Poser
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
+from autorig.mpeg4.shapes import EXPRESSIONS, VISEMES
 from autorig.rig.record import Rig
+
+JAW_SHAPE = "jawOpen"  # the one shape that the engine may add to a frame
 
 # Five gaps: the middle, left and right of the mouth, and each eye. Their upper and lower points, and the FAPs of those.
 _UPPER_POINTS, _LOWER_POINTS = ("2.2", "2.6", "2.7", "3.1", "3.2"), ("2.3", "2.8", "2.9", "3.3", "3.4")
@@ -16,15 +22,25 @@ _LIPS, _LIDS = slice(0, 3), slice(3, 5)
 _BLINKS = ("eyeBlinkLeft", "eyeBlinkRight")
 _SEAL_FROM, _SEAL_BY = 0.6, 0.9  # weights of the shape for p, b and m
 _UPPER_SHARE = 0.4  # of a correction to the lips; the lower lip makes the rest
+_FULL_SPEECH = 0.6  # the visemes' total weight at which speech has the mouth
+_YIELDED = 0.6  # of the parting that an expression gives the lips, beyond its jaw's
+
+
+@dataclass(frozen=True, eq=False)
+class _Effect:
+    """What a shape does at weight 1."""
+
+    opening: Floats  # (5,) of the gaps, as FAP values
+    chin_drop: float  # cm
 
 
 class Engine:
     """Poses one rig, a frame at a time. Lips never cross and meet on p, b and m; a blink shuts even a staring eye."""
 
     def __init__(self, rig: Rig) -> None:
-        self.rig = rig
+        self.rig, self._poser = rig, Poser(rig)
         self._rest_gaps = self._gaps(rig.vertices)
-        self._shape_gaps: dict[str, Floats] = {}
+        self._effects: dict[str, _Effect] = {}
 
     def vertices(self, frame: Frame) -> Floats:
         """(V, 3) cm."""
@@ -32,30 +48,43 @@ class Engine:
 
     def pose(self, frame: Frame) -> Floats:
         """(V, 3) cm, with no regard for contact."""
-        faps = {number: value for number, value in enumerate(frame.faps.tolist()) if value}
-        return self.rig.pose(faps, {name: weight for name, weight in frame.shapes.items() if weight})
+        return self._poser.pose(frame)
 
     def settled(self, frame: Frame) -> Frame:
-        """The frame with its lip and lid FAPs corrected for contact on this rig."""
-        faps, blinks = frame.faps.copy(), np.array([frame.shapes.get(name, 0) for name in _BLINKS])
+        """The frame with its jaw, lips and lids corrected for speech and for contact on this rig."""
+        faps, shapes = frame.faps.copy(), dict(frame.shapes)
+        yielded = self._yield_to_speech(shapes)
         opened = -faps[_UPPER_FAPS] - faps[_LOWER_FAPS]
-        for name, weight in frame.shapes.items():
+        for name, weight in shapes.items():
             if weight and name not in _BLINKS:
-                opened += weight * self._opening(name)
+                opened += weight * self._effect(name).opening
+        room = opened + self._rest_gaps.clip(0)
 
-        excess = (opened + self._rest_gaps.clip(0))[_LIPS]
-        seal = ease((frame.shapes.get(SHUT_LIPS, 0) - _SEAL_FROM) / (_SEAL_BY - _SEAL_FROM))
-        closing = np.where(excess < 0, excess, seal * excess)
+        seal = ease((shapes.get(SHUT_LIPS, 0) - _SEAL_FROM) / (_SEAL_BY - _SEAL_FROM))
+        closing = room[_LIPS] - (1 - seal) * (room[_LIPS] - yielded).clip(0)
         for numbers, share in ((_UPPER_FAPS[_LIPS], _UPPER_SHARE), (_LOWER_FAPS[_LIPS], 1 - _UPPER_SHARE)):
             faps[numbers] += share * closing
             faps[[OUTER_TWIN[number] for number in numbers]] += share * closing
 
         # A blink's shape closes the gap of the neutral eye, so the upper lid takes back what else has changed that.
-        faps[_UPPER_FAPS[_LIDS]] += blinks.clip(0, 1) * opened[_LIDS]
-        if frame.shapes:  # the rig itself stops lids that only FAPs move
-            crossing = (opened + self._rest_gaps.clip(0))[_LIDS].clip(max=0)
-            faps[_UPPER_FAPS[_LIDS]] += (1 - blinks.clip(0, 1)) * crossing
-        return Frame(faps, frame.shapes)
+        blinks = np.clip([shapes.get(name, 0) for name in _BLINKS], 0, 1)
+        faps[_UPPER_FAPS[_LIDS]] += blinks * opened[_LIDS] + (1 - blinks) * room[_LIDS].clip(max=0)
+        return Frame(faps, shapes)
+
+    def _yield_to_speech(self, shapes: dict[str, float]) -> Floats:
+        """Take the expressions' jaw out of `shapes` while visemes act. Returns (3,) how far the lips should close too.
+
+        Else a smile's parted lips would add to every sound, and f, s and u would gape.
+        """
+        speaking = ease(sum(shapes.get(name, 0) for name in VISEMES[1:]) / _FULL_SPEECH)
+        closing = np.zeros(3)
+        for name in EXPRESSIONS:
+            if weight := speaking * shapes.get(name, 0):
+                feeling, jaw = self._effect(name), self._effect(JAW_SHAPE)
+                share = max(feeling.chin_drop / jaw.chin_drop, 0) if jaw.chin_drop > 0 else 0
+                shapes[JAW_SHAPE] = shapes.get(JAW_SHAPE, 0) - weight * share
+                closing += weight * _YIELDED * (feeling.opening - share * jaw.opening)[_LIPS].clip(0)
+        return closing
 
     def _gaps(self, vertices: Floats) -> Floats:
         """(5,) as FAP values."""
@@ -65,10 +94,12 @@ class Engine:
         )
         return np.asarray((upper - lower) * FULL_VALUE / [self.rig.fapu[FAPS[number].unit] for number in _UPPER_FAPS])
 
-    def _opening(self, shape: str) -> Floats:
-        if shape not in self._shape_gaps:
-            self._shape_gaps[shape] = self._gaps(self.pose(Frame(shapes={shape: 1}))) - self._rest_gaps
-        return self._shape_gaps[shape]
+    def _effect(self, shape: str) -> _Effect:
+        if shape not in self._effects:
+            posed = self.rig.pose(shapes={shape: 1})
+            drop = self.rig.position("2.1")[1] - self.rig.position("2.1", posed)[1]
+            self._effects[shape] = _Effect(self._gaps(posed) - self._rest_gaps, float(drop))
+        return self._effects[shape]
 
 
 class Player:

@@ -101,7 +101,7 @@ def conflicts(moves: Sequence[Move], sentences: Sequence[Spoken]) -> Iterator[st
     firsts, lasts = np.array([(each.first, each.last) for each in spoken]).reshape(-1, 2).T
     for move in moves:
         if move.action.feature is MOUTH:
-            for index in np.flatnonzero((firsts < move.last) & (lasts > move.first)):
+            for index in np.flatnonzero((firsts < move.last) & (lasts > move.first)).tolist():
                 yield _clash(move, spoken[index], "pull the mouth in opposing directions")
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from autorig.motion.clip import Clip
 
 # Each inner lip FAP, and the outer one that moves the same part of the lip the same way.
@@ -21,7 +23,7 @@ def completed(clip: Clip) -> Clip:
     the jaw follows the lower lip, and the sides of a lip follow its middle.
     """
     faps, sent = clip.faps.copy(), set(clip.sent)
-    moves = faps.any(0)
+    moves = np.asarray(faps.any(0))
     for inner, outer in OUTER_TWIN.items():
         if moves[inner] != moves[outer]:
             faps[:, inner] = faps[:, outer] = faps[:, inner] + faps[:, outer]

@@ -25,9 +25,10 @@ def low_level(rig: Rig, clip: Clip) -> Clip:
     if clip.is_stream and not clip.shapes:
         return clip
     player = Player(rig, clip if clip.is_stream else clip.resampled(_RATE))
-    faps = np.array([player.frame(time).faps for time in player.clip.times])
-    if player.clip.shapes:
-        faps += np.array(list(player.clip.shapes.values())).T @ shape_faps(rig, list(player.clip.shapes))
+    frames = [player.frame(time) for time in player.clip.times]
+    faps = np.array([frame.faps for frame in frames])
+    if names := sorted({name for frame in frames for name, weight in frame.shapes.items() if weight}):
+        faps += np.array([[frame.shapes.get(name, 0) for name in names] for frame in frames]) @ shape_faps(rig, names)
     return Clip(rate=player.clip.rate, faps=faps, sent=player.clip.sent | _SPOKEN, sound=clip.sound)
 
 

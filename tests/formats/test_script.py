@@ -50,6 +50,11 @@ def test_a_fragment_runs_alone(run, text):
     assert max(np.ptp(track) for track in run(text).shapes.values()) > 0.5
 
 
+def test_a_move_stays_while_a_sentence_runs_on(run):
+    clip = run(GREET + "add greet frame 1\nraise corners frame 0 2 value 1\nautomatic head")
+    assert clip.shapes["mouthSmileLeft"][2:] == pytest.approx(1) and clip.faps[:, 49].any()
+
+
 def test_one_side_moves_alone(run):
     assert set(run("close left eye frame 1 3 value 0").shapes) == {"eyeBlinkLeft"}
 
@@ -61,6 +66,7 @@ def test_a_sentence_has_durations_and_enunciations(run):
     full, mumbled, long = said("ah 400"), said("ah 400 0.3"), said("ah 800")
     assert len(long) - len(full) == 10 and full.shapes["viseme_PP"][50:56].max() > 0.9
     assert full.shapes["viseme_aa"].argmax() == pytest.approx(60, abs=3) and not full.shapes["viseme_PP"][:45].any()
+    assert sum(full.frame(full.duration).shapes.values()) < 0.1
     assert mumbled.shapes["viseme_aa"].max() == pytest.approx(0.3 * full.shapes["viseme_aa"].max(), abs=0.08)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from autorig.motion.clip import Clip
-from autorig.motion.engine import Player
+from autorig.motion.engine import Engine, Player
 from autorig.motion.low_level import low_level
 from autorig.mpeg4.faps import FAPS
 
@@ -20,9 +20,13 @@ def gaps(rig, clip, pairs=LIPS):
     return np.array([(rig.position(upper, vertices) - rig.position(lower, vertices))[1] for upper, lower in pairs])
 
 
-def test_a_plain_frame_is_the_rigs_own_pose(template_rig):
-    faps = {19: 500, 23: 9000, 31: 200, 49: -20_000}
-    assert np.array_equal(Player(template_rig, still(faps)).vertices(0), template_rig.pose(faps))
+@pytest.mark.parametrize("seed", range(3))
+def test_the_engine_poses_as_the_rig_does(either_rig, seed):
+    draw = np.random.default_rng(seed)
+    faps = {number: draw.normal() * (20_000 if fap.unit == "AU" else 600) for number, fap in FAPS.items()}
+    shapes = {str(name): draw.random() for name in draw.choice(list(either_rig.shapes), 8)}
+    posed = Engine(either_rig).pose(still(faps, shapes).frame(0))
+    assert np.abs(posed - either_rig.pose(faps, shapes)).max() < 1e-4
 
 
 @pytest.mark.parametrize("faps", [{3: 500}, {5: -600}, {52: -600}])
@@ -41,6 +45,15 @@ def test_the_lips_close_on_p_whatever_the_emotion(template_rig, emotion):
     shapes = {f"expression_{emotion}": 1}
     assert gaps(template_rig, still(shapes=shapes)).max() > 0.1
     assert np.abs(gaps(template_rig, still(shapes=shapes | {"viseme_PP": 0.95}))).max() < 0.05
+
+
+@pytest.mark.parametrize("emotion", ["expression_joy", "expression_surprise"])
+def test_an_emotion_leaves_the_opening_of_the_mouth_to_speech(template_rig, emotion):
+    plain, felt, both = {"viseme_U": 1}, {emotion: 1}, {"viseme_U": 1, emotion: 1}
+    gap = [gaps(template_rig, still(shapes=shapes))[0] for shapes in (plain, felt, both)]
+    assert gap[0] - 0.01 < gap[2] < gap[0] + 0.45 * gap[1]
+    brows = [template_rig.position("4.3", Player(template_rig, still(shapes=s)).vertices(0)) for s in (felt, both)]
+    assert brows[1] == pytest.approx(brows[0], abs=0.01)
 
 
 @pytest.mark.parametrize(("faps", "shapes"), [({}, {"expression_surprise": 1}), ({19: 600}, {"expression_joy": 1})])
