@@ -1,6 +1,5 @@
 """Workers on a Dask cluster. Each of its threads keeps a worker process, so a bad head never takes a Dask worker."""
 
-import logging
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -27,7 +26,6 @@ class ClusterPool:
 
     def __init__(self, address: str, jobs: int | None) -> None:
         self._dask, self._address, self._jobs = require("distributed", "cluster"), address, jobs
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its errors reach us as exceptions too
         try:
             self._client = self._dask.Client(address, timeout=_CONNECT_TIME, set_as_default=False)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
@@ -41,6 +39,21 @@ class ClusterPool:
             raise AutorigError(f"{address}: the scheduler has no workers. Run `dask worker {address}`.") from error
 
     def outcomes(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
+        try:
+            yield from self._outcomes(tasks)
+        except AutorigError:
+            raise
+        except Exception as error:
+            first_line = str(error).partition("\n")[0]
+            raise AutorigError(
+                f"{self._address}: the cluster failed ({type(error).__name__}: {first_line}).\n"
+                "Check that it is up, with this autorig on the scheduler and every worker, and run this again."
+            ) from error
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _outcomes(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
         running: dict[Any, Task] = {}
         finished = self._dask.as_completed(loop=self._client.loop)
         room = self._room()
@@ -55,9 +68,6 @@ class ClusterPool:
         while running:
             yield self._next(finished, running)
 
-    def close(self) -> None:
-        self._client.close()
-
     def _room(self) -> int:
         return self._jobs or 2 * max(sum(self._client.nthreads().values()), 1)
 
@@ -68,9 +78,3 @@ class ClusterPool:
             return task, Outcome.from_json(future.result())
         except self._dask.KilledWorker:
             return task, Outcome(lost="each Dask worker that took this head died. Give the workers more memory.")
-        except Exception as error:
-            first_line = str(error).partition("\n")[0]
-            raise AutorigError(
-                f"{self._address}: the cluster failed ({type(error).__name__}: {first_line}).\n"
-                "Check that it is up, with this autorig on the scheduler and every worker, and run this again."
-            ) from error

@@ -20,7 +20,10 @@ from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.points import POINTS
 from autorig.rig.assembly import checked_units
 from autorig.rig.exact import make_exact
+from autorig.rig.muscle_making import make_muscles
 from autorig.rig.record import Rig
+from autorig.rig.shapes import make_shapes
+from autorig.template.record import Template
 
 Points = Mapping[str, SurfacePoint]
 
@@ -58,7 +61,9 @@ def agreed_points(members: Sequence[Callable[[], Rig]], vertex_count: int) -> di
     return {}
 
 
-def with_shared_tags(rig: Rig, family: Family, vertex_count: int, corrected: Collection[str]) -> Rig:
+def with_shared_tags(
+    rig: Rig, template: Template, family: Family, vertex_count: int, corrected: Collection[str]
+) -> Rig:
     """The rig with its family's tags, but for the `corrected` points. The very same rig if there is nothing to do."""
     shared = {name: SurfacePoint(tuple(at), tuple(family.weights[name])) for name, at in family.vertices.items()}
     if len(rig.vertices) < vertex_count or not _correspond(rig, _on_input(rig.points, vertex_count), shared):
@@ -80,13 +85,14 @@ def with_shared_tags(rig: Rig, family: Family, vertex_count: int, corrected: Col
         units = checked_units(points, rig.vertices)
     except InputError:
         return rig
-    return replace(
+    rig = replace(
         rig,
         points=points,
         fapu=units,
         maps=make_exact(rig.maps, points, len(rig.vertices)),
         notes=(*(other for other in rig.notes if not other.startswith(_NOTE)), note),
     )
+    return replace(rig, shapes=make_shapes(rig, template), muscles=make_muscles(rig))
 
 
 def _on_input(points: Points, vertex_count: int) -> dict[str, SurfacePoint]:

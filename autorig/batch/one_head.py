@@ -33,7 +33,7 @@ def prepare(settings: Settings) -> None:
         raise AutorigError(f"{settings.folder}: a worker cannot see this folder. Share it, under the same path.")
     if "usdz" in settings.exports:
         require("pxr.Usd", "usd")
-    _template(settings.template, settings.key)
+    _template(settings)
 
 
 def do(task: Task) -> Outcome:
@@ -53,8 +53,12 @@ def do(task: Task) -> Outcome:
         return Outcome(lost=f"unexpected {type(error).__name__}: {error}. Try `autorig fit --verbose`, and report it.")
 
 
+def _template(settings: Settings) -> Template:
+    return _kept_template(settings.template, settings.key)
+
+
 @lru_cache(1)
-def _template(folder: str | None, key: str) -> Template:
+def _kept_template(folder: str | None, key: str) -> Template:
     """`key` changes with the template's files, which a cluster's workers may outlive."""
     return generic_template() if folder is None else read_template(Path(folder))
 
@@ -82,7 +86,7 @@ def _rig(task: Task) -> Record:
     family = State(Path(settings.out)).family(record.topology) if record.topology else None
     if family and family.settings == settings.key:
         corrected = {*rig.tags.points, *own_clicks(rig.tags, job.tags.landmarks)}
-        rig = with_shared_tags(rig, family, record.vertex_count, corrected)
+        rig = with_shared_tags(rig, _template(settings), family, record.vertex_count, corrected)
         record = replace(record, family=family.identity)
     out = Path(settings.out)
     tags = batch_rigs.store_rig(
@@ -96,7 +100,7 @@ def _fitted(job: Job, settings: Settings, folder: Path) -> Rig:
     tags, notes = combined(job.tags, saved, batch_rigs.read_origin(folder).landmarks)
     options = Options(mesh=settings.mesh, max_triangles=settings.max_triangles)
     try:
-        rig = fit_mesh(job.mesh, tags, _template(settings.template, settings.key), options)
+        rig = fit_mesh(job.mesh, tags, _template(settings), options)
     except InputError as error:
         raise InputError(f"{folder / 'tags.json' if notes else job.blamed}: {error}") from error
     return replace(rig, notes=job.notes + notes + rig.notes)
@@ -125,7 +129,7 @@ def _share(task: Task, family: Family) -> Record:
     record, out = replace(task.earlier, family=family.identity), Path(task.settings.out)
     rig = load_rig(out / task.name)
     corrected = {*rig.tags.points, *own_clicks(rig.tags, batch_rigs.read_origin(out / task.name).landmarks)}
-    shared = with_shared_tags(rig, family, record.vertex_count, corrected)
+    shared = with_shared_tags(rig, _template(task.settings), family, record.vertex_count, corrected)
     return record if shared is rig else described(_stored(task, record, shared), shared, out, task.name)
 
 

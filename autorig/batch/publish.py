@@ -15,7 +15,7 @@ def publish(out: Path, *, compare: bool = True) -> list[Entry]:
         index = state.index()
         records = [record for head in index.heads if (record := state.record(head))]
         comparison = state.comparison()
-        proportions = {record.input: record.proportions for record in records if record.status != "failed"}
+        proportions = {record.input: record.proportions for record in records if record.proportions}
         if compare and (compared := digest(proportions)) != comparison.compared:
             comparison = Comparison(compared=compared, reasons=standing_out(proportions))
             state.save_comparison(comparison)

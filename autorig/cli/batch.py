@@ -1,6 +1,7 @@
 """`autorig batch`."""
 
 import contextlib
+import logging
 import os
 import shlex
 import signal
@@ -53,6 +54,8 @@ def batch(
     """Rig every head under a folder, and say which to look at. Run it again to do only what is left."""
     from autorig.batch.run import run_batch
 
+    if scheduler:
+        logging.disable()  # Dask logs a traceback for each error that it also raises
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _bar() if sys.stderr.isatty() else _lines() as show:

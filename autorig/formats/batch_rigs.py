@@ -87,21 +87,20 @@ def store_rig(
     from autorig.formats.rig_folder import check_destination, is_rig, save_rig
 
     folder = out / name
-    if not (folder / _TAGS).exists():
+    if not any((folder / own).exists() for own in (_TAGS, _ORIGIN)):
         check_destination(folder)
     try:
         with _aside(out) as workspace:
             new = workspace / "new"
-            if folder.exists():  # saving replaces files and never writes into them, so links will do
-                shutil.copytree(folder, new, symlinks=True, copy_function=_link_or_copy)
-                for old in {_ORIGIN, _TAGS, *read_origin(folder).exported} & {path.name for path in new.iterdir()}:
-                    (new / old).unlink()
-            rigged = new if is_rig(new) or not new.exists() else workspace / "rig"
-            save_rig(rig, rigged)
-            exported = _export(rig, workspace / "exports", exports)
-            for part in {rigged, workspace / "exports"} - {new}:
-                for path in part.iterdir():
+            if folder.exists():
+                _link_all(folder, new)
+            if is_rig(new) or not new.exists():
+                save_rig(rig, new)
+            else:  # what is left of a rig, or the tags of a head that failed
+                save_rig(rig, workspace / "rig")
+                for path in (workspace / "rig").iterdir():
                     path.replace(new / path.name)
+            exported = _export(rig, new, exports)
             (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=landmarks, exported=exported)))
             written = tags_digest(new)
             _swap(workspace, out, name, tags)
@@ -143,6 +142,13 @@ def _aside(out: Path) -> Iterator[Path]:
             shutil.rmtree(workspace, ignore_errors=True)
 
 
+def _link_all(folder: Path, copy: Path) -> None:
+    """All but the batch's own additions. Saving replaces files and never writes into them, so links will do."""
+    shutil.copytree(folder, copy, symlinks=True, copy_function=_link_or_copy)
+    for name in {_ORIGIN, *read_origin(folder).exported} & {path.name for path in copy.iterdir()}:
+        (copy / name).unlink()
+
+
 def _link_or_copy(source: str, target: str) -> None:
     try:
         os.link(source, target)
@@ -151,12 +157,13 @@ def _link_or_copy(source: str, target: str) -> None:
 
 
 def _export(rig: "Rig", folder: Path, exports: Sequence[str]) -> list[str]:
-    folder.mkdir()
-    for kind in exports:
-        from autorig.formats.export import export_rig
+    """The names of the files that this adds."""
+    from autorig.formats.export import export_rig
 
+    before = set(folder.iterdir())
+    for kind in exports:
         export_rig(rig, folder / f"head.{kind}")
-    return sorted(path.name for path in folder.iterdir())
+    return sorted(path.name for path in set(folder.iterdir()) - before)
 
 
 def _swap(workspace: Path, out: Path, name: str, tags: str) -> None:
