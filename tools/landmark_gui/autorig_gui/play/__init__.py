@@ -1,0 +1,1 @@
+"""Posing a rig with sliders, and playing clips on it."""

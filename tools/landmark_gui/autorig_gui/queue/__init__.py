@@ -1,0 +1,1 @@
+"""Reviewing the heads of a batch."""

@@ -1,0 +1,218 @@
+"""The review queue: look at a batch's heads, and accept or correct each."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QListView,
+    QPlainTextEdit,
+    QSizePolicy,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from autorig.errors import AutorigError
+from autorig.formats.batch_summary import Entry
+from autorig_gui.queue.head_list import HeadDelegate, HeadModel, describe
+from autorig_gui.queue.review import ALL, LEFT, STANDINGS, Review
+
+_FILTERS = {ALL: "All", LEFT: "Left to do", **STANDINGS}
+_SETTLE, _POLL = 250, 50  # ms
+
+
+class QueuePanel(QWidget):
+    """The highlighted head is opened. One that failed has nothing to show, so it is opened only to be corrected."""
+
+    open_requested = Signal(object, object)  # the head's file, and its rig folder, which a failed head may lack
+    correct_requested = Signal()
+    failed = Signal(str)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.review = Review()
+        self._opened: str | None = None  # the name of the head that the window was last asked for
+        self._settling = QTimer(self, singleShot=True, interval=_SETTLE)  # heads that are scrolled past stay shut
+        self._settling.timeout.connect(self._open_rigged)
+        self._polling = QTimer(self, interval=_POLL)
+        self._polling.timeout.connect(self._collect)
+
+        self.progress = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.which = QComboBox()
+        self.which.setToolTip("Which heads to list")
+        self.which.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        for key, title in _FILTERS.items():
+            self.which.addItem(title, key)
+        self.which.currentIndexChanged.connect(self._show)
+        self.search = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.search.setToolTip("List only the heads with these words in their name or their reasons")
+        self.search.textChanged.connect(self._show)
+        self.model = HeadModel(self)
+        self.heads = QListView(uniformItemSizes=True)
+        self.heads.setAccessibleName("Heads")
+        self.heads.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.heads.setModel(self.model)
+        self.heads.setItemDelegate(HeadDelegate(self.model))
+        self.heads.selectionModel().currentChanged.connect(self._moved)
+        self.heads.clicked.connect(self._open_rigged)
+        self.heads.doubleClicked.connect(self._correct)
+        self.details = QPlainTextEdit(readOnly=True)
+        self.details.setAccessibleName("Reasons")
+
+        self.accept_action = self._action(
+            "Accept", "Pass this rig and go on", self._accept, "Ctrl+Return", "Ctrl+Enter"
+        )
+        self.correct_action = self._action("Correct", "Go to this head's doubtful points", self._correct, "Ctrl+K")
+        self.back_action = self._action("Back", "Go to the head above", self._go_back, "Ctrl+Up")
+        self.next_action = self._action("Next", "Leave this head as it is, and go on", self._go_on, "Ctrl+Down")
+        self.buttons = {action: QToolButton() for action in self.actions()}
+
+        filters, buttons = QHBoxLayout(), QHBoxLayout()
+        filters.addWidget(self.which)
+        filters.addWidget(self.search, 1)
+        buttons.setSpacing(2)
+        for action, button in self.buttons.items():
+            button.setDefaultAction(action)
+            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            buttons.addWidget(button)
+        split = QSplitter(Qt.Orientation.Vertical)
+        split.addWidget(self.heads)
+        split.addWidget(self.details)
+        split.setSizes([3000, 1000])
+        column = QVBoxLayout(self)
+        column.setContentsMargins(6, 6, 6, 6)
+        column.addWidget(self.progress)
+        column.addLayout(filters)
+        column.addWidget(split, 1)
+        column.addLayout(buttons)
+        self._show()
+
+    @property
+    def current(self) -> Entry | None:
+        index = self.heads.currentIndex()
+        return self.model.entries[index.row()] if index.isValid() else None
+
+    def open_batch(self, out: Path) -> None:
+        """List the heads, and open the worst that has a rig. A bad folder gives `failed`, and changes nothing."""
+        try:
+            self.review.open(out)
+        except AutorigError as error:
+            self.failed.emit(str(error))
+            return
+        self._opened = None
+        self.model.show_entries([])
+        self.search.clear()
+        self.which.setCurrentIndex(0)
+        self._show()
+        self._go_to(next((row for row, entry in enumerate(self.model.entries) if entry.status != "failed"), 0))
+
+    def rig_saved(self, rig_folder: Path) -> None:
+        """Take in a rig that was corrected. A folder that is not of this batch is passed over."""
+        self.review.rig_saved(rig_folder)
+        self._show()
+
+    def _action(self, title: str, hint: str, slot: Callable[[], None], *keys: str) -> QAction:
+        """Its keys work anywhere in the window, so that the viewport can keep the focus."""
+        action = QAction(title, self)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.setAutoRepeat(False)
+        action.setData(f"{hint} ({action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        action.setToolTip(action.data())
+        action.triggered.connect(slot)
+        self.addAction(action)
+        return action
+
+    def _accept(self) -> None:
+        if (entry := self.current) is None:
+            return
+        if not entry.accepted:
+            self._go_on()  # first, since the window may now save corrections, and it is those that are accepted
+        try:
+            self.review.accept(entry.name, accepted=not entry.accepted)
+        except AutorigError as error:
+            self.failed.emit(str(error))
+        self._show()
+
+    def _correct(self) -> None:
+        if entry := self.current:
+            self._open(entry)
+            self.correct_requested.emit()
+
+    def _go_on(self) -> None:
+        self._go_to(self.heads.currentIndex().row() + 1)
+
+    def _go_back(self) -> None:
+        self._go_to(self.heads.currentIndex().row() - 1)
+
+    def _go_to(self, row: int) -> None:
+        if 0 <= row < len(self.model.entries):
+            self.heads.setCurrentIndex(self.model.index(row))
+            self._open_rigged()
+
+    def _moved(self) -> None:
+        self._settling.start()
+        self._show_current()
+
+    def _open_rigged(self) -> None:
+        if (entry := self.current) and entry.status != "failed":
+            self._open(entry)
+
+    def _open(self, entry: Entry) -> None:
+        self._settling.stop()
+        if entry.name != self._opened:
+            self._opened = entry.name
+            self.open_requested.emit(entry.input, entry.rig)
+
+    def _collect(self) -> None:
+        problems = self.review.collect()
+        if not self.review.writing:
+            self._polling.stop()
+            self._show()
+        if problems:
+            self.failed.emit("\n".join(problems))
+
+    def _show(self) -> None:
+        if self.review.writing:
+            self._polling.start()
+        counts = self.review.counts()
+        for place, (key, title) in enumerate(_FILTERS.items()):
+            self.which.setItemText(place, f"{title} ({counts[key]})")
+        if self.review.out is None:
+            self.progress.setText("Open the output folder of a batch to review its heads.")
+        elif counts[LEFT]:
+            left = f"{counts['failed']} failed, {counts['review']} to review"
+            self.progress.setText(f"{counts[LEFT]} of {counts[ALL]} left: {left}")
+        else:
+            self.progress.setText(f"Nothing left to review: {counts['accepted']} accepted, {counts['ok']} OK")
+
+        name, settling = self.current.name if self.current else self._opened, self._settling.isActive()
+        entries = self.review.shown(self.which.currentData(), self.search.text())
+        self.model.show_entries(entries)
+        if (row := next((row for row, entry in enumerate(entries) if entry.name == name), None)) is not None:
+            self.heads.setCurrentIndex(self.model.index(row))
+        if not settling:
+            self._settling.stop()
+        self._show_current()
+
+    def _show_current(self) -> None:
+        entry, row = self.current, self.heads.currentIndex().row()
+        text = describe(entry) if entry else ""
+        if entry and entry.status == "failed":
+            text += "\nIt has no rig. Correct opens its file."
+        if text != self.details.toPlainText():
+            self.details.setPlainText(text)
+        self.details.setPlaceholderText("Choose a head." if self.model.entries else "No heads are listed.")
+        accepted = entry is not None and entry.accepted
+        self.accept_action.setText("Take back" if accepted else "Accept")
+        self.accept_action.setToolTip("Take back your acceptance" if accepted else self.accept_action.data())
+        self.accept_action.setEnabled(entry is not None and entry.status != "failed")
+        self.correct_action.setEnabled(entry is not None)
+        self.back_action.setEnabled(row > 0)
+        self.next_action.setEnabled(row + 1 < len(self.model.entries))
