@@ -42,10 +42,10 @@ def turn_of(frame: Floats) -> Floats:
 
 def skin_of(rig: Rig, frame: Floats) -> Skin:
     """Head and eyes turn as under their FAPs. The jaw, unlike the FAP open_jaw, takes the lower lip with it."""
-    head = _shares(rig, 48)
-    left, right = _shares(rig, 23), _shares(rig, 24)
+    head = fap_shares(rig, 48)
+    left, right = fap_shares(rig, 23), fap_shares(rig, 24)
     eye = head * np.maximum(left, right)
-    jaw = np.minimum(_shares(rig, 14, 16), head - eye)
+    jaw = np.minimum(jaw_shares(rig), head - eye)
     joints = np.tile(np.array([NECK, HEAD, JAW, LEFT_EYE]), (len(head), 1))
     joints[right > left, 3] = RIGHT_EYE
 
@@ -73,7 +73,12 @@ def point_nodes(rig: Rig, skin: Skin, frame: Floats) -> list[tuple[str, int, Flo
     ]
 
 
-def _shares(rig: Rig, *numbers: int) -> Floats:
+def jaw_shares(rig: Rig) -> Floats:
+    """(V,) how far each vertex goes with the jaw. The jaw's thrust spares the lower lip, whose push makes up for it."""
+    return fap_shares(rig, 14, 16)
+
+
+def fap_shares(rig: Rig, *numbers: int) -> Floats:
     """(V,) the summed weights of these FAPs, from 0 to 1."""
     shares = np.zeros(len(rig.vertices))
     for number in numbers:

@@ -73,18 +73,15 @@ def write_fdp(rig: Rig, path: Path, *, input_frame: bool) -> None:
             pivot = {f"pivot{axis}": f"{value:.4f}" for axis, value in zip("XYZ", centre, strict=False)}
             add(entity, "bind", item=_ITEMS[submesh.role], submesh=submesh.name, **pivot)
 
-    fitted = list(regions(rig))
-    for name, point in sorted(rig.points.items(), key=lambda item: [int(part) for part in item[0].split(".")]):
-        added = [
-            _add_point(root, rig, name, submesh, region)
-            for region in fitted
-            if region.point == name
-            for submesh in submeshes
-            if np.isin(submesh.part.vertices, region.vertices, kind="table").any()
-        ]
-        if not added:
-            home = max(submeshes, key=lambda submesh: point.vertices[0] in submesh.part.vertices)
-            _add_point(root, rig, name, home, None)
+    moved = set()
+    for region in regions(rig):
+        for submesh in submeshes:
+            if np.isin(submesh.part.vertices, region.vertices, kind="table").any():
+                _add_point(root, rig, region.point, submesh, region)
+                moved.add(region.point)
+    for name in (name for name in rig.points if name not in moved):
+        home = max(submeshes, key=lambda submesh: rig.points[name].vertices[0] in submesh.part.vertices)
+        _add_point(root, rig, name, home, None)
     write_vrml([_face_set(rig, submesh) for submesh in submeshes], frame, mesh_file)
     write_xml(root, path)
 
@@ -99,7 +96,7 @@ def _add_header(root: Element, rig: Rig, frame: Floats) -> None:
     add(head, "autorig", to_rig=" ".join(f"{value:.12g}" for value in rig.to_rig.ravel()))  # Xface passes over it
 
 
-def _add_point(root: Element, rig: Rig, name: str, submesh: _Submesh, region: Region | None) -> Element:
+def _add_point(root: Element, rig: Rig, name: str, submesh: _Submesh, region: Region | None) -> None:
     place = rig.position(name)
     index = submesh.add_vertex(place)
     item = add(root, "fdp", name=name, index=str(index), affects=submesh.name, at=" ".join(f"{x:.4f}" for x in place))
@@ -111,7 +108,6 @@ def _add_point(root: Element, rig: Rig, name: str, submesh: _Submesh, region: Re
     if region:
         for number, weight in region.weights.items():
             add(item, "influence", weight=f"{weight:.4f}", fap=str(number - 1), type=region.kind)
-    return item
 
 
 def _submeshes(rig: Rig) -> Iterator[_Submesh]:

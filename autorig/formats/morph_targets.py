@@ -15,6 +15,7 @@ TARGET_SETS = {"faps": tuple(FAPS_BY_NAME), "arkit": ARKIT_SHAPES, "visemes": VI
 ALL_SETS = tuple(TARGET_SETS)
 
 _NEGLIGIBLE = 0.001  # cm
+_TURNS_BY = {25: 23, 26: 24, 49: 48, 50: 48}  # all the turns of a part are posed by its first one's map
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,7 @@ def sparse_target(name: str, vertices: Integers, offsets: Floats) -> Target:
 
 def _fap_target(rig: Rig, name: str) -> Iterator[Target]:
     fap = FAPS_BY_NAME[name]
-    reach = rig.maps[fap.number].vertices
+    reach = rig.maps[_TURNS_BY.get(fap.number, fap.number)].vertices
     if len(reach):
         target = sparse_target(name, reach, rig.pose({name: FULL_VALUE}).take(reach, 0) - rig.vertices.take(reach, 0))
         if len(target.vertices):
