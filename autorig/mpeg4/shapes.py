@@ -55,8 +55,11 @@ def find_shape(name: str) -> str:
 
 
 def high_level_fap(key: int | str) -> int | None:
-    """1 or 2 if this is the number or the name of that FAP."""
-    return _HIGH_LEVEL.get(str(key).strip().lower())
+    """1 or 2 if this is the number or the name of that FAP. A near miss of either name is refused."""
+    text = str(key).strip().lower()
+    if text not in _HIGH_LEVEL and text.isalpha() and (near := difflib.get_close_matches(text, _HIGH_LEVEL, 1, 0.75)):
+        raise InputError(f"{key!r} is not a FAP. Did you mean {near[0]}?")
+    return _HIGH_LEVEL.get(text)
 
 
 def high_level_weights(number: int, value: HighLevelValue) -> list[tuple[str, float]]:

@@ -1,7 +1,7 @@
 """Turns FAP values and shape weights into vertices."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -15,6 +15,7 @@ from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.mpeg4.shapes import HighLevelValue, find_shape, high_level_fap, high_level_weights
 
 _PUPILS = (29, 30)
+_HEAVIEST = 10  # weight of a shape, either way
 
 FapValues = Mapping[int | str, HighLevelValue] | Mapping[int, HighLevelValue] | Mapping[str, HighLevelValue]
 
@@ -63,7 +64,7 @@ def pose_vertices(
     skeleton: Skeleton,
     faps: Iterable[tuple[int | str, object]],
     *,
-    shapes: Iterable[tuple[Shape, float]] = (),
+    shapes: Sequence[tuple[Shape, float]] = (),
     pulls: Floats | None = None,
 ) -> Floats:
     """(V, 3) positions under low-level FAPs, weighted shapes and the (V, 3) `pulls` of muscles.
@@ -79,8 +80,11 @@ def pose_vertices(
     pitch, yaw, roll = (values.pop(number, 0) for number in (48, 49, 50))
     for number, value in values.items():
         _move(posed, number, value, maps, skeleton)
-    for shape, weight in shapes:
-        np.add.at(posed.reshape(-1), shape.cells, weight * shape.offsets.ravel())
+    if shapes:
+        blend = np.zeros(posed.size, np.float32)
+        for shape, weight in shapes:  # add.at is quick only on flat arrays of one type
+            np.add.at(blend, shape.cells, np.multiply(shape.offsets.ravel(), weight, dtype=np.float32))
+        posed += blend.reshape(-1, 3)
     if pulls is not None:
         posed += pulls
     _turn(posed, maps[48], skeleton.pivot, pitch=pitch, yaw=yaw, roll=roll)
@@ -94,6 +98,8 @@ def shape_weights(faps: Iterable[tuple[int | str, HighLevelValue]], shapes: Mapp
         if (name := find_shape(key)) in weights:
             raise InputError(f"the shape {name} is given twice. Give it once.")
         weights[name] = _finite(f"the shape {name}", weight)
+        if abs(weights[name]) > _HEAVIEST:
+            raise InputError(f"the shape {name} is {weights[name]:g}. Give a weight from 0 to 1, or a little beyond.")
     seen: set[int] = set()
     for fap, value in faps:
         if number := high_level_fap(fap):

@@ -6,7 +6,7 @@ from autorig.arrays import Floats
 from autorig.mpeg4.shapes import SHAPES
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
-from autorig.rig.shapes_eyes import eye_motions
+from autorig.rig.shapes_eyes import Eyeballs, eye_motions
 from autorig.rig.shapes_face import LOWER_LIP, Face
 from autorig.rig.shapes_mouth import gathered, jaw_at, jaw_motions, lip_to_teeth, sealed, thinned, tongue_placed
 from autorig.rig.shapes_recipes import (
@@ -27,14 +27,15 @@ from autorig.template.record import Template
 def make_shapes(rig: Rig, template: Template | None = None) -> dict[str, Shape]:
     """All the shapes, by name. Without the template that it was fitted with, a rig's FAP maps make them all."""
     face = Face(rig)
-    teeth = Teeth(face)
-    motions = eye_motions(face) | _skin_motions(face, teeth, template)
+    teeth, eyeballs = Teeth(face), Eyeballs(face)
+    motions = {name: eyeballs.cleared(motion) for name, motion in _skin_motions(face, teeth, template).items()}
+    motions |= eye_motions(face)
     jaw = jaw_motions(face)
     closing = jaw.pop("mouthClose")
     motions |= {name: teeth.cleared(motion, jaw_at(face, {name: 1})) for name, motion in jaw.items()}
     shut = teeth.cleared(sealed(face, jaw["jawOpen"] + closing), jaw_at(face, {"jawOpen": 1}))
     motions["mouthClose"] = shut - motions["jawOpen"]
-    motions |= {name: _blended(face, teeth, motions, blend) for name, blend in BLENDS.items()}
+    motions |= {name: eyeballs.cleared(_blended(face, teeth, motions, blend)) for name, blend in BLENDS.items()}
     return {name: face.shape(motions[name]) for name in SHAPES}
 
 
@@ -43,7 +44,7 @@ def _skin_motions(face: Face, teeth: Teeth, template: Template | None) -> dict[s
     motions = {}
     for name in SKIN_SHAPES:
         of_unit, of_faps = FROM_TEMPLATE[name] if name in units else (0, 1)
-        motion = face.faps({number: of_faps * value for number, value in fap_values(name).items() if of_faps})
+        motion = face.flesh({number: of_faps * value for number, value in fap_values(name).items() if of_faps})
         if of_unit:
             motion += of_unit * units[name]
         if name in GATHERS:

@@ -19,7 +19,7 @@ UPPER_LIP, LOWER_LIP, CORNERS = (4, 8, 9, 51, 55, 56), (5, 10, 11, 52, 57, 58), 
 
 _AVERAGE_ES0, _AVERAGE_MW0 = 6.3, 4.9
 _EARS = 10  # their FAP group
-_STILL = 0.002  # a vertex that moves less is left out of a shape
+_STILL = 0.004  # a vertex that moves less is left out of a shape
 
 
 class Face:
@@ -80,6 +80,12 @@ class Face:
                         column[rows] += amount * along
         return np.ascontiguousarray(motion.T)
 
+    def flesh(self, values: Mapping[int, float]) -> Floats:
+        """The same for FAPs of the skin, without the trace of jaw that holds the chin's point still under them."""
+        motion = self.faps(values)
+        motion[self.rigid] = 0
+        return motion
+
     def turned(self, centre: Floats, *, pitch: float = 0, yaw: float = 0) -> Floats:
         """The motion of every vertex in a turn downward, or to the left, by so many radians."""
         return np.asarray((self.rest - centre.astype(np.float32)) @ (rotation(pitch, yaw) - np.eye(3, dtype="f")).T)
@@ -87,7 +93,7 @@ class Face:
     @cached_property
     def lips(self) -> Floats:
         """(N,) 1 on both lips, fading to 0 at the nose, the cheeks and the chin."""
-        return self.weights((*UPPER_LIP, *LOWER_LIP, *CORNERS)).clip(0, 1)
+        return np.where(self.rigid, 0, self.weights((*UPPER_LIP, *LOWER_LIP, *CORNERS)).clip(0, 1))
 
     @cached_property
     def rigid(self) -> Flags:

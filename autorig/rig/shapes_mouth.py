@@ -32,8 +32,11 @@ def jaw_motions(face: Face) -> dict[str, Floats]:
 
     closing = (with_lips_together(_UPPER_SHARE) - face.on_jaw[:, None]) * turn
     closing[:, 2] -= on_lips * _UPPER_SHARE * turn[:, 2]  # shut lips rest on the upper teeth, which stay
-    motions = {"jawOpen": face.on_jaw[:, None] * turn + gathered(face, _GAPE_NARROWS, 0), "mouthClose": closing}
-    pressed = face.faps(dict.fromkeys((*UPPER_LIP, *LOWER_LIP), _SLIDING_PRESS))
+    motions: dict[str, Floats] = {
+        "jawOpen": face.on_jaw[:, None] * turn + gathered(face, _GAPE_NARROWS, 0),
+        "mouthClose": closing,
+    }
+    pressed = face.flesh(dict.fromkeys((*UPPER_LIP, *LOWER_LIP), _SLIDING_PRESS))
     for name, slide in _SLIDES.items():
         shares = face.on_jaw[:, None] if name == "jawForward" else (face.on_jaw[:, None] + with_lips_together(0.6)) / 2
         motions[name] = shares * (face.mouth_size * np.array(slide, np.float32)) + pressed
@@ -91,7 +94,7 @@ def sealed(face: Face, motion: Floats) -> Floats:
         gap = (face.at(upper) + face.at(upper, motion) - face.at(lower) - face.at(lower, motion))[1]
         half = float(gap + _PRESS * face.mouth_size) / 2
         values |= dict.fromkeys((*lowering, *raising), FULL_VALUE * half / face.rig.fapu["MNS0"])
-    return np.asarray(motion + face.faps(values))
+    return np.asarray(motion + face.flesh(values))
 
 
 def upper_edge(face: Face) -> Floats:
@@ -105,7 +108,7 @@ def lip_to_teeth(face: Face, motion: Floats) -> Floats:
     """The motion, with the lower lip drawn in under the edge of the upper teeth."""
     wanted = upper_edge(face) + face.mouth_size * np.array([0, 0.03, 0.2])
     _, up, forward = FULL_VALUE * (wanted - face.at("2.3") - face.at("2.3", motion)) / face.rig.fapu["MNS0"]
-    return np.asarray(motion + face.faps({**dict.fromkeys(LOWER_LIP, up), 16: min(forward, 0)}))
+    return np.asarray(motion + face.flesh({**dict.fromkeys(LOWER_LIP, up), 16: min(forward, 0)}))
 
 
 def tongue_placed(face: Face, motion: Floats, tongue: Tongue) -> Floats:

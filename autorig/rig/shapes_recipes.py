@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME
+from autorig.mpeg4.shapes import ARKIT_SHAPES
 
 # Groups of FAPs. An inner lip point and its outer twin go together.
 _OUT, _UP, _OTHER_OUT = (6, 53), (12, 59), (7, 54)  # the left corner, and the right
@@ -129,13 +130,10 @@ class Blend:
     @property
     def weights(self) -> dict[str, float]:
         """By the shapes' full names."""
-        whole = {
-            name: name in _BY_FAPS or name.startswith("jaw") or name.endswith(("Left", "Right")) for name in self.parts
-        }
         return {
             full: weight
             for name, weight in self.parts.items()
-            for full in ((name,) if whole[name] else (name + "Left", name + "Right"))
+            for full in ((name,) if name in ARKIT_SHAPES else (name + "Left", name + "Right"))
         }
 
 

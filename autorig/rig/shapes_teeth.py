@@ -92,7 +92,7 @@ class Teeth:
         for role, wall in self._walls.items():
             posed = self._face.rest.take(wall.rows, 0) + cleared.take(wall.rows, 0)
             if role == Role.LOWER_TEETH:
-                push = wall.push((posed - jaw.shift) @ jaw.turn) @ jaw.turn.T
+                push: Floats = wall.push((posed - jaw.shift) @ jaw.turn) @ jaw.turn.T
             else:
                 push = wall.push(posed) * (1 if may_touch is None else 1 - may_touch[wall.rows, None])
             pushed = np.flatnonzero(push[:, 2])
