@@ -42,7 +42,8 @@ class SliderRow(QWidget):
         self.number.setRange(control.low, control.high)
         self.number.setSingleStep(self.slider.singleStep() / self._steps)
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.number.setMinimumWidth(self.fontMetrics().horizontalAdvance("-0000000000"))
+        self.number.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
+        self.number.setFixedWidth(self.fontMetrics().horizontalAdvance("-0000000"))
         self.zero = QToolButton(autoRaise=True)
         self.zero.setText("\N{ANTICLOCKWISE OPEN CIRCLE ARROW}")
         self.zero.setToolTip("Back to 0")
@@ -60,10 +61,10 @@ class SliderRow(QWidget):
         if isinstance(self.name, QPushButton):
             self.name.setToolTip(f"{control.hint} Press to show it alone, and again to take it off.")
             self.name.clicked.connect(self._choose)
-        grid.addWidget(self.name, 0, 0)
+        grid.addWidget(self.name, 0, 0, 1, 1 if as_button else 3)
         grid.addWidget(self.slider, 1, 0)
-        grid.addWidget(self.number, 0, 1, 2, 1)
-        grid.addWidget(self.zero, 0, 2, 2, 1)
+        grid.addWidget(self.number, 1, 1)
+        grid.addWidget(self.zero, 1, 2)
         grid.setColumnStretch(0, 1)
 
         self.slider.valueChanged.connect(self._slid)
@@ -124,6 +125,7 @@ class SliderPage(QScrollArea):
                     column.addWidget(row)
         column.addWidget(self._nothing)
         column.addStretch()
+        column.setSpacing(3)
         self._nothing.hide()
         self.setWidget(body)
 

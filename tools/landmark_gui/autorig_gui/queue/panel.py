@@ -39,6 +39,7 @@ class QueuePanel(QWidget):
         super().__init__(parent)
         self.review = Review()
         self._opened: str | None = None  # the name of the head that the window was last asked for
+        self._left_accepted: Entry | None = None  # the window may still be saving its corrections
         self._settling = QTimer(self, singleShot=True, interval=_SETTLE)  # heads that are scrolled past stay shut
         self._settling.timeout.connect(self._open_rigged)
         self._polling = QTimer(self, interval=_POLL)
@@ -85,7 +86,7 @@ class QueuePanel(QWidget):
         split = QSplitter(Qt.Orientation.Vertical)
         split.addWidget(self.heads)
         split.addWidget(self.details)
-        split.setSizes([3000, 1000])
+        split.setSizes([2000, 1000])
         column = QVBoxLayout(self)
         column.setContentsMargins(6, 6, 6, 6)
         column.addWidget(self.progress)
@@ -106,7 +107,7 @@ class QueuePanel(QWidget):
         except AutorigError as error:
             self.failed.emit(str(error))
             return
-        self._opened = None
+        self._opened = self._left_accepted = None
         self.model.show_entries([])
         self.search.clear()
         self.which.setCurrentIndex(0)
@@ -116,6 +117,9 @@ class QueuePanel(QWidget):
     def rig_saved(self, rig_folder: Path) -> None:
         """Take in a rig that was corrected. A folder that is not of this batch is passed over."""
         self.review.rig_saved(rig_folder)
+        if (left := self._left_accepted) and (saved := self.review.owner(rig_folder)) and saved.name == left.name:
+            self.review.accept(saved.name)
+            self._left_accepted = None
         self._show()
 
     def _action(self, title: str, hint: str, slot: Callable[[], None], *keys: str) -> QAction:
@@ -132,12 +136,10 @@ class QueuePanel(QWidget):
     def _accept(self) -> None:
         if (entry := self.current) is None:
             return
+        self.review.accept(entry.name, accepted=not entry.accepted)
+        self._left_accepted = None if entry.accepted else entry
         if not entry.accepted:
-            self._go_on()  # first, since the window may now save corrections, and it is those that are accepted
-        try:
-            self.review.accept(entry.name, accepted=not entry.accepted)
-        except AutorigError as error:
-            self.failed.emit(str(error))
+            self._go_on()
         self._show()
 
     def _correct(self) -> None:
@@ -168,6 +170,8 @@ class QueuePanel(QWidget):
         self._settling.stop()
         if entry.name != self._opened:
             self._opened = entry.name
+            if self._left_accepted and self._left_accepted.name == entry.name:
+                self._left_accepted = None
             self.open_requested.emit(entry.input, entry.rig)
 
     def _collect(self) -> None:
