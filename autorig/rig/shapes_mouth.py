@@ -14,7 +14,7 @@ from autorig.rig.shapes_teeth import Jaw
 
 _GAPE = 2.8  # between the lips in jawOpen, at the average size
 _GAPE_NARROWS = 0.08  # the share of its width that the mouth loses
-_SLIDES = {"jawForward": (0, 0, 0.7), "jawLeft": (0.8, 0, 0), "jawRight": (-0.8, 0, 0)}
+_SWING, _JUT = 0.9, 0.7  # of the lower lip in jawLeft and in jawForward
 _SLIDING_PRESS = 10  # a FAP value, which keeps uneven lips together as one slides along the other
 _UPPER_SHARE = 0.25  # of the gape, which the upper lip covers in mouthClose
 _PRESS = 0.02  # by which sealed lips pass each other, so that no light does
@@ -24,37 +24,35 @@ _PAIRS = (("2.7", "2.9", (9, 56), (11, 58)), ("2.2", "2.3", (4, 51), (5, 52)), (
 
 def jaw_motions(face: Face) -> dict[str, Floats]:
     """The four shapes that move the jaw bone, and mouthClose."""
-    turn = face.turned(face.rig.markers[JAW_CENTER], pitch=_widest_turn(face))
-    on_lips = ease(face.lips, 0, 0.95)
+    on_jaw, on_lips = face.on_jaw[:, None], ease(face.lips, 0, 0.95)[:, None]
 
-    def with_lips_together(share: float) -> Floats:
-        return np.asarray((face.on_jaw + on_lips * (share - face.on_jaw))[:, None])
+    def with_bone(name: str) -> Floats:
+        jaw = jaw_at(face, {name: 1})
+        return np.asarray(face.rest @ jaw.turn.T + jaw.shift - face.rest)
 
-    closing = (with_lips_together(_UPPER_SHARE) - face.on_jaw[:, None]) * turn
-    closing[:, 2] -= on_lips * _UPPER_SHARE * turn[:, 2]  # shut lips rest on the upper teeth, which stay
-    motions: dict[str, Floats] = {
-        "jawOpen": face.on_jaw[:, None] * turn + gathered(face, _GAPE_NARROWS, 0),
-        "mouthClose": closing,
-    }
+    turn = with_bone("jawOpen")
+    closing = on_lips * ((_UPPER_SHARE, _UPPER_SHARE, 0) - on_jaw) * turn  # shut lips stay forward, on the upper teeth
     pressed = face.flesh(dict.fromkeys((*UPPER_LIP, *LOWER_LIP), _SLIDING_PRESS))
-    for name, slide in _SLIDES.items():
-        shares = face.on_jaw[:, None] if name == "jawForward" else (face.on_jaw[:, None] + with_lips_together(0.6)) / 2
-        motions[name] = shares * (face.mouth_size * np.array(slide, np.float32)) + pressed
-    return motions
+    dragged = on_jaw + on_lips * (0.6 - on_jaw) / 2  # each lip takes the other part of the way
+    return {
+        "jawOpen": on_jaw * turn + gathered(face, _GAPE_NARROWS, 0),
+        "mouthClose": closing.astype(np.float32),
+        "jawForward": on_jaw * with_bone("jawForward") + pressed,
+        "jawLeft": dragged * with_bone("jawLeft") + pressed,
+        "jawRight": dragged * with_bone("jawRight") + pressed,
+    }
 
 
 def jaw_at(face: Face, weights: Mapping[str, float]) -> Jaw:
-    """Where a blend of shapes puts the jaw bone."""
-    change = weights.get("jawOpen", 0) * (rotation(_widest_turn(face)) - np.eye(3, dtype=np.float32))
-    slides = [weights.get(name, 0) * face.mouth_size * np.array(slide) for name, slide in _SLIDES.items()]
-    shift = np.sum(slides, axis=0) - change @ face.rig.markers[JAW_CENTER]
-    return Jaw(np.eye(3, dtype=np.float32) + change, shift.astype(np.float32))
-
-
-def _widest_turn(face: Face) -> float:
-    """Radians."""
-    length = max(float(face.at("2.3")[2] - face.rig.markers[JAW_CENTER][2]), 1e-6)
-    return float(np.clip(_GAPE * face.mouth_size / length, 0.15, 0.32))
+    """Where a blend of shapes puts the jaw bone. It opens and swings aside about its centre."""
+    centre = face.rig.markers[JAW_CENTER]
+    length = max(float(face.at("2.3")[2] - centre[2]) / face.mouth_size, 1e-6)
+    pitch = float(np.clip(_GAPE / length, 0.15, 0.32))
+    yaw = pitch * _SWING / _GAPE
+    turns = {"jawOpen": rotation(pitch), "jawLeft": rotation(0, yaw), "jawRight": rotation(0, -yaw)}
+    change = np.sum([weights.get(name, 0) * (turn - np.eye(3)) for name, turn in turns.items()], axis=0)
+    shift = np.array([0, 0, weights.get("jawForward", 0) * _JUT * face.mouth_size]) - change @ centre
+    return Jaw((np.eye(3) + change).astype(np.float32), shift.astype(np.float32))
 
 
 def gathered(face: Face, narrowing: float, pout: float) -> Floats:
