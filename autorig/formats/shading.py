@@ -50,7 +50,6 @@ class Normals:
     """
 
     def __init__(self, mesh: Mesh) -> None:
-        count = len(mesh.vertices)
         self._corners = np.ascontiguousarray(mesh.triangles.T)
         self._owners = _seam_owners(mesh)
         places = np.ascontiguousarray(mesh.vertices.T)
@@ -59,12 +58,8 @@ class Normals:
             for corner in (1, 2)
         ]
         self._areas = _cross(*self._sides)
-        owners = self._owners[mesh.triangles]
-        starts = np.arange(0, owners.size + 1, 3)
-        self._spread = sparse.csr_array(
-            (np.ones(owners.size, np.float32), owners.ravel(), starts), (len(owners), count)
-        )
-        self._sums = self._spread.T @ self._areas.T
+        self._corner_owners = self._owners[mesh.triangles].astype(np.int32)
+        self._sums = _sum_at(self._corner_owners, self._areas, len(mesh.vertices))
         self.rest: Floats = unit(self._sums)[self._owners]  # (V, 3)
         self.rest[np.linalg.norm(self.rest, axis=1) < 0.999] = (0, 0, 1)  # on polygons without area
 
@@ -77,7 +72,7 @@ class Normals:
         touched = np.flatnonzero(moved.take(first) | moved.take(second) | moved.take(third))
         origin, *ends = (offsets.take(corner.take(touched), 1) for corner in self._corners)
         sides = [side.take(touched, 1) + end - origin for side, end in zip(self._sides, ends, strict=True)]
-        growth = self._spread[touched].T @ (_cross(*sides) - self._areas.take(touched, 1)).T
+        growth = _sum_at(self._corner_owners.take(touched, 0), _cross(*sides) - self._areas.take(touched, 1), count)
         near = np.flatnonzero((growth @ _ANY_AXIS).take(self._owners))
         owners = self._owners.take(near)
         sums = self._sums.take(owners, 0) + growth.take(owners, 0)
@@ -85,6 +80,13 @@ class Normals:
         changes = sums / np.maximum(lengths, 1e-30)[:, None] - self.rest.take(near, 0)
         seen = np.flatnonzero((np.einsum("na,na->n", changes, changes) > _UNSEEN**2) & (lengths > 1e-12))
         return near.take(seen), changes.take(seen, 0)
+
+
+def _sum_at(triangles: Integers, values: Floats, count: int) -> Floats:
+    """(count, 3) sums of (3, T) values over the (T, 3) triangles at each vertex."""
+    starts = np.arange(0, triangles.size + 1, 3, dtype=np.int32)
+    spread = sparse.csc_array((np.ones(triangles.size, np.float32), triangles.ravel(), starts), (count, len(triangles)))
+    return np.asarray(spread @ values.T)
 
 
 def _cross(first: Floats, second: Floats) -> Floats:

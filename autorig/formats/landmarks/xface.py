@@ -139,7 +139,7 @@ def _resolvable(tags: list[_Tag], submeshes: Mapping[str, PlacedPoints], source:
     if tags[0].submesh not in submeshes:
         raise FileFault(f"its points are on {quoted(tags[0].submesh)}, but {source} has no such part. {remedy}")
     if lost := [tag.name for tag in tags if tag.submesh not in submeshes]:
-        notes.append(f"{len(lost)} points are on parts that {source} lacks, and were not used.")
+        notes.append(f"points on parts that {source} lacks were not used: {', '.join(map(quoted, lost))[:200]}.")
     kept = [tag for tag in tags if tag.submesh in submeshes]
     for tag in kept:
         if tag.index >= (count := len(submeshes[tag.submesh].points)):
