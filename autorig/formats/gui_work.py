@@ -1,0 +1,167 @@
+"""The files of work in progress: tags without a rig, the way from a rig to its head, and recovery after a crash."""
+
+import contextlib
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from autorig.errors import AutorigError, InputError
+from autorig.formats.batch_library import file_digest
+from autorig.formats.batch_state import is_batch_output
+from autorig.formats.batch_summary import read_summary
+from autorig.formats.documents import check_format, json_bytes, read_json
+from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, is_rig, save_rig
+from autorig.formats.staging import visible_entries
+from autorig.formats.tags import read_tags, write_tags
+from autorig.rig.record import Rig, Tags
+
+FORMAT = 1
+_WORK = "work.json"
+_SAVING_TAKES = 2.0  # seconds by which the files of one save may differ in age
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    head: Path
+    folder: Path | None  # where its rig belongs, if that is settled
+    tags: Tags
+
+
+def tags_in(folder: Path) -> Tags | None:
+    """The tags in a folder, with or without a rig."""
+    return read_tags(folder / TAGS) if os.path.lexists(folder / TAGS) else None
+
+
+def holds_work(folder: Path) -> bool:
+    return is_rig(folder) or _holds_only_tags(folder)
+
+
+def tags_are_newer(folder: Path) -> bool:
+    """Whether tags.json was changed after the rig was made."""
+    try:
+        return (folder / TAGS).stat().st_mtime > (folder / DESCRIPTION).stat().st_mtime + _SAVING_TAKES
+    except OSError:
+        return False
+
+
+def check_place(folder: Path) -> None:
+    """Raise InputError unless a rig, or tags alone, may be saved in this folder."""
+    if not _holds_only_tags(folder):
+        check_destination(folder)
+
+
+def store_rig(rig: Rig, folder: Path) -> None:
+    """Save a rig, also where only tags were saved before."""
+    if not _holds_only_tags(folder):
+        save_rig(rig, folder)
+        return
+    store_tags(rig.tags, folder)
+    with _writing(folder):
+        (folder / TAGS).unlink()
+    try:
+        save_rig(rig, folder)
+    except BaseException:
+        store_tags(rig.tags, folder)
+        raise
+
+
+def store_tags(tags: Tags, folder: Path) -> Path:
+    """Write tags.json alone. A rig in the folder is from then on older than its tags."""
+    check_place(folder)
+    with _writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        _replace_tags(tags, folder / TAGS)
+        if is_rig(folder) and not tags_are_newer(folder):
+            earlier = (folder / TAGS).stat().st_mtime - 2 * _SAVING_TAKES
+            os.utime(folder / DESCRIPTION, (earlier, earlier))
+    return folder / TAGS
+
+
+def store_clicks(tags: Tags, head: Path) -> Path:
+    """Write the landmark file that every command finds beside the head. Another program's is kept as a .bak file."""
+    path = head.with_name(f"{head.stem}.landmarks.json")
+    with _writing(path):
+        if path.is_file() and not _is_tags(path):
+            backups = (path.with_name(f"{path.name}{f'.{number}' if number else ''}.bak") for number in count())
+            shutil.copy2(path, next(backup for backup in backups if not os.path.lexists(backup)))
+        _replace_tags(tags, path)
+    return path
+
+
+def find_head(tags: Tags, folder: Path, remembered: Iterable[Path]) -> Path | None:
+    """The file that a rig was made from: near the rig, in its batch's library, or in or by the `remembered` files."""
+    name, files = Path(tags.input_name).name, list(remembered)
+    if not name:
+        return None
+    candidates = [place / name for place in (*folder.parents[:2], folder, *(file.parent for file in files))]
+    if out := batch_of(folder):
+        with contextlib.suppress(AutorigError):
+            candidates[:0] = [entry.input for entry in read_summary(out) if entry.rig == folder]
+    found = (path for path in dict.fromkeys(candidates) if os.path.isfile(path))  # noqa: PTH113 - never raises
+    return next((path for path in found if file_digest(path) == tags.input_sha256), None)
+
+
+def batch_of(folder: Path) -> Path | None:
+    """The output of the batch that a rig folder is in."""
+    return next(filter(is_batch_output, folder.parents), None)
+
+
+def write_unsaved(work: Unsaved, place: Path) -> None:
+    with _writing(place):
+        place.mkdir(parents=True, exist_ok=True)
+        _replace_tags(work.tags, place / TAGS)
+        document = {"format": FORMAT, "head": str(work.head), "folder": str(work.folder or "")}
+        (place / f"{_WORK}.new").write_bytes(json_bytes(document))
+        (place / f"{_WORK}.new").replace(place / _WORK)
+
+
+def read_unsaved(place: Path) -> Unsaved:
+    document = read_json(place / _WORK, "recovery")
+    check_format(place / _WORK, document.get("format"), FORMAT)
+    head, folder = document.get("head"), document.get("folder")
+    if not isinstance(head, str) or not isinstance(folder, str):
+        raise InputError(f"{place / _WORK}: the file is damaged. The edits are in {TAGS} beside it.")
+    return Unsaved(Path(head), Path(folder) if folder else None, read_tags(place / TAGS))
+
+
+def unsaved_places(root: Path) -> list[Path]:
+    return sorted(path.parent for path in root.glob(f"*/{_WORK}"))
+
+
+def drop_unsaved(place: Path) -> None:
+    shutil.rmtree(place, ignore_errors=True)
+
+
+def _holds_only_tags(folder: Path) -> bool:
+    try:
+        return visible_entries(folder) == [TAGS] and _is_tags(folder / TAGS)
+    except OSError:
+        return False
+
+
+def _is_tags(path: Path) -> bool:
+    try:
+        return bool(read_tags(path).input_sha256)
+    except InputError:
+        return False
+
+
+def _replace_tags(tags: Tags, path: Path) -> None:
+    partial = path.with_name(f".autorig-partial-{secrets.token_hex(6)}")
+    try:
+        write_tags(tags, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AutorigError(f"{path}: cannot be written ({error.strerror}). Save in another place.") from error

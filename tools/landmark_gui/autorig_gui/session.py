@@ -1,0 +1,253 @@
+"""Keeps the open document fitted, saved and recoverable. Slow work runs on the worker; all else on one thread."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from autorig.arrays import Floats
+from autorig.errors import AutorigError, InputError
+from autorig.fit.start import HOW_TO_CLICK
+from autorig.formats import gui_work
+from autorig.formats.gui_work import Unsaved
+from autorig.formats.template_folder import generic_template
+from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.pipeline import Options, fit_mesh
+from autorig.rig.record import Rig, Tags
+from autorig_gui import opening
+from autorig_gui.document import Document
+from autorig_gui.figures import FARTHEST, template_distances
+from autorig_gui.head import Head
+from autorig_gui.worker import Job, Progress, Worker
+
+_RIGS_KEPT = 6  # so that undo and redo need no fit
+
+
+class Session:
+    def __init__(self, recovery: Path) -> None:
+        """`recovery` is a folder of this session's own, for a copy of unsaved work."""
+        self.worker = Worker()
+        self.document = Document(None, Tags())
+        self.needs_clicks = False  # no face was found, or the user has taken the clicks away
+        self.problem = ""  # why the tags give no rig
+        self.on_open: Callable[[], None] = lambda: None
+        self.on_change: Callable[[], None] = lambda: None
+        self.on_save: Callable[[Path], None] = lambda written: None
+        self.on_error: Callable[[str], None] = lambda message: None
+        self._recovery = recovery
+        self._rigs: deque[Rig] = deque(maxlen=_RIGS_KEPT)
+        self._fitting: Job | None = None
+        self._opening: Job | None = None
+        self._saving: Job | None = None
+        self._stored: Rig | None = None
+        self._distances: tuple[Rig, Floats | None] | None = None
+
+    @property
+    def fitting(self) -> bool:
+        return self._fitting in self.worker.jobs
+
+    @property
+    def saving(self) -> bool:
+        return self._saving in self.worker.jobs
+
+    @property
+    def stored(self) -> bool:
+        """Whether the rig on show is the one in the document's folder."""
+        return self.document.rig is self._stored
+
+    def open(self, path: Path, remembered: Sequence[Path] = ()) -> None:
+        """The open document stays until the new one has been read."""
+        self._open(path, lambda: opening.open_path(path.absolute(), remembered))
+
+    def open_head(self, head: Path, folder: Path | None) -> None:
+        self._open(head, lambda: opening.open_head(Head.read(head.absolute()), folder))
+
+    def open_in_batch(self, head: Path, folder: Path) -> None:
+        self._open(head, lambda: opening.open_in_batch(head, folder))
+
+    def recover(self, work: Unsaved) -> None:
+        self._open(work.head, lambda: opening.open_unsaved(work))
+
+    def fit(self) -> None:
+        """Bring the rig up to date with the tags. A fit of earlier tags is dropped."""
+        document, tags = self.document, self.document.tags
+        self._stop(self._fitting)
+        self.problem = ""
+        if (work := _fitter(document)) and not document.fitted:
+            if rig := next((rig for rig in self._rigs if rig.tags == tags), None):
+                self._fitted(rig)
+            else:
+                self._fitting = self.worker.start("Fitting", work, self._fitted, self._not_fitted)
+        self.on_change()
+
+    def cancel(self) -> None:
+        self.worker.cancel()
+        self.on_change()
+
+    def save(self, folder: Path | None) -> None:
+        """Save the rig of the present tags, or the tags alone if they give none. Only that may lack a `folder`."""
+        document, tags, head = self.document, self.document.tags, self.document.head
+        earlier, fit = document.rig, None if self._waits_for_clicks() else _fitter(document)
+        running = self._fitting if self.fitting else None
+        if running:
+            running.cancellable = False  # a later edit must not stop it
+
+        def work(progress: Progress) -> tuple[Rig | None, Path]:
+            rig = earlier if earlier and earlier.tags == tags else None
+            with contextlib.suppress(InputError):
+                rig = rig or (running.future.result() if running else fit(progress) if fit and folder else None)
+            progress("Saving")
+            return rig, _store(rig, earlier, tags, head, folder)
+
+        def done(result: tuple[Rig | None, Path]) -> None:
+            self._stored, written = result
+            if self._stored and document is self.document:
+                self._fitted(self._stored)
+            document.saved, document.folder = tags, folder or document.folder
+            self._keep_recoverable()
+            self.on_save(written)
+            self.on_change()
+
+        self._saving = self.worker.start("Saving", work, done, self._failed, cancellable=False)
+        self.on_change()
+
+    def distances(self) -> Floats | None:
+        """(V,) from the scan to the fitted template, as a share of FARTHEST. None until they have been measured."""
+        rig, head = self.document.rig, self.document.head
+        if rig is None or rig.template_shape is None:
+            return None
+        if self._distances is None or self._distances[0] is not rig:
+
+            def done(distances: Floats) -> None:
+                self._distances = rig, distances / FARTHEST
+                self.on_change()
+
+            self.worker.start(
+                "Measuring", lambda _: template_distances(rig, head), done, self._failed, cancellable=False
+            )
+            self._distances = rig, None
+        return self._distances[1]
+
+    def close(self) -> None:
+        """End on purpose, so that nothing is left to recover."""
+        self.worker.close()
+        gui_work.drop_unsaved(self._recovery)
+
+    def _open(self, path: Path, read: Callable[[], Document]) -> None:
+        self._stop(self._opening)
+        self._stop(self._fitting)
+        self._opening = self.worker.start(f"Reading {path.name}", lambda _: read(), self._opened, self._not_opened)
+        self.on_change()
+
+    def _opened(self, document: Document) -> None:
+        self.document, self.needs_clicks = document, False
+        self._stored = document.rig
+        self._rigs.clear()
+        self._rigs.extend([document.rig] if document.rig else [])
+        document.on_edit = self._edited
+        self._keep_recoverable()
+        self.on_open()
+        self.fit()
+
+    def _not_opened(self, error: Exception) -> None:
+        if not self._waits_for_clicks():
+            self.fit()  # the one that made way
+        self._failed(error)
+
+    def _edited(self) -> None:
+        document, tags = self.document, self.document.tags
+        self._keep_recoverable()
+        if document.head and document.head.tags.landmarks and not tags.landmarks:
+            self.needs_clicks = True  # the command line would take the landmark file's clicks again
+        if not self._waits_for_clicks():
+            self.fit()
+            return
+        self._stop(self._fitting)
+        self._await_clicks()
+
+    def _waits_for_clicks(self) -> bool:
+        tags = self.document.tags
+        too_few = len(tags.landmarks) < len(FIVE_CLICKS)
+        return self.needs_clicks and too_few and not any(rig.tags == tags for rig in self._rigs)
+
+    def _await_clicks(self) -> None:
+        tags = self.document.tags
+        self.needs_clicks, self.problem = True, ""
+        if not (tags.points or tags.markers or tags.parts):
+            self.document.rig = None
+        self.on_change()
+
+    def _fitted(self, rig: Rig) -> None:
+        if rig not in self._rigs:
+            self._rigs.append(rig)
+        if rig.tags == self.document.tags:
+            self.document.rig, self.needs_clicks = rig, False
+        self.on_change()
+
+    def _not_fitted(self, error: Exception) -> None:
+        if HOW_TO_CLICK in str(error):
+            self._await_clicks()
+            if head := self.document.head:  # ready by the first click
+                self.worker.start("Finding the midline", lambda _: head.symmetry, lambda _: None, self._failed)
+        else:
+            self.problem = message_of(error)
+            self.on_change()
+
+    def _failed(self, error: Exception) -> None:
+        self.on_change()
+        self.on_error(message_of(error))
+
+    def _keep_recoverable(self) -> None:
+        document = self.document
+        if document.head and document.modified:
+            with contextlib.suppress(AutorigError):  # a full disk must not stop the editing
+                gui_work.write_unsaved(Unsaved(document.head.path, document.folder, document.tags), self._recovery)
+        else:
+            gui_work.drop_unsaved(self._recovery)
+
+    @staticmethod
+    def _stop(job: Job | None) -> None:
+        if job and job.cancellable:
+            job.cancelled = True
+
+
+def message_of(error: BaseException) -> str:
+    return str(error) if isinstance(error, AutorigError) else f"Unexpected {type(error).__name__}: {error}"
+
+
+def _fitter(document: Document) -> Callable[[Progress], Rig] | None:
+    """The fit of the present tags. A rig of the template's mesh stays one."""
+    head, tags, rig = document.head, document.tags, document.rig
+    if head is None:
+        return None
+    shape = rig.template_shape if rig else None
+    on_template = rig is not None and shape is not None and _begins_with(rig.vertices, shape)
+
+    def fit(progress: Progress) -> Rig:
+        options = Options(mesh="template" if on_template else "own", progress=progress)
+        with threadpool_limits(1):
+            made = fit_mesh(head.mesh, tags, generic_template(), options)
+        return replace(made, notes=head.notes + made.notes)
+
+    return fit
+
+
+def _begins_with(vertices: Floats, shape: Floats) -> bool:
+    return len(vertices) >= len(shape) and np.allclose(vertices[: len(shape)], shape, atol=1e-3)
+
+
+def _store(rig: Rig | None, earlier: Rig | None, tags: Tags, head: Head | None, folder: Path | None) -> Path:
+    """The rig folder, or the file of tags if they give no rig. The `earlier` rig then keeps them company."""
+    if folder is None:
+        if head is None or not tags.landmarks:
+            raise AutorigError("There is nothing to save yet. Click a point first.")
+        return gui_work.store_clicks(tags, head.path)
+    if head and head.path.resolve() == (folder / "head.obj").resolve():
+        raise InputError(f"{head.path}: the rig would replace its own input. Choose another folder.")
+    if kept := rig or earlier:
+        gui_work.store_rig(kept, folder)
+    return folder if rig else gui_work.store_tags(tags, folder)

@@ -1,0 +1,1 @@
+"""Everything of the main window that needs Qt."""

@@ -1,0 +1,52 @@
+"""The Qt application round the window."""
+
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+from autorig_gui.launch import NO_DISPLAY
+from autorig_gui.session import message_of
+from autorig_gui.widgets.window import Window
+
+
+def run(path: Path | None, give_up: Callable[[str], None]) -> None:
+    warnings: list[str] = []
+
+    def listen(kind: QtMsgType, context: object, message: str) -> None:
+        warnings.append(message.splitlines()[0].rstrip(". ") if message else "")
+        if kind == QtMsgType.QtFatalMsg:
+            give_up(
+                f"Qt cannot open a window ({warnings[0]}). {NO_DISPLAY}\nFor Qt's system packages, see docs/gui.md."
+            )
+
+    qInstallMessageHandler(listen)
+    try:
+        application = QApplication(["autorig"])
+        application.setApplicationName("autorig")
+        application.setStyle("Fusion")
+        settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "autorig", "gui")
+        data = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
+        window = Window(settings, data / "recovery")
+    finally:
+        qInstallMessageHandler(None)
+    complaining = False
+
+    def unexpected(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        """One dialog at a time, since a fault in painting comes again behind it."""
+        nonlocal complaining
+        sys.__excepthook__(kind, error, traceback)
+        if not complaining:
+            complaining = True
+            window.complain(f"{message_of(error)}\nYour work is still open.")
+            complaining = False
+
+    sys.excepthook = unexpected
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is offered at the next start
+    window.show()
+    QTimer.singleShot(0, window, lambda: window.files.offer_recovery() or window.files.open(path))
+    application.exec()
