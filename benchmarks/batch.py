@@ -2,7 +2,7 @@
 
 The library is rigged with one worker and with two. Each head is a textured scan of about 80,000 triangles with no
 landmarks: one of a few people, stretched and bent, with its vertices in an order of its own, so that no two share a
-topology. A library of 200 and its rigs need about 10 GB of disk.
+topology. A library of 200 and its rigs need about 15 GB of disk.
 """
 
 import argparse

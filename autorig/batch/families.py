@@ -32,11 +32,14 @@ _EYES_APART = 6.3  # cm; the distances below are those on a head of this size
 _TYPICAL_MISS, _RARE_MISS = 0.22, 0.8  # cm between a head's own tags and another's: the median, and nine in ten
 _CLICK_SLACK = 0.4  # cm that a shared point may be from the landmark file's
 _WEAKEST = 0.5  # of a FAP's motion at its own point, which must be left at the shared one
+_GRID_ROWS = 3  # times the root of the vertex count: the most different heights that a grid has
 _FEWEST_POINTS, _SEEDS = 8, 3
 
 
 def topology_of(mesh: Mesh) -> str:
-    """A digest of the polygons."""
+    """A digest of the polygons. Empty for a scanner's grid, whose rows give it away however well the heads align."""
+    if min(len(np.unique(axis)) for axis in mesh.vertices.T) < _GRID_ROWS * np.sqrt(len(mesh.vertices)):
+        return ""
     content = hashlib.sha256()
     for numbers in (np.array([len(mesh.vertices), len(mesh.sizes)]), mesh.sizes, mesh.corners):
         content.update(numbers.astype("<i8").tobytes())

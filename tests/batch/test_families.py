@@ -14,6 +14,7 @@ from autorig.mesh.closest import Surface
 from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
 from tests.batch.conftest import InlinePool
 from tests.batch.libraries import add_head, base_head, edit_json
+from tests.formats.sample_rig import sheet
 from tests.scans import in_input
 
 
@@ -107,3 +108,7 @@ def test_topology_is_the_polygons_alone():
     mesh = base_head().mesh
     assert topology_of(mesh) == topology_of(mesh.moved(2 * mesh.vertices))
     assert topology_of(mesh) != topology_of(replace(mesh, corners=mesh.corners[::-1]))
+
+
+def test_a_scanners_grid_is_no_base_mesh():
+    assert topology_of(base_head().mesh) and not topology_of(sheet(40, 0))
