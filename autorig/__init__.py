@@ -21,7 +21,21 @@ if TYPE_CHECKING:
     from autorig.arrays import Floats
     from autorig.rig.record import Rig
 
-__all__ = ["AutorigError", "InputError", "Rig", "fit", "from_scene", "load", "save", "save_pose", "save_template"]
+__all__ = [
+    "AutorigError",
+    "InputError",
+    "Rig",
+    "animate",
+    "export",
+    "fit",
+    "fit_folder",
+    "from_scene",
+    "load",
+    "save",
+    "save_pose",
+    "save_template",
+    "say",
+]
 
 # The first import of a subpackage binds its name here. Doing that now lets the function `fit` keep the name.
 importlib.import_module("autorig.fit")
@@ -97,6 +111,81 @@ def save_template(rig: Rig, folder: _Path) -> None:
 
     check_new_folder(Path(folder))
     write_template(template_from_rig(rig), Path(folder))
+
+
+def export(
+    rig: Rig,
+    path: _Path,
+    *,
+    targets: str | Sequence[str] = ("faps", "arkit", "visemes", "expressions"),
+    input_frame: bool = False,
+) -> None:
+    """Write a .glb, .usdz or Xface .fdp file, whole or not at all.
+
+    `targets` are the sets of morph targets. `input_frame` puts the head back in the input's own place and unit.
+    """
+    from autorig.formats.export import export_rig
+
+    export_rig(rig, Path(path), targets=targets, input_frame=input_frame)
+
+
+def animate(rig: Rig, source: _Path, path: _Path, *, audio: _Path | None = None, size: int = 512) -> tuple[str, ...]:
+    """Play a FAP stream, a script, phoneme timings or motion capture, and write it as .glb, .mp4, .gif, .fap or .csv.
+
+    `audio` is a recording for an .mp4, and `size` the side of a video in pixels. Returns warnings about the source.
+    """
+    from autorig.formats.clips import check_clip_path, read_clip, write_clip
+
+    check_clip_path(Path(path))
+    clip = read_clip(Path(source), None if audio is None else Path(audio))
+    if Path(path).exists() and Path(path).samefile(source):
+        raise InputError(f"{path}: this would replace the source. Choose another name.")
+    write_clip(rig, clip, Path(path), size=size)
+    return clip.warnings
+
+
+def say(
+    rig: Rig, text: str, path: _Path, *, voice: str = "en-us", emotion: str | None = None, size: int = 512
+) -> Path | None:
+    """Make the rig speak, and write that as `animate` does. Returns the .wav beside a file that holds no sound."""
+    from autorig.formats.clips import check_clip_path
+    from autorig.formats.speech_output import write_speech
+    from autorig.motion.speech_voice import spoken_clip
+
+    check_clip_path(Path(path))
+    return write_speech(rig, spoken_clip(text, voice, emotion), Path(path), size=size)
+
+
+def fit_folder(
+    folder: _Path,
+    out: _Path,
+    *,
+    mesh: Literal["own", "template"] = "own",
+    template: _Path | None = None,
+    max_triangles: int = 300_000,
+    exports: Sequence[str] = (),
+    jobs: int | None = None,
+    timeout: float = 600,
+    scheduler: str | None = None,
+) -> dict[str, str]:
+    """Rig every head under a folder, doing only what is left, and write the report and the summaries in `out`.
+
+    Returns "ok", "review" or "failed" by each head's path in the folder, the worst first.
+    """
+    from autorig.batch.run import run_batch
+
+    result = run_batch(
+        Path(folder),
+        Path(out),
+        mesh=mesh,
+        template=None if template is None else Path(template),
+        max_triangles=max_triangles,
+        exports=exports,
+        jobs=jobs,
+        timeout=timeout,
+        scheduler=scheduler,
+    )
+    return {entry.name: entry.status for entry in result.entries}
 
 
 def __getattr__(name: str) -> object:

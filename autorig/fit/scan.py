@@ -52,7 +52,7 @@ class Scan:
     reversed: Flags  # (T,) those whose winding was repaired
     sound: Flags  # (T,) neither collapsed nor doubled
     sheets: Integers  # (T,) a label for each connected sheet
-    scraps: Flags  # (T,) small loose pieces in front of the head's middle: debris, or lashes
+    scraps: Flags  # (T,) small loose pieces in front of the face: debris, or lashes
     outer: Integers  # the triangles that the template may be matched to
 
     @cached_property
@@ -146,6 +146,8 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
     solid[in_face] = np.any([view.sees(centres[in_face], normals[in_face]) for view in views], axis=0)
     for view in views:
         solid[in_front[view.raster.triangle[view.raster.triangle >= 0]]] = True
+    scraps = sound & (sheet_sizes[sheets] <= _SMALLEST_PIECE) & ~solid & (centres[:, 2] > -5)
+    scraps[scraps] = (views[0].behind(centres[scraps]) < 0) & (np.abs(centres[scraps] - _FACE_CENTRE).max(1) < 9)
     return Scan(
         vertices=vertices,
         copies=copies,
@@ -153,7 +155,7 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
         reversed=flipped & sound,
         sound=sound,
         sheets=sheets,
-        scraps=sound & (sheet_sizes[sheets] <= _SMALLEST_PIECE) & ~solid & (centres[:, 2] > -5),
+        scraps=scraps,
         outer=np.flatnonzero(solid),
     )
 
