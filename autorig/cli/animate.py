@@ -7,7 +7,6 @@ import click
 import autorig
 from autorig.cli.options import PATH
 from autorig.cli.reporting import guarded
-from autorig.errors import InputError
 
 
 @click.command()
@@ -19,15 +18,8 @@ from autorig.errors import InputError
 @guarded
 def animate(rig: Path, source: Path, audio: Path | None, size: int, output: Path) -> None:
     """Play a FAP stream, a script, phoneme timings or motion capture on a rig."""
-    from autorig.formats.clips import check_clip_path, read_clip, write_clip
-
-    check_clip_path(output)
-    clip = read_clip(source, audio)
-    if output.exists() and output.samefile(source):
-        raise InputError(f"{output}: this would replace the source. Choose another name.")
-    for warning in clip.warnings:
+    for warning in autorig.animate(autorig.load(rig), source, output, audio=audio, size=size):
         click.echo(f"Warning: {warning}", err=True)
     if audio and output.suffix.lower() != ".mp4":
         click.echo(f"Warning: only an .mp4 holds sound, so {output} is silent.", err=True)
-    write_clip(autorig.load(rig), clip, output, size=size)
-    click.echo(f"{output}: {clip.duration:.1f} s")
+    click.echo(f"Wrote {output}")

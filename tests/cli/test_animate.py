@@ -17,7 +17,7 @@ def animate(rig_folder, tmp_path, monkeypatch):
 def test_a_script_becomes_a_stream_and_warnings_go_to_standard_error(animate, tmp_path):
     wavfile.write(tmp_path / "long.wav", 8000, np.zeros(24_000, np.int16))
     result = animate("act.txt", "--audio", "long.wav", "-o", "new/act.fap")
-    assert result.exit_code == 0 and result.stdout.strip().endswith("act.fap: 0.4 s")
+    assert result.exit_code == 0 and result.stdout.strip().endswith("act.fap")
     assert all(text in result.stderr for text in ("line 1 and line 2", "lasts 3.0 s", "is silent"))
     assert read_clip(tmp_path / "new" / "act.fap").faps[:, 3].argmax() == 5
     assert animate("new/act.fap", "-o", "new/act.fap").exit_code == 2
