@@ -5,9 +5,10 @@ BIN := $(VENV)/bin
 LOCK := requirements.lock
 # The lock file pins the extras too, so it constrains an install and does not list it.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint $(LOCK)
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 SOURCES := pyproject.toml $(LOCK) hatch_build.py $(wildcard build_support/*.py)
 
-.PHONY: demo install test lint lock
+.PHONY: demo install test test-slow lint lock
 
 demo: install
 	$(BIN)/autorig demo
@@ -15,9 +16,13 @@ demo: install
 install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4
+	$(PYTEST) -m "not slow" -p no:pytest-qt
 
-lint: $(VENV)/.installed-dev
+# Blender, Chromium, the GUI's window and a Dask cluster. The scripts .ci/install-* bring what these need.
+test-slow: $(VENV)/.installed-all
+	$(PYTEST) -m slow
+
+lint: $(VENV)/.installed-all
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -38,3 +43,7 @@ $(VENV)/.installed: $(SOURCES) | $(BIN)/pip
 $(VENV)/.installed-dev: $(SOURCES) | $(BIN)/pip
 	$(INSTALL) --editable '.[dev]'
 	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-all: $(SOURCES) | $(BIN)/pip
+	$(INSTALL) --editable '.[all,dev]'
+	@touch $@ $(VENV)/.installed $(VENV)/.installed-dev
