@@ -38,8 +38,6 @@ def read_marker_table(table: Table) -> tuple[Take, list[str]]:
     wanted = [*columns, *([] if clock is None else [clock])]
     lines, values = list[int](), []
     for row in table.frames(header.row):
-        if not lines and set(row.cells) <= {"", "s", "mm", "cm", "m"}:
-            continue
         # TRC writers may leave out the empty cells that end a row.
         ragged = is_trc and table.separator == "\t" and (len(row.cells) - min(columns)) % 3 == 0
         table.check_width(row, 2 if ragged else max(wanted) + 1, len(header.labels))

@@ -18,7 +18,7 @@ from autorig.formats.text import decode, narrow, quoted
 
 HEADER_ROWS = 60  # a header is looked for among this many
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "-1.#ind", "1.#qnan"}
-_REMARK = re.compile(r"(?i)#(?!n/a|[\w/]+[!?]$)|//|(total|sum|mean|average)$")
+_REMARK = re.compile(r"(?i)#(?!n/a|[\w/]+[!?]$)|//|```|(total|sum|mean|average)$")
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,10 @@ class Table:
                 yield Row(line, cells)
 
     def frames(self, header: Row) -> Iterator[Row]:
-        """The rows below the header, but for remarks and the header's repeats."""
-        for row in self.rows(header.line):
+        """The rows below the header, but for a row of units, remarks and the header's repeats."""
+        for index, row in enumerate(self.rows(header.line)):
+            if index == 0 and not re.search(r"\d", "".join(row.cells)):
+                continue
             if row.cells != header.cells and not _REMARK.match(next(filter(None, row.cells))):
                 yield row
 
@@ -101,10 +103,16 @@ def rising(table: Table, lines: Sequence[int], times: Floats) -> list[int]:
     if not len(times):
         raise table.fault(table.text.rstrip().count("\n") + 1, "no frames follow the header. Is the file cut short?")
     if np.isnan(times).any():
-        raise table.fault(lines[np.isnan(times).argmax()], "the frame has no time. Give it one, or remove the line.")
+        raise table.fault(
+            lines[int(np.isnan(times).argmax())], "the frame has no time. Give it one, or remove the line."
+        )
     steps = np.diff(times, prepend=-np.inf)
     if (steps < 0).any():
-        raise table.fault(lines[(steps < 0).argmax()], "the time goes backward. Sort the frames, or split the take.")
+        raise table.fault(
+            lines[int((steps < 0).argmax())], "the time goes backward. Sort the frames, or split the take."
+        )
     if len(times) > 2 and (steps == 0).mean() > 0.6:
-        raise table.fault(lines[(steps == 0).argmax()], "the time stands still. Save the times with more decimals.")
+        raise table.fault(
+            lines[int((steps == 0).argmax())], "the time stands still. Save the times with more decimals."
+        )
     return [int(index) for index in np.flatnonzero(steps > 0)]

@@ -24,7 +24,7 @@ from autorig.template.record import Template
 _FEWEST, _MOST = 8, 1000  # markers
 _CLIP_RATE = 60  # frames a second, at most
 _LONG_GAP = 0.5  # seconds
-_WORST_MISFIT = 0.6  # cm
+_WORST_MISFIT = 1.2  # cm from the skin if every marker finds a point, and less if fewer do
 _OPEN_JAW = 0.5  # cm below where the chin often is
 _TO_TURN = 3  # of markers seen, below which a frame tells nothing of the head
 # Where a point has no marker, the mean of these stands for it.
@@ -73,35 +73,47 @@ def even_times(times: Floats, where: Callable[[int], str]) -> tuple[float, Float
 def marker_clip(take: Take, template: Template) -> Clip:
     """The take as FAPs, measured from its first frame. `template` is the human face that markers are matched to."""
     rate, times = even_times(take.times, take.where)
-    seen = np.isfinite(take.positions).all(2)
-    used = np.flatnonzero(seen.mean(0) >= 0.25)
+    seen = np.isfinite(take.positions.sum(2))
+    telling = seen & (seen.sum(1, keepdims=True) >= _TO_TURN)
+    used = np.flatnonzero(telling.mean(0) >= 0.25)
     if not _FEWEST <= len(used) <= _MOST:
         raise InputError(f"{take.where(0)}: {len(used)} markers are in view. A face needs from {_FEWEST} to {_MOST}.")
-    names, frames = [take.names[index] for index in used], np.where(seen[..., None], take.positions, np.nan)[:, used]
+    names, frames = [take.names[index] for index in used], np.where(telling[..., None], take.positions, np.nan)[:, used]
     warnings = _gap_warnings(take, times, seen)
-    frames[seen[:, used].sum(1) < _TO_TURN] = np.nan
     cloud = _usual_cloud(frames, take.where(0))
-    match = match_markers(cloud, names, template)
-    if match.misfit > _WORST_MISFIT or len(match.markers) < _FEWEST - 2 or min(match.units.values()) < 0.1:
-        raise InputError(f"{take.where(0)}: the markers do not form a face. Export those of one face, and no others.")
+    match = _matched(cloud, names, template, take.where(0))
 
     grid = np.arange(round(times[-1] * rate) + 1) / rate
     rest, frames = transform(match.to_face, cloud), transform(match.to_face, frames)
+    frames[strays(frames)] = np.nan
     turns, paths = without_head(rest, frames, _trust(rest, match, template))
-    paths[strays(paths)] = np.nan
     paths = resampled(times, bridged(times, paths, rest).reshape(len(times), -1), grid)
     paths = smoothed(paths, rate).reshape(len(grid), -1, 3)
-    angles = _head_angles(turns, np.isfinite(frames).any((1, 2)))
-    angles = smoothed(resampled(times, angles, grid), rate)
 
     neutral, start = _neutral(paths, match, rate)
     if start:
         warnings.append(f"{take.where(0)}: the mouth is open at first, so the face at {start:.2f} s counts as neutral.")
-    tracks = _faps({point: paths[:, index] - neutral[index] for point, index in match.markers.items()}, match.units)
+    match = _matched(neutral, names, template, take.where(0))  # the usual face may smile, and the units must not
+    linear = match.to_face[:3, :3]
+    moves = (paths - neutral) @ linear.T
+    tracks = _faps({point: moves[:, index] for point, index in match.markers.items()}, match.units)
+    angles = _head_angles(linear @ turns @ np.linalg.inv(linear), np.isfinite(frames[..., 0]).sum(1) >= _TO_TURN)
+    angles = smoothed(resampled(times, angles, grid), rate)
     tracks |= dict(zip((50, 48, 49), angles.T / RADIANS_A_VALUE, strict=True))
     clip = Clip.of(rate, tracks)
     warnings += absurd_values(clip.faps, lambda index: take.where(int(np.abs(times - index / rate).argmin())))
     return Clip.of(rate, tracks, warnings=warnings).resampled(rate / math.ceil(rate / (_CLIP_RATE + 1)))
+
+
+def _matched(cloud: Floats, names: list[str], template: Template, where: str) -> Match:
+    extents = np.linalg.svd(cloud - cloud.mean(0), compute_uv=False)
+    if extents[2] <= 1e-3 * extents[0]:
+        raise InputError(f"{where}: the markers lie in one plane. Export them in three dimensions.")
+    match = match_markers(cloud, names, template)
+    paired = len(match.markers) / min(len(cloud), 40)  # the rest of a dense set has no points to pair with
+    if match.misfit > _WORST_MISFIT * paired or len(match.markers) < 6 or min(match.units.values()) < 0.1:
+        raise InputError(f"{where}: the markers do not form a face. Export those of one face, and no others.")
+    return match
 
 
 def _usual_cloud(frames: Floats, where: str) -> Floats:
@@ -115,8 +127,8 @@ def _usual_cloud(frames: Floats, where: str) -> Floats:
     for _ in range(3):
         turns, shifts = rigid_motion(cloud, sample, weights + 1e-9)
         held = (sample - shifts[:, None]) @ turns
-        cloud = np.nan_to_num(np.ma.median(np.ma.masked_invalid(held), 0).filled(0))
-        wander = np.ma.median(np.ma.masked_invalid(((held - cloud) ** 2).sum(2)), 0).filled(0)
+        cloud = np.nanmedian(held, 0)
+        wander = np.nanmedian(((held - cloud) ** 2).sum(2), 0)
         weights = 1 / (1 + wander / max(np.median(wander), 1e-30))
     return np.asarray(cloud)
 

@@ -51,11 +51,13 @@ def _held(frames: Floats, turns: Floats, shifts: Floats) -> Floats:
 
 def strays(paths: Floats) -> Flags:
     """(K, M) where a marker of the (K, M, 3) paths, in cm, jumps away for a frame or two, as reflections make it."""
-    index = np.arange(len(paths), dtype=float)
-    filled = np.stack([resampled(index, path, index) for path in paths.swapaxes(0, 1)], 1)
-    usual = ndimage.median_filter(filled, (5, 1, 1), mode="mirror")
-    speed = ndimage.maximum_filter1d(np.linalg.norm(np.diff(usual, axis=0, prepend=usual[:1]), axis=2), 5, axis=0)
-    return np.asarray(np.linalg.norm(paths - usual, axis=2) > _STRAY + 2 * speed)
+    stray = np.zeros(paths.shape[:2], bool)
+    for marker, seen in enumerate(np.isfinite(paths[..., 0]).T):
+        path = paths[seen, marker]
+        usual = ndimage.median_filter(path, (5, 1), mode="mirror")
+        speed = ndimage.median_filter(np.linalg.norm(np.diff(usual, axis=0, prepend=usual[:1]), axis=1), 7)
+        stray[seen, marker] = np.linalg.norm(path - usual, axis=1) > _STRAY + 2 * speed
+    return stray
 
 
 def resampled(times: Floats, values: Floats, wanted: Floats) -> Floats:
@@ -89,13 +91,17 @@ def smoothed(tracks: Floats, rate: float) -> Floats:
     """The (K, N) even tracks without their noise, and with no delay.
 
     Each minimises |y - x|^2 + s |third differences of y|^2, solved by cosine transform, with its own s from generalised
-    cross-validation (Garcia 2010, "Robust smoothing of gridded data"). A lively track is so smoothed less than a quiet.
+    cross-validation (Garcia 2010, "Robust smoothing of gridded data"). So a lively track is smoothed less.
     """
     if len(tracks) < 8:
         return tracks
-    spectrum = fft.dct(tracks, axis=0, norm="ortho")
+    # The transform assumes level ends, so a parabola with the tracks' slopes there is set aside.
+    steps, span = np.arange(len(tracks))[:, None], int(np.clip(rate / 12, 3, len(tracks) // 2))
+    first, last = (np.polyfit(np.arange(span), end, 1)[0] for end in (tracks[:span], tracks[-span:]))
+    trend = first * steps + (last - first) * steps**2 / (2 * len(tracks))
+    spectrum = fft.dct(tracks - trend, axis=0, norm="ortho")
     bends = np.sin(np.pi * np.arange(len(tracks)) / (2 * len(tracks)))
     cutoffs = np.sin(np.pi * (np.geomspace(2, _HIGHEST, 14) / rate).clip(max=0.5))
     gains = 1 / (1 + (bends / cutoffs[:, None]) ** 6)
     scores = (1 - gains) ** 2 @ spectrum**2 / (1 - gains.mean(1, keepdims=True)) ** 2
-    return np.asarray(fft.idct(spectrum * gains[scores.argmin(0)].T, axis=0, norm="ortho"))
+    return np.asarray(trend + fft.idct(spectrum * gains[scores.argmin(0)].T, axis=0, norm="ortho"))

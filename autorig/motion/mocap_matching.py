@@ -18,18 +18,21 @@ from autorig.arrays import Floats, Integers
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.motion.mocap_cleaning import rigid_motion
 from autorig.motion.mocap_names import Hint, hint_of
-from autorig.mpeg4.faps import FAPS
+from autorig.mpeg4.faps import FAPS, FORWARD, UP
 from autorig.mpeg4.units import measure_units
 from autorig.template.record import Template
 
 # These coincide with another point, so only a name can tell that a marker is on one.
 _BY_NAME_ONLY = ("2.3", "2.4", "2.5", "2.8", "2.9", "11.5")
-_SELDOM_MARKED = ("2.2", "2.6", "2.7", "8.9", "8.10", "9.4", "9.5")
+_PUPILS = {"3.5": ("3.1", "3.3"), "3.6": ("3.2", "3.4")}  # and their lids
+_SELDOM_MARKED = ("2.2", "2.6", "2.7", "3.5", "3.6", "8.9", "8.10", "9.4", "9.5")
+_MOST_MARKED = ("4.1", "4.2", "4.3", "4.4", "4.5", "4.6", "8.1", "8.2", "8.3", "8.4", "9.3")
+_MIDFACES = (0.0, -0.9, 0.7)  # cm more between the eyes and the nose. People differ enough here to confuse the pairing
 _REACH = 1.6  # cm between a marker and its point, before the template is bent
-_BENDING, _BEND_WIDTH = 0.25, 3.0  # cm: how far, and over what distance, a face may differ beyond the identities
+_BENDS = ((0.25, 3.0), (0.15, 1.0))  # cm: how far, and over what distance, a face may differ beyond the identities
 _IDENTITY_SPREAD = 0.25  # of the weight of each identity shape
 _MISPLACEMENTS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5)  # cm by which markers may be stuck beside their points
-_CANDIDATES = 12
+_CANDIDATES = 24
 _OFF_THE_SKIN = 0.8  # cm; a marker further off, as on a headband, tells nothing about the fit
 
 
@@ -46,6 +49,7 @@ class _Face:
     ids: list[str]
     hints: list[Hint]
     sites: Floats  # (P, 3) the feature points
+    midface: Floats  # (P, 3) their moves as the eyes go 1 cm further from the nose
     covariance: Floats  # (P, 3, P, 3) of their places among people
     skin: KDTree
 
@@ -63,14 +67,16 @@ def match_markers(cloud: Floats, names: Sequence[str], template: Template) -> Ma
 
 
 def _face(template: Template) -> _Face:
-    ids = list(template.points)
-    sites = np.array([template.position(point) for point in ids])
-    spread = np.array(
-        [point.weights @ template.subdivision[list(point.vertices)] for point in template.points.values()]
-    )
+    ids = [*template.points, *_PUPILS]
+    rows = {name: point.weights @ template.subdivision[list(point.vertices)] for name, point in template.points.items()}
+    places = {point: template.position(point) for point in template.points}
+    for (pupil, (upper, lower)), ball in zip(_PUPILS.items(), template.balls, strict=True):
+        rows[pupil], places[pupil] = (rows[upper] + rows[lower]) / 2, ball.centre + np.multiply(FORWARD, ball.radius)
+    sites, spread = np.array(list(places.values())), np.array(list(rows.values()))
     moves = np.array([(spread @ offsets).ravel() for offsets in template.identities.values()]) * _IDENTITY_SPREAD
-    bending = _BENDING**2 * np.exp(-cdist(sites, sites, "sqeuclidean") / (2 * _BEND_WIDTH**2))
-    covariance = moves.T @ moves + np.kron(bending, np.eye(3))
+    bending = sum(far**2 * np.exp(-cdist(sites, sites, "sqeuclidean") / (2 * width**2)) for far, width in _BENDS)
+    midface = np.outer(np.interp(sites[:, 1], [template.position(point)[1] for point in ("9.3", "3.9")], (0, 1)), UP)
+    covariance = moves.T @ moves + np.kron(bending, np.eye(3)) + _IDENTITY_SPREAD**2 * np.outer(midface, midface)
     vertices = template.vertices
     # The neck, the back of the head and the inside of the mouth would only attract wrong fits.
     outside = (vertices[:, 1] > template.position("2.1")[1] - 1) & (vertices[:, 2] > template.position("10.3")[2])
@@ -80,6 +86,7 @@ def _face(template: Template) -> _Face:
         ids=ids,
         hints=[hint_of(point) for point in ids],
         sites=sites,
+        midface=midface,
         covariance=covariance.reshape(len(ids), 3, len(ids), 3),
         skin=KDTree(vertices[outside][sparse]),
     )
@@ -92,10 +99,14 @@ def _match(cloud: Floats, hints: list[Hint], face: _Face) -> Match:
     blind = np.broadcast_to(usual, named.shape)
     starts = _placements(cloud, face)
     if named.sum() >= 4:
-        rows, columns = np.nonzero(named)
-        starts.append(fit_similarity(cloud[rows], face.sites[columns]))
-    hinted = np.where(named, -0.6, blind - 0.15 * regions)
-    fits = [_paired(cloud, start, hinted, face) for start in starts]
+        marked, meant = np.nonzero(named)
+        if np.ptp(cloud[marked], axis=0).any():
+            starts.append(fit_similarity(cloud[marked], face.sites[meant]))
+    hinted = np.where(named, blind.clip(max=0) - 0.4, blind - 0.15 * regions)
+    fits = [_paired(cloud, start, hinted, face, longer) for start in starts for longer in _MIDFACES]
+    best, middle = min(fits, key=lambda fit: fit[0])[1], face.sites[face.ids.index("9.15")]
+    for turn in Rotation.from_rotvec(0.35 * np.r_[np.eye(3), -np.eye(3)]).as_matrix():  # in case it is one marker off
+        fits.append(_paired(cloud, compose(turn, middle - turn @ middle) @ best, hinted, face, 0))
     _, to_face, rows, columns = min(fits, key=lambda fit: fit[0])
 
     bent = face.sites
@@ -104,13 +115,10 @@ def _match(cloud: Floats, hints: list[Hint], face: _Face) -> Match:
         rows, columns, _ = _assigned(transform(to_face, cloud), bent, hinted)
         if len(rows) < 4:
             break
-    places = dict(zip(face.ids, bent, strict=True))
-    for pupil, lids, corners in (("3.5", ("3.1", "3.3"), ("3.7", "3.11")), ("3.6", ("3.2", "3.4"), ("3.12", "3.8"))):
-        places[pupil] = np.mean([places[point] for point in (*lids, *lids, *corners)], 0)
     return Match(
         to_face=to_face,
         markers={face.ids[column]: int(row) for row, column in zip(rows, columns, strict=True)},
-        units=measure_units(places),
+        units=measure_units(dict(zip(face.ids, bent, strict=True))),
         misfit=float(np.median(face.skin.query(transform(to_face, cloud))[0])),
     )
 
@@ -123,6 +131,8 @@ def _penalty(point: str) -> float:
     """In doubt, a marker is on a point that a FAP moves."""
     if point in _BY_NAME_ONLY:
         return 9
+    if point in _MOST_MARKED:
+        return -0.3
     return 0.25 if point in _SELDOM_MARKED else 0 if any(fap.point == point for fap in FAPS.values()) else 0.08
 
 
@@ -148,7 +158,7 @@ def _placements(cloud: Floats, face: _Face) -> list[Floats]:
         if step in (3, 15):
             misfits = distances.clip(max=2 * _OFF_THE_SKIN).mean(1) / sizes
             costs = cdist(placed.reshape(-1, 3), face.sites).min(1).reshape(len(placed), -1).clip(max=_REACH).mean(1)
-            kept = np.argsort(misfits + 0.5 * costs / sizes)[: 72 if step == 3 else 3 * _CANDIDATES]
+            kept = np.argsort(misfits + 0.5 * costs / sizes)[: 72 if step == 3 else _CANDIDATES]
             sizes, turns, shifts, scaled, distances, nearest = (
                 each[kept] for each in (sizes, turns, shifts, scaled, distances, nearest)
             )
@@ -160,16 +170,18 @@ def _placements(cloud: Floats, face: _Face) -> list[Floats]:
     ]
 
 
-def _paired(cloud: Floats, to_face: Floats, penalties: Floats, face: _Face) -> tuple[float, Floats, Integers, Integers]:
+def _paired(
+    cloud: Floats, to_face: Floats, penalties: Floats, face: _Face, longer: float
+) -> tuple[float, Floats, Integers, Integers]:
     """A placement improved by pairing: its cost, its matrix, and the pairs' markers and points."""
-    for _ in range(8):
-        placed = transform(to_face, cloud)
-        rows, columns, costs = _assigned(placed, face.sites, penalties)
+    sites = face.sites + longer * face.midface
+    for _ in range(6):
+        rows, columns, costs = _assigned(transform(to_face, cloud), sites, penalties)
         if len(rows) < 4 or not np.ptp(cloud[rows], axis=0).any():
             return np.inf, to_face, rows, columns
-        to_face = fit_similarity(cloud[rows], face.sites[columns], (1 - costs).clip(0.01, 1))
+        to_face = fit_similarity(cloud[rows], sites[columns], (1 - costs).clip(0.01, 1))
     off = (face.skin.query(transform(to_face, cloud))[0] / _OFF_THE_SKIN).clip(max=1)
-    return float((costs - 1).sum() + 0.5 * (off**2).sum()), to_face, rows, columns
+    return float((costs - 1).sum() + 0.25 * (off**2).sum() + 0.5 * abs(longer)), to_face, rows, columns
 
 
 def _assigned(placed: Floats, sites: Floats, penalties: Floats) -> tuple[Integers, Integers, Floats]:

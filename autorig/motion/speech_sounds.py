@@ -47,7 +47,7 @@ _GESTURES = {
         "hɦħʕʔʜ": Gesture("E", 0.5, 0.05),
         "aɑæɶä": _vowel("aa", 1),
         "ʌɐ": _vowel("aa", 0.7),
-        "eɛ": _vowel("E", 1),
+        "eɛε": _vowel("E", 1),
         "əɘɜɤ": _vowel("E", 0.65),
         "ɚɝ": _vowel("RR", 0.9),
         "i": _vowel("I", 1),

@@ -1,11 +1,13 @@
 """Text to sound and timed phonemes, through the C interface of eSpeak NG."""
 
+import atexit
 import ctypes
 import ctypes.util
 import difflib
 import functools
 import itertools
 import os
+import shutil
 import tempfile
 import threading
 import unicodedata
@@ -68,7 +70,7 @@ def synthesise(text: str, voice: str) -> tuple[Sound, list[Segment]]:
     data = unicodedata.normalize("NFC", plain).encode()
     pieces, marks = bytearray(), list[tuple[str, float]]()
     with _ONE_AT_A_TIME:
-        library, rate, _ = _espeak()
+        library, rate = _espeak()
 
         def receive(samples: int | None, count: int, events: Any) -> bool:
             if samples:
@@ -113,8 +115,8 @@ def _segments(marks: list[tuple[str, float]], sound: Sound) -> list[Segment]:
 
 
 @functools.cache
-def _espeak() -> tuple[ctypes.CDLL, int, object]:
-    """The started library, its sample rate, and what must live as long as it does."""
+def _espeak() -> tuple[ctypes.CDLL, int]:
+    """The started library and its sample rate."""
     try:
         loader = require("espeakng_loader", "speech")
         name, data = loader.get_library_path(), os.fsencode(loader.get_data_path())
@@ -123,10 +125,9 @@ def _espeak() -> tuple[ctypes.CDLL, int, object]:
         if name is None:
             raise
     try:
-        shortcut = None
         if data and len(data) > _LONGEST_PATH and os.name == "posix":
-            shortcut = tempfile.TemporaryDirectory()
-            link = Path(shortcut.name, "espeak-ng-data")
+            link = Path(tempfile.mkdtemp(), "espeak-ng-data")
+            atexit.register(shutil.rmtree, link.parent, ignore_errors=True)
             link.symlink_to(os.fsdecode(data))
             data = os.fsencode(link)
         library = ctypes.CDLL(name)
@@ -136,7 +137,7 @@ def _espeak() -> tuple[ctypes.CDLL, int, object]:
     rate = library.espeak_Initialize(_SYNCHRONOUS, 0, data, _IPA_EVENTS | _NEVER_EXIT)
     if rate <= 0:
         raise AutorigError(f"{name}: eSpeak NG cannot find its data. Install it again.")
-    return library, rate, shortcut
+    return library, rate
 
 
 def _voice_file(library: ctypes.CDLL, voice: str) -> str:
@@ -157,7 +158,8 @@ def _listed(library: ctypes.CDLL, like: object) -> Iterator[tuple[int, str, str]
     for pointer in itertools.takewhile(bool, library.espeak_ListVoices(like)):
         voice = pointer.contents
         file, place = voice.file.decode(), voice.languages
-        yield 100, voice.name.decode(errors="replace").lower(), file
+        name = voice.name.decode(errors="replace").lower()
+        yield from ((100, name, file), (101, name.partition(" (")[0], file))
         while priority := ctypes.string_at(place, 1)[0]:
             language = ctypes.string_at(place + 1)
             yield priority, language.decode().lower(), file
