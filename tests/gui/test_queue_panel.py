@@ -1,13 +1,14 @@
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextDocument
+from autorig_gui.queue import head_list
+from autorig_gui.queue.panel import QueuePanel
+from autorig_gui.widgets.window import Window
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QAction, QTextDocument
 from PySide6.QtTest import QTest
 
 import autorig
 from autorig.batch.publish import publish
 from autorig.formats.batch_summary import Entry, write_summaries
-from autorig_gui.queue import head_list
-from autorig_gui.queue.panel import QueuePanel
 from tests.batch.libraries import record, stored_batch, summary
 
 pytestmark = pytest.mark.slow
@@ -77,7 +78,7 @@ def test_a_failed_head_is_corrected_saved_and_then_accepted(qtbot, panel, out, t
     click_row(panel, 0)
     assert (panel.opened, panel.accept_action.isEnabled()) == (["a"], False)
     with qtbot.waitSignals([panel.open_requested, panel.correct_requested], order="strict"):
-        QTest.keyClick(panel.heads, Qt.Key.Key_K, CONTROL)
+        QTest.keyClick(panel.search, Qt.Key.Key_K, CONTROL)
     autorig.save(template_rig, out / "bad")
     panel.rig_saved(out / "bad")
     assert written(qtbot, panel)["bad.obj"]["status"] == panel.current.status == template_rig.status
@@ -86,6 +87,20 @@ def test_a_failed_head_is_corrected_saved_and_then_accepted(qtbot, panel, out, t
     QTest.keyClick(panel.heads, Qt.Key.Key_Return, CONTROL)
     panel.rig_saved(out / "bad")  # as when the window saves the last corrections on leaving
     assert written(qtbot, panel)["bad.obj"]["accepted"]
+
+
+def test_the_highlight_follows_what_the_window_opens(panel, out, tmp_path):
+    panel.rig_opened(tmp_path / "elsewhere")
+    assert (panel.current, panel.accept_action.isEnabled()) == (None, False)
+    panel.rig_opened(out / "b")
+    assert (panel.current.name, panel.opened) == ("b.obj", ["a"])
+
+
+def test_no_key_is_also_one_of_the_window(qtbot, tmp_path):
+    window = Window(QSettings(str(tmp_path / "gui.ini"), QSettings.Format.IniFormat), tmp_path / "recovery")
+    qtbot.addWidget(window)
+    keys = [key for action in window.findChildren(QAction) for key in action.shortcuts()]
+    assert {keys.count(key) for action in window.queue.actions() for key in action.shortcuts()} == {1}
 
 
 def test_markup_stays_text(panel):

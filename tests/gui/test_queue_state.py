@@ -1,8 +1,10 @@
+import shutil
+
 import pytest
+from autorig_gui.queue.review import LEFT, Review
 
 from autorig.batch.publish import publish
 from autorig.errors import InputError
-from autorig_gui.queue.review import LEFT, Review
 from tests.batch.libraries import record, stored_batch, summary, wait_for
 
 
@@ -56,8 +58,11 @@ def test_an_acceptance_that_cannot_be_stored_is_taken_back(queue):
     assert not queue.entries["odd.obj"].accepted
 
 
-def test_a_rig_from_elsewhere_and_a_bad_folder_change_nothing(queue, tmp_path):
-    queue.rig_saved(tmp_path / "odd")
+def test_tags_alone_a_rig_from_elsewhere_and_a_bad_folder_change_nothing(queue, tmp_path, rig_folder):
+    queue.rig_saved(shutil.copytree(rig_folder, tmp_path / "odd"))
+    (queue.out / "bad").mkdir()
+    shutil.copy(rig_folder / "tags.json", queue.out / "bad")
+    queue.rig_saved(queue.out / "bad")
     assert not queue.writing
     with pytest.raises(InputError):
         queue.open(tmp_path)

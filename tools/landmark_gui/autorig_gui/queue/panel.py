@@ -122,6 +122,15 @@ class QueuePanel(QWidget):
             self._left_accepted = None
         self._show()
 
+    def rig_opened(self, rig_folder: Path | None) -> None:
+        """The window now shows this rig. If it came from elsewhere, the keys must not act on a head out of sight."""
+        entry = self.review.owner(rig_folder) if rig_folder else None
+        if entry is None or entry.name != self._opened:
+            self._opened = entry.name if entry else None
+            self._settling.stop()
+            self.heads.selectionModel().clear()
+            self._show()
+
     def _action(self, title: str, hint: str, slot: Callable[[], None], *keys: str) -> QAction:
         """Its keys work anywhere in the window, so that the viewport can keep the focus."""
         action = QAction(title, self)
@@ -144,6 +153,8 @@ class QueuePanel(QWidget):
 
     def _correct(self) -> None:
         if entry := self.current:
+            if entry.status == "failed":  # its file may not have been readable the last time
+                self._opened = None
             self._open(entry)
             self.correct_requested.emit()
 
@@ -191,7 +202,7 @@ class QueuePanel(QWidget):
         if self.review.out is None:
             self.progress.setText("Open the output folder of a batch to review its heads.")
         elif counts[LEFT]:
-            left = f"{counts['failed']} failed, {counts['review']} to review"
+            left = ", ".join(f"{counts[key]} {STANDINGS[key].lower()}" for key in ("failed", "review") if counts[key])
             self.progress.setText(f"{counts[LEFT]} of {counts[ALL]} left: {left}")
         else:
             self.progress.setText(f"Nothing left to review: {counts['accepted']} accepted, {counts['ok']} OK")

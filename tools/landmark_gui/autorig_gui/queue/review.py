@@ -9,6 +9,7 @@ from pathlib import Path
 from autorig.batch import review
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch_summary import Entry, read_summary
+from autorig.formats.rig_folder import is_rig
 
 STANDINGS = {"failed": "Failed", "review": "To review", "ok": "OK", "accepted": "Accepted"}
 ALL, LEFT = "all", "left"  # filters, as the standings are
@@ -70,8 +71,8 @@ class Review:
         self._write(lambda out: review.accept(out, entry, accepted=accepted))
 
     def rig_saved(self, rig_folder: Path) -> None:
-        """Take in a corrected rig, which is then to be accepted anew. One from outside the batch is passed over."""
-        if entry := self.owner(rig_folder):
+        """Take in a corrected rig, which is then to be accepted anew. Tags alone change no verdict."""
+        if (entry := self.owner(rig_folder)) and is_rig(rig_folder):
             status = "review" if entry.status == "failed" else entry.status
             self.entries[entry.name] = replace(entry, status=status, accepted=False)
             self._write(lambda out: review.refresh(out, entry))
