@@ -102,7 +102,9 @@ def find_head(tags: Tags, folder: Path, remembered: Iterable[Path]) -> Path | No
         with contextlib.suppress(AutorigError):
             candidates[:0] = [entry.input for entry in read_summary(out) if entry.rig == folder]
     found = (path for path in dict.fromkeys(candidates) if os.path.isfile(path))  # noqa: PTH113 - never raises
-    return next((path for path in found if file_digest(path) == tags.input_sha256), None)
+    return next(
+        (path for path in found if (digest := file_digest(path)) and tags.input_sha256.startswith(digest)), None
+    )
 
 
 def batch_of(folder: Path) -> Path | None:

@@ -1,17 +1,18 @@
 """What the window tells the user about the state of their work, and what it offers to do next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from autorig.mpeg4.points import CORE_POINTS
 from autorig_gui.session import Session
-from autorig_gui.vocabulary import INSIDE
+from autorig_gui.vocabulary import CLICK_ORDER
 
 
 @dataclass(frozen=True)
 class Advice:
     headline: str
     details: tuple[str, ...] = ()
-    offer: Literal["open", "find_head", "undo", "fit", "next_doubtful", "click", "save"] | None = None
+    offer: Literal["open", "find_head", "undo", "swap", "clear", "fit", "next_doubtful", "click", "save"] | None = None
     warning: bool = False
 
 
@@ -25,7 +26,10 @@ def advise(session: Session, *, clicking: bool) -> Advice:
         missing = f"{rig.tags.input_name} was not found. Without it, the rig can be viewed and played, but not changed."
         return Advice(missing, rig.reasons, "find_head", warning=True)
     if session.problem:
-        return Advice("The fit failed.", (session.problem,), "undo" if document.undo_name else None, warning=True)
+        failed = Advice("The fit failed.", (session.problem,), "clear" if document.said() else None, warning=True)
+        if session.problem.startswith("left and right are swapped"):
+            return replace(failed, offer="swap")
+        return replace(failed, offer="undo") if document.undo_name else failed
     if session.fitting and rig is None:
         return Advice("Fitting the template to this head...", document.head.notes)
     if session.needs_clicks:
@@ -35,15 +39,19 @@ def advise(session: Session, *, clicking: bool) -> Advice:
         return Advice("The fit was cancelled.", offer="fit", warning=True)
     if clicking:
         return Advice("Click the point that the template shows, or skip it.", ("The rig follows each click.",))
-    doubtful = [handle for handle in document.doubtful() if handle not in INSIDE]
-    if len(doubtful) > 30:
-        headline = f"{len(doubtful)} points are doubtful. More clicks will mend them faster than dragging."
-        return Advice(headline, rig.reasons + rig.notes, "click", warning=True)
-    if doubtful or rig.reasons:
-        count = f"{len(doubtful)} point{'s are' if len(doubtful) > 1 else ' is'} doubtful. Drag any that is misplaced."
-        headline = count if doubtful else "Look at this before you use the rig."
-        return Advice(headline, rig.reasons + rig.notes, "next_doubtful" if doubtful else None, warning=True)
-    unsaved = document.modified or not session.stored
-    return Advice(
-        "The rig looks good. Drag any point that is off, or try it under Play.", rig.notes, "save" if unsaved else None
-    )
+    details, doubtful = rig.reasons + rig.notes, document.doubtful()
+    moving = [handle for handle in doubtful if handle in CORE_POINTS]
+    if len(moving) > len(CORE_POINTS) / 3 and len(document.said()) < 0.75 * len(CLICK_ORDER):
+        return Advice(
+            "Much of the face is doubtful. More clicks mend that faster than dragging.", details, "click", True
+        )
+    if moving or rig.reasons:
+        headline = "The rig needs a look. Go through the doubtful points, and drag any that is off."
+        return Advice(headline, details, "next_doubtful" if doubtful else None, warning=True)
+    if doubtful:
+        details = (
+            "Its doubtful points are only where the head shows little, such as the ears or inside the mouth.",
+            *details,
+        )
+    headline = "The rig looks good. Drag any point that is off, or try it under Play."
+    return Advice(headline, details, None if session.stored else "save")

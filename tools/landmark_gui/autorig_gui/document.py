@@ -116,6 +116,11 @@ class Document:
     def clear(self) -> None:
         self.edit("Clear all points", replace(self.tags, landmarks={}, points={}, markers={}))
 
+    def swap_sides(self) -> None:
+        """Mend clicks that were made with left and right the wrong way round."""
+        swapped = {twin(point): position for point, position in self.tags.landmarks.items()}
+        self.edit("Swap left and right", replace(self.tags, landmarks=swapped))
+
     def set_role(self, group: str, role: Role | None) -> None:
         """None leaves the role of this group of the input to the fit."""
         parts = {name: given for name, given in self.tags.parts.items() if name != group}

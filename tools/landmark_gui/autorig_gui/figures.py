@@ -25,6 +25,7 @@ from autorig_gui.vocabulary import INSIDE
 # Dark to light, so that it reads without colour too.
 RAMP = ((0.16, 0.10, 0.42), (0.20, 0.41, 0.60), (0.13, 0.66, 0.52), (0.55, 0.83, 0.28), (0.99, 0.91, 0.15))
 FARTHEST = 0.5  # cm at the top of the heat map
+_FAINT = 0.01  # the weight at which a weight map ends
 ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 
 
@@ -98,7 +99,7 @@ def face_extent(rig: Rig) -> tuple[Floats, float]:
     """The (3,) centre and the span, in the rig's coordinates, that show the face from any side."""
     points = np.array([rig.position(name) for name in rig.points if name not in ("11.5", "11.6")])
     low, high = points.min(0), points.max(0)
-    return (low + high) / 2, 1.15 * float((high - low).max())
+    return (low + high) / 2, 1.25 * float((high - low).max())
 
 
 def solid_groups(rig: Rig) -> tuple[str, ...]:
@@ -144,8 +145,8 @@ def with_weights(figure: Figure, rig: Rig, fap: int) -> Figure:
 
 @lru_cache(1)
 def _weights(rig: Rig, fap: int) -> Floats:
-    """(V,) the size of each vertex's weight, up to 1, and -1 where the FAP does not reach."""
-    weights = np.full(len(rig.vertices), -1.0)
+    """(V,) the size of each vertex's weight; negative where the FAP hardly reaches."""
+    weights = np.full(len(rig.vertices), -_FAINT)
     reach = rig.maps[fap]
-    weights[reach.vertices] = np.where(reach.weights == 0, -1, np.abs(reach.weights).clip(0, 1))
+    weights[reach.vertices] = np.abs(reach.weights) * (1 + _FAINT) - _FAINT
     return weights

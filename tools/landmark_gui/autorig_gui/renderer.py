@@ -49,7 +49,7 @@ void main() {
     pixel.rgb *= ambient + (1.1 - ambient) * light;
 }"""
 _PLAIN, _VERTEX_COLOURS, _TEXTURE, _VALUES, _INK = range(5)
-_CLAY, _WIRE, _TEMPLATE = (0.78, 0.75, 0.71, 1.0), (0.08, 0.09, 0.12, 0.6), (0.0, 0.9, 1.0, 0.55)
+_CLAY, _WIRE, _TEMPLATE = (0.78, 0.75, 0.71, 1.0), (0.08, 0.09, 0.12, 0.6), (1.0, 0.55, 0.95, 0.5)
 _SEE_THROUGH = 0.16  # the opacity of a skin that is looked through
 _MODELS_KEPT = 3
 
@@ -119,7 +119,7 @@ class Renderer:
         """`loader.load_opengl_function(name)` gives the address of a function of the current context."""
         moderngl.init_context(loader)
         self._context: Any = moderngl.get_context()
-        self._program = self._context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
+        self._program: Any = self._context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
         self._program["ramp"].write(np.array(RAMP, "f4"))
         self._models: list[_Model] = []
         self._textures: dict[Texture, Any] = {}

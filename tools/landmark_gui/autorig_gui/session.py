@@ -51,6 +51,12 @@ class Session:
         return self._fitting in self.worker.jobs
 
     @property
+    def can_fit(self) -> bool:
+        """Not once all clicks of a landmark file are gone: the command line would take them again."""
+        head = self.document.head
+        return head is not None and bool(self.document.tags.landmarks or not head.tags.landmarks)
+
+    @property
     def saving(self) -> bool:
         return self._saving in self.worker.jobs
 
@@ -159,10 +165,8 @@ class Session:
         self._failed(error)
 
     def _edited(self) -> None:
-        document, tags = self.document, self.document.tags
         self._keep_recoverable()
-        if document.head and document.head.tags.landmarks and not tags.landmarks:
-            self.needs_clicks = True  # the command line would take the landmark file's clicks again
+        self.needs_clicks |= not self.can_fit
         if not self._waits_for_clicks():
             self.fit()
             return
@@ -185,7 +189,7 @@ class Session:
         if rig not in self._rigs:
             self._rigs.append(rig)
         if rig.tags == self.document.tags:
-            self.document.rig, self.needs_clicks = rig, False
+            self.document.rig, self.needs_clicks, self.problem = rig, False, ""
         self.on_change()
 
     def _not_fitted(self, error: Exception) -> None:

@@ -8,8 +8,8 @@ from autorig.arrays import Floats
 from autorig.mesh.closest import Surface
 from autorig.mesh.normals import area_vectors, unit
 
-_SAMPLES, _ROUNDS = 400, 12
-_WORST_MISS = 0.03  # of the head's radius, for the median sample
+_SAMPLES, _ROUNDS = 400, 8
+_WORST_MISS = 0.04  # of the head's radius, for the median sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +36,15 @@ def symmetry_plane(surface: Surface) -> Plane | None:
 
 
 def _refined(surface: Surface, samples: Floats, plane: Plane) -> tuple[float, Plane]:
+    """Gauss-Newton steps on the distances of the reflected samples from the surface's tangent planes."""
     for _ in range(_ROUNDS):
-        nearest = surface.closest(plane.reflect(samples))
+        reflected = plane.reflect(samples)
+        nearest = surface.closest(reflected, 8)
         close = nearest.distance <= np.quantile(nearest.distance, 0.8)
-        here, there = samples[close], nearest.position[close]
-        across = here - there
-        plane = Plane((here + there).mean(0) / 2, unit(np.sign(across @ plane.normal) @ across))
-    return float(np.median(nearest.distance)), plane
+        normals = unit(area_vectors(surface.vertices, surface.triangles[nearest.triangle[close]]))
+        offsets, tangents = samples[close] - plane.point, np.linalg.svd(plane.normal[None])[2][1:]
+        facing, heights = (normals @ plane.normal)[:, None], (offsets @ plane.normal)[:, None]
+        slopes = 2 * np.c_[-(facing * offsets + heights * normals) @ tangents.T, facing]
+        step = np.linalg.lstsq(slopes, ((nearest.position - reflected)[close] * normals).sum(1))[0]
+        plane = Plane(plane.point + step[2] * plane.normal, unit(plane.normal + step[:2] @ tangents))
+    return float(np.median(surface.closest(plane.reflect(samples), 8).distance)), plane

@@ -48,5 +48,5 @@ def run(path: Path | None, give_up: Callable[[str], None]) -> None:
     sys.excepthook = unexpected
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is offered at the next start
     window.show()
-    QTimer.singleShot(0, window, lambda: window.files.offer_recovery() or window.files.open(path))
+    QTimer.singleShot(0, window, lambda: None if window.files.offer_recovery() else window.files.open(path))
     application.exec()

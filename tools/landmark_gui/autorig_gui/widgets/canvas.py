@@ -7,7 +7,7 @@ dock can float without losing its context.
 import time
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
 from PySide6.QtGui import (
     QImage,
     QMouseEvent,
@@ -74,7 +74,7 @@ class Canvas(QWidget):
         super().__init__(parent)
         self.camera = Camera()
         self.figure: Figure | None = None
-        self.home = np.zeros(3), 1.0  # the centre and the span that show the whole face
+        self.home: tuple[Floats, float] = np.zeros(3), 1.0  # the centre and span that show the whole face
         self._graphics = Graphics()
         self._frame: Frame | None = None
         self._smooth, self._slow = True, False
@@ -82,7 +82,7 @@ class Canvas(QWidget):
         self._still.timeout.connect(self._settle)
         self._pressed: QPointF | None = None
         self._last = QPointF()
-        self._about = np.zeros(3)
+        self._about: Floats = np.zeros(3)
         self.dragged = False  # whether the mouse has moved since its button went down
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -148,8 +148,10 @@ class Canvas(QWidget):
         self.camera.width, self.camera.height = max(self.width(), 1), max(self.height(), 1)
         self.redraw()
 
-    def changeEvent(self, event: object) -> None:
-        self.redraw()  # the palette, for one
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.DevicePixelRatioChange):
+            self.redraw()
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = self._last = event.position()

@@ -27,6 +27,7 @@ class Commands:
         self.confirm = new("&Keep", "The point is right: pin it, and go to the next doubtful one", "K")
         self.release = new("Re&lease", "Leave the selected point to the fit again", "Del", "Backspace")
         self.clear = new("Clear &all points", "Remove every click and pin")
+        self.swap = new("S&wap left and right", "Exchange the clicks of the two sides")
         self.click = new("&Click points", "Give more clicks, one after the other", "C", checkable=True)
         self.mirror = new("&Mirror drags", "Dragging a point moves its twin too", "M", checkable=True)
         self.fit = new("&Fit now", "Fit the template with the points given so far", "F5")
@@ -77,7 +78,7 @@ class Commands:
             ],
             "&Edit": [
                 [self.undo, self.redo],
-                [self.next_doubtful, self.confirm, self.release, self.clear],
+                [self.next_doubtful, self.confirm, self.release, self.swap, self.clear],
                 [self.click, self.mirror, self.fit],
             ],
             "&View": [
@@ -108,6 +109,7 @@ class Commands:
             bar.addSeparator()
         bar.addActions(overlays)
         self.fap_place = bar.addWidget(self.fap)
+        self.fap.setMaximumHeight(bar.widgetForAction(self.open).sizeHint().height())  # or showing it shifts the head
 
     def _action(self, text: str, hint: str, *keys: str | QKeySequence.StandardKey, checkable: bool = False) -> QAction:
         action = QAction(text, self._window, checkable=checkable)

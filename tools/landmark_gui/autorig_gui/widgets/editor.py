@@ -56,6 +56,7 @@ class Editor(QObject):
             commands.undo: lambda: self.document.undo(),
             commands.redo: lambda: self.document.redo(),
             commands.clear: lambda: self.document.clear(),
+            commands.swap: lambda: self.document.swap_sides(),
             commands.fit: session.fit,
             commands.next_doubtful: self.next_doubtful,
             commands.confirm: self._confirm,
@@ -140,8 +141,9 @@ class Editor(QObject):
         self.commands.points.setChecked(True)
         self._picked(handle)
         if not self.clicking and (position := self.document.positions().get(handle)) is not None:
-            span = self.viewport.home[1] * (0.8 if handle in INSIDE else _CLOSE_UP)
-            self.viewport.look(*figures.best_view(handle), position, span)
+            centre, span = self.viewport.home
+            close_up = (centre, span) if handle in INSIDE else (position, _CLOSE_UP * span)
+            self.viewport.look(*figures.best_view(handle), *close_up)
 
     def _take_rig(self, rig: Rig | None) -> None:
         self._rig, self._posed = rig, None
@@ -160,7 +162,7 @@ class Editor(QObject):
         document, viewport = self.document, self.viewport
         figure = self._figure()
         positions = document.said() if self.clicking else document.positions(figure.posed if figure else None)
-        shown = self.commands.points.isChecked() or self.clicking
+        shown = (self.commands.points.isChecked() and not self.parts.selected) or self.clicking
         viewport.marks = {name: Mark(at, document.state(name)) for name, at in positions.items() if shown}
         viewport.selected, viewport.clicking = self.selected, self.clicking
         viewport.editable = document.head is not None and (figure is None or figure.posed is None)
@@ -210,7 +212,8 @@ class Editor(QObject):
             commands.clear: has_head and document.said(),
             commands.click: has_head and not self.session.needs_clicks,
             commands.mirror: has_head,
-            commands.fit: has_head and not document.fitted and not self.session.fitting,
+            commands.swap: has_head and document.tags.landmarks,
+            commands.fit: self.session.can_fit and not document.fitted and not self.session.fitting,
             commands.roll: has_head and not has_rig,
             commands.inside: has_rig,
             commands.overlays[Overlay.TEMPLATE]: has_template,
@@ -254,11 +257,13 @@ class Editor(QObject):
             self._skipped.add(point)
         self.selected = None
         if self.wanted is None:
-            self._skipped.clear() if self.session.needs_clicks else self._finish_clicking()
+            self._skipped.clear()
+            self.commands.click.setChecked(self.session.needs_clicks)
         self.refresh()
 
     def _toggle_clicking(self) -> None:
         self.selected, self._skipped = None, set()
+        self.commands.inside.setChecked(False)
         if self.clicking:
             self.rest_wanted.emit()
             self.selected = None if self.wanted else CLICK_ORDER[0]

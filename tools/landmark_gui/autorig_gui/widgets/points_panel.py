@@ -36,7 +36,8 @@ class PointsPanel(QWidget):
     def __init__(self, actions: list[QAction], parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._icons = {state: mark_icon(state) for state in State}
-        self.tree = QTreeWidget(columnCount=3, uniformRowHeights=True, indentation=12)
+        self.tree = QTreeWidget(columnCount=3)
+        self.tree.setIndentation(12)
         self.tree.setAccessibleName("Points")
         self.tree.setHeaderLabels(["Point", "Id", "State"])
         self.tree.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click leaves the arrow keys to the viewport

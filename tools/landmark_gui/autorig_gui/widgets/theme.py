@@ -33,6 +33,9 @@ def apply_theme(name: str) -> None:
     for role in (_Role.WindowText, _Role.Text, _Role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#75797f" if dark else "#9a9ea6"))
     QApplication.setPalette(palette)
+    for widget in QApplication.allWidgets():
+        if sheet := widget.styleSheet():
+            widget.setStyleSheet(sheet)  # or it would keep the old palette
 
 
 def backdrop(palette: QPalette) -> QColor:

@@ -107,7 +107,7 @@ class Viewport(Canvas):
         """Sends the selected point to the cursor. While clicking, the second click is dropped."""
         self.dragged = True
         free = self.handle_at(event.position()) is None and event.button() == Qt.MouseButton.LeftButton
-        if free and self.editable and not self.clicking and self.selected in self.marks:
+        if free and self.editable and not self.clicking and self.selected:
             self._held = self.selected
             self._carry(self.selected, event.position())
 
@@ -116,7 +116,9 @@ class Viewport(Canvas):
         if event.key() == Qt.Key.Key_Escape and self._held:
             self._held, self._carried, self._pressed = None, None, None
             self.update()
-        elif (step := steps.get(Qt.Key(event.key()))) and self.editable and self.selected in self.marks:
+        elif (
+            (step := steps.get(Qt.Key(event.key()))) and self.editable and self.selected and self.selected in self.marks
+        ):
             self._held = self.selected
             self._carry(self.selected, self._on_screen(self.selected) + QPointF(*step) * 2)
             self._drop()
@@ -139,7 +141,7 @@ class Viewport(Canvas):
                 painter.drawLine(place, true)
             carried = name == self._held and self._carried is not None
             draw_mark(painter, place, State.SET if carried else self.marks[name].state, 3.4)
-        for name in {self.selected, self._hovered} & places.keys():
+        for name in [name for name in places if name in (self.selected, self._hovered)]:
             hidden = name not in INSIDE and not self.sees(self._position(name)[None], 2.5 * _SLACK * self.home[1])[0]
             draw_ring(painter, places[name], 10, dashed=hidden)
         if (named := self._hovered or self.selected) in places:

@@ -129,9 +129,11 @@ class Window(QMainWindow):
         }.items():
             action.triggered.connect(slot)
         commands.recent.aboutToShow.connect(lambda: files.list_recent(commands.recent))
-        commands.click.toggled.connect(lambda on: on and self._bring_up("Guide"))
+        commands.click.toggled.connect(lambda on: self._bring_up("Guide") if on else None)
         self.cancel.clicked.connect(session.cancel)
-        self.docks["Parts"].visibilityChanged.connect(lambda shown: shown or editor.parts.table.clearSelection())
+        self.docks["Parts"].visibilityChanged.connect(
+            lambda shown: None if shown else editor.parts.table.clearSelection()
+        )
         editor.rig_changed.connect(self.play.set_rig)
         editor.rest_wanted.connect(self.play.reset)
         files.batch_opened.connect(self._open_batch)
