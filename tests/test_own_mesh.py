@@ -45,7 +45,15 @@ def test_a_cut_and_its_stitching_leave_the_area_whole():
     assert left + strip.sum() + 20 * np.sin(2 * np.pi / 40) == pytest.approx(16)
 
 
-def test_the_patches_are_joined_without_a_crack(own_rig):
+@pytest.fixture(scope="module")
+def holed_rig(head):
+    away = np.linalg.norm(head.mesh.vertices[head.mesh.corners[head.mesh.starts]] - head.points["5.1"], axis=1)
+    return fit(head.mesh.with_faces(away > 0.9), head)
+
+
+@pytest.mark.parametrize("which", ["own_rig", "holed_rig"])
+def test_the_face_has_no_crack_or_hole(request, which):
+    own_rig = request.getfixturevalue(which)
     triangles = own_rig.triangles[faces_with_role(own_rig, Role.SKIN, Role.INNER_MOUTH)[own_rig.mesh.triangle_faces]]
     triangles = weld(own_rig.vertices, triangles, 1e-5)[triangles]
     edges, shared = unique_edges(triangles)

@@ -8,6 +8,7 @@ import numpy as np
 from autorig.anatomy.complexion import Complexion
 from autorig.anatomy.graft import graft
 from autorig.anatomy.head import Head
+from autorig.anatomy.holes import fill_holes
 from autorig.anatomy.parts import Anatomy
 from autorig.anatomy.patches import dressed_organ, make_patches
 from autorig.anatomy.template_mesh import LOWER_CAVITY
@@ -56,6 +57,13 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
         mesh = _overlaid(mesh, replace(patches.mesh, groups=grouped.groups + cavity))
         twins = np.r_[twins, patches.template_vertices]
 
+    holes = 0
+    if not any(modelled):  # a model's borders are meant
+        copies = np.r_[scan.copies, np.arange(len(scan.copies), len(mesh.vertices))]
+        flesh = mesh.faces_of(*(group for group, role in parts.items() if role in (Role.SKIN, Role.INNER_MOUTH)))
+        mesh, holes = fill_holes(head, mesh, copies, flesh)
+        twins = np.r_[twins, np.full(len(mesh.vertices) - len(twins), -1)]
+
     look = source.materials[np.bincount(source.face_materials[skin]).argmax()]
     present = {parts[mesh.groups[index]] for index in np.unique(mesh.face_groups)}
     meshes, start = [mesh], len(head.neutral)
@@ -71,7 +79,7 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
         parts=parts,
         on_jaw=(*anatomy.on_jaw, names.unused(LOWER_CAVITY)),
         twins=twins,
-        notes=(*anatomy.notes, *_repairs(anatomy.debris, void, replaced, backward & kept)),
+        notes=(*anatomy.notes, *_repairs(anatomy.debris, void, replaced, backward & kept, holes)),
         reasons=(
             *anatomy.reasons,
             *(
@@ -126,11 +134,12 @@ def _overlaid(mesh: Mesh, patches: Mesh) -> Mesh:
     return join([mesh, own])
 
 
-def _repairs(debris: Flags, void: Flags, replaced: Flags, backward: Flags) -> list[str]:
+def _repairs(debris: Flags, void: Flags, replaced: Flags, backward: Flags, holes: int) -> list[str]:
     counts = (
         (debris, "Dropped {:,} polygons of loose debris; their vertices stay in place, unused."),
         (void, "Dropped {:,} polygons that were doubled or had collapsed."),
         (replaced, "Replaced {:,} polygons that lay hidden behind shut eyes or lips."),
         (backward, "Reversed {:,} polygons that faced inward."),
     )
-    return [text.format(faces.sum()) for faces, text in counts if faces.any()]
+    closed = [f"Closed {holes} hole{'s' * (holes > 1)} in the face."] if holes else []
+    return [text.format(faces.sum()) for faces, text in counts if faces.any()] + closed

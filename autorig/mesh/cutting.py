@@ -1,5 +1,6 @@
 """Cuts a mesh along the zero line of a field, and stitches the cut to another loop."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -79,12 +80,14 @@ def cut_away(mesh: Mesh, field: Floats, copies: Integers, faces: Flags, dropped:
 
 def chains(segments: Integers) -> list[Integers]:
     """(M, 2) directed segments joined into runs of vertices. A closed run ends with its first vertex."""
-    following = dict(segments.tolist())
+    following = defaultdict(list)
+    for start, end in segments.tolist():
+        following[start].append(end)
     runs = []
-    for start in [*sorted(set(following) - set(following.values())), *following]:
+    for start in [*np.setdiff1d(segments[:, 0], segments[:, 1]).tolist(), *following]:
         run = [start]
-        while run[-1] in following:
-            run.append(following.pop(run[-1]))
+        while following[run[-1]]:
+            run.append(following[run[-1]].pop())
         if len(run) > 1:
             runs.append(np.array(run))
     return runs
