@@ -44,7 +44,7 @@ def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Co
     template, modelled = head.template, (*anatomy.modelled_eyes, anatomy.modelled_mouth)
     rebuilt = [index for index in range(3) if not modelled[index]]
     openings = [(*template.eyes, template.mouth)[index] for index in rebuilt]
-    replaced = skin & _buried(head, source, scan, openings)
+    replaced = skin & ~anatomy.debris & _buried(head, source, scan, openings)
     kept = ~anatomy.debris & ~void & ~replaced
     names = _Names(grouped.groups)
     parts = dict(anatomy.parts)

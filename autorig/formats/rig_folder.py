@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +50,7 @@ def stored_tags(folder: Path) -> Tags | None:
     return read_tags(folder / TAGS) if is_rig(folder) and (folder / TAGS).exists() else None
 
 
-def save_rig(rig: Rig, folder: Path) -> None:
+def save_rig(rig: Rig, folder: Path, *, threads: int = 1) -> None:
     """Write the whole folder, or nothing. Files that the user added to an earlier rig there stay."""
     check_destination(folder)
     try:
@@ -56,7 +58,7 @@ def save_rig(rig: Rig, folder: Path) -> None:
         earlier = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
         users = [name for name in visible_entries(folder) if name not in earlier] if folder.is_dir() else []
         with staged_folder(folder, replaces=earlier, seal=DESCRIPTION) as new:
-            _write_files(rig, new, taken=users)
+            _write_files(rig, new, taken=users, threads=threads)
     except OSError as error:
         raise AutorigError(
             f"{folder}: the rig could not be written: {error.strerror or error}. What was there is unchanged."
@@ -98,7 +100,7 @@ def _own_description(folder: Path) -> dict[str, Any]:
     return description if description.get("generator") == rig_json.GENERATOR else {}
 
 
-def _write_files(rig: Rig, folder: Path, taken: list[str]) -> None:
+def _write_files(rig: Rig, folder: Path, taken: list[str], threads: int) -> None:
     # Imported here, so that loading a rig needs neither lxml nor the renderer.
     from PIL import Image
 
@@ -111,13 +113,17 @@ def _write_files(rig: Rig, folder: Path, taken: list[str]) -> None:
 
     names = portable_names(rig, [*taken, PREVIEW])
     portable = renamed(rig, names)
-    write_obj(portable.mesh, folder / "head.obj")
-    write_model_dat(portable, folder / "model.dat")
-    write_scene_desc(portable.scene, folder / "scene_desc_exp.xml", geometry="head.obj", model="model.dat")
-    write_output_xml(portable, folder / "output.xml")
-    write_glb(rig, folder / "head.glb")
-    Image.fromarray(preview(rig)).save(folder / PREVIEW, compress_level=3)
-    write_tags(rig.tags, folder / TAGS)
-    rig_arrays.write_arrays(rig, folder / ARRAYS)
+    writers: list[Callable[[], object]] = [  # the slowest first
+        lambda: Image.fromarray(preview(rig)).save(folder / PREVIEW, compress_level=3),
+        lambda: write_glb(rig, folder / "head.glb"),
+        lambda: write_output_xml(portable, folder / "output.xml"),
+        lambda: write_obj(portable.mesh, folder / "head.obj"),
+        lambda: write_model_dat(portable, folder / "model.dat"),
+        lambda: write_scene_desc(portable.scene, folder / "scene_desc_exp.xml", geometry="head.obj", model="model.dat"),
+        lambda: write_tags(rig.tags, folder / TAGS),
+        lambda: rig_arrays.write_arrays(rig, folder / ARRAYS),
+    ]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(lambda write: write(), writers))
     files = sorted([DESCRIPTION, *(entry.name for entry in folder.iterdir())])
     (folder / DESCRIPTION).write_bytes(json_bytes(rig_json.describe_rig(rig, names, files)))
