@@ -77,6 +77,13 @@ def test_a_pin_shows_before_its_fit(document):
     assert np.allclose(document.positions()["4.4"], before["4.4"])
 
 
+def test_a_pin_that_the_rig_did_not_follow_is_known(document):
+    document.pin("4.3", document.positions()["4.3"] + (0, 0.5, 0))
+    document.pin("4.4", document.positions()["4.4"])
+    document.rig = replace(document.rig, tags=document.tags)
+    assert document.misses() == {"4.3": pytest.approx(0.5, abs=0.05)}
+
+
 def test_doubtful_points_come_in_turn_and_the_face_first(document):
     document.rig = replace(document.rig, confidence={"6.1": 0.1, "10.1": 0.2, "4.3": 0.4, "4.4": 0.5})
     assert [document.next_doubtful(after) for after in (None, "4.3", "10.1", "6.1")] == ["4.3", "10.1", "6.1", "4.3"]

@@ -174,6 +174,14 @@ def test_bad_files_and_places_leave_the_work_open(session, saved, quick_fits, tm
     assert document.modified and document.fitted and document.folder == saved
 
 
+def test_an_edit_is_not_lost_to_a_file_that_is_being_opened(session, saved, clicked_file, quick_fits):
+    document = opened(session, saved)
+    session.open(clicked_file)
+    document.pin("4.3", np.ones(3))
+    session.worker.finish()
+    assert session.document is document and document.fitted
+
+
 def test_unsaved_work_is_recoverable_until_it_is_saved(session, saved, quick_fits, tmp_path):
     document = opened(session, saved)
     document.pin("4.3", np.ones(3))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from autorig.mpeg4.points import CORE_POINTS
 from autorig_gui.session import Session
-from autorig_gui.vocabulary import CLICK_ORDER
+from autorig_gui.vocabulary import CLICK_ORDER, title
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,10 @@ def advise(session: Session, *, clicking: bool) -> Advice:
         return Advice("The fit was cancelled.", offer="fit", warning=True)
     if clicking:
         return Advice("Click the point that the template shows, or skip it.", ("The rig follows each click.",))
-    details, doubtful = rig.reasons + rig.notes, document.doubtful()
+    misses = (
+        f"{title(name)} ended {10 * gap:.1f} mm from where you put it." for name, gap in document.misses().items()
+    )
+    details, doubtful = (*misses, *rig.reasons, *rig.notes), document.doubtful()
     moving = [handle for handle in doubtful if handle in CORE_POINTS]
     if len(moving) > len(CORE_POINTS) / 3 and len(document.said()) < 0.75 * len(CLICK_ORDER):
         return Advice(
@@ -49,9 +52,6 @@ def advise(session: Session, *, clicking: bool) -> Advice:
         headline = "The rig needs a look. Go through the doubtful points, and drag any that is off."
         return Advice(headline, details, "next_doubtful" if doubtful else None, warning=True)
     if doubtful:
-        details = (
-            "Its doubtful points are only where the head shows little, such as the ears or inside the mouth.",
-            *details,
-        )
+        details += ("Points are doubtful only where the head shows little, such as inside the mouth.",)
     headline = "The rig looks good. Drag any point that is off, or try it under Play."
     return Advice(headline, details, None if session.stored else "save")

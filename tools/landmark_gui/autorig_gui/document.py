@@ -12,7 +12,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.mesh.normals import unit
-from autorig.mesh.similarity import transform
+from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import CORE_POINTS, PIVOT
 from autorig.rig.record import Position, Rig, Tags
@@ -21,6 +21,7 @@ from autorig_gui.symmetry import Plane
 from autorig_gui.vocabulary import HANDLES, INSIDE, title, twin
 
 DOUBTFUL_BELOW = 0.5
+_FOLLOWED = 0.15  # cm from its pin within which a point counts as there
 
 
 class State(StrEnum):
@@ -139,6 +140,14 @@ class Document:
         positions = dict(zip(on_rig, transform(np.linalg.inv(rig.to_rig), np.array([*on_rig.values()])), strict=True))
         known = _said(rig.tags)
         return positions | {name: np.array(new) for name, new in _said(self.tags).items() if known.get(name) != new}
+
+    def misses(self) -> dict[str, float]:
+        """cm from each pin to where the rig has it, for those that the rig could not follow."""
+        if self.rig is None or not self.fitted:
+            return {}
+        placed, pins, scale = self.positions(), {**self.tags.points, **self.tags.markers}, scale_of(self.rig.to_rig)
+        gaps = {name: scale * float(np.linalg.norm(placed[name] - pins[name])) for name in pins if name in placed}
+        return {name: gap for name, gap in gaps.items() if gap > _FOLLOWED}
 
     def state(self, handle: str) -> State:
         if any(handle in said for said in (self.tags.landmarks, self.tags.points, self.tags.markers)):

@@ -1,7 +1,7 @@
 """Draws a figure with OpenGL 3.3 and returns its pixels and depths. The caller makes the context current."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import moderngl
 import numpy as np
@@ -118,8 +118,8 @@ class Renderer:
     def __init__(self, loader: object) -> None:
         """`loader.load_opengl_function(name)` gives the address of a function of the current context."""
         moderngl.init_context(loader)
-        self._context: Any = moderngl.get_context()
-        self._program: Any = self._context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
+        self._context = cast("Any", moderngl.get_context())
+        self._program = self._context.program(vertex_shader=_VERTEX, fragment_shader=_FRAGMENT)
         self._program["ramp"].write(np.array(RAMP, "f4"))
         self._models: list[_Model] = []
         self._textures: dict[Texture, Any] = {}

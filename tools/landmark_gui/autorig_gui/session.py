@@ -104,8 +104,9 @@ class Session:
 
         def work(progress: Progress) -> tuple[Rig | None, Path]:
             rig = earlier if earlier and earlier.tags == tags else None
-            with contextlib.suppress(InputError):
-                rig = rig or (running.future.result() if running else fit(progress) if fit and folder else None)
+            with contextlib.suppress(Exception):  # however the fit fails, the tags are saved
+                if rig is None and fit and folder:
+                    rig = running.future.result() if running else fit(progress)
             progress("Saving")
             return rig, _store(rig, earlier, tags, head, folder)
 
@@ -165,6 +166,7 @@ class Session:
         self._failed(error)
 
     def _edited(self) -> None:
+        self._stop(self._opening)  # it would replace this edit unasked
         self._keep_recoverable()
         self.needs_clicks |= not self.can_fit
         if not self._waits_for_clicks():

@@ -232,6 +232,7 @@ class Editor(QObject):
 
     def _picked(self, handle: str | None) -> None:
         self.selected = handle
+        self.parts.table.clearSelection()
         if handle and self._posed is not None:
             self._posed = None
             self.rest_wanted.emit()
