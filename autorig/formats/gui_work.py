@@ -14,10 +14,9 @@ from autorig.formats.batch_library import file_digest
 from autorig.formats.batch_state import is_batch_output
 from autorig.formats.batch_summary import read_summary
 from autorig.formats.documents import check_format, json_bytes, read_json
-from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, is_rig, save_rig
-from autorig.formats.staging import visible_entries
+from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig
 from autorig.formats.tags import read_tags, write_tags
-from autorig.rig.record import Rig, Tags
+from autorig.rig.record import Tags
 
 FORMAT = 1
 _WORK = "work.json"
@@ -37,7 +36,7 @@ def tags_in(folder: Path) -> Tags | None:
 
 
 def holds_work(folder: Path) -> bool:
-    return is_rig(folder) or _holds_only_tags(folder)
+    return is_rig(folder) or holds_only_tags(folder)
 
 
 def tags_are_newer(folder: Path) -> bool:
@@ -48,30 +47,9 @@ def tags_are_newer(folder: Path) -> bool:
         return False
 
 
-def check_place(folder: Path) -> None:
-    """Raise InputError unless a rig, or tags alone, may be saved in this folder."""
-    if not _holds_only_tags(folder):
-        check_destination(folder)
-
-
-def store_rig(rig: Rig, folder: Path) -> None:
-    """Save a rig, also where only tags were saved before."""
-    if not _holds_only_tags(folder):
-        save_rig(rig, folder)
-        return
-    store_tags(rig.tags, folder)
-    with _writing(folder):
-        (folder / TAGS).unlink()
-    try:
-        save_rig(rig, folder)
-    except BaseException:
-        store_tags(rig.tags, folder)
-        raise
-
-
 def store_tags(tags: Tags, folder: Path) -> Path:
     """Write tags.json alone. A rig in the folder is from then on older than its tags."""
-    check_place(folder)
+    check_destination(folder)
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         _replace_tags(tags, folder / TAGS)
@@ -136,20 +114,6 @@ def unsaved_places(root: Path) -> list[Path]:
 
 def drop_unsaved(place: Path) -> None:
     shutil.rmtree(place, ignore_errors=True)
-
-
-def _holds_only_tags(folder: Path) -> bool:
-    try:
-        return visible_entries(folder) == [TAGS] and _is_tags(folder / TAGS)
-    except OSError:
-        return False
-
-
-def _is_tags(path: Path) -> bool:
-    try:
-        return bool(read_tags(path).input_sha256)
-    except InputError:
-        return False
 
 
 def _replace_tags(tags: Tags, path: Path) -> None:

@@ -20,7 +20,7 @@ DESCRIPTION, ARRAYS, TAGS, PREVIEW = "rig.json", "rig.npz", "tags.json", "previe
 
 
 def check_destination(folder: Path) -> None:
-    """Raise InputError unless a rig may be saved here: the folder is new, empty, or a rig that we can replace."""
+    """Raise InputError unless a rig may be saved here: the folder is new, empty, or holds our rig or tags."""
     try:
         place = Path(os.path.realpath(folder))
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -30,7 +30,7 @@ def check_destination(folder: Path) -> None:
             raise InputError(
                 f"{folder if nearest == place else nearest}: not a folder. Choose another place for the rig."
             )
-        if nearest == place and visible_entries(place) and not is_rig(place):
+        if nearest == place and visible_entries(place) and not (is_rig(place) or holds_only_tags(place)):
             raise InputError(f"{folder}: the folder holds other files and is not a rig. Choose a new or empty folder.")
         if description := _own_description(folder):
             check_format(folder / DESCRIPTION, description.get("format"), rig_json.FORMAT)
@@ -45,17 +45,31 @@ def is_rig(folder: Path) -> bool:
     return bool(_own_description(folder)) or rig_arrays.is_ours(folder / ARRAYS)
 
 
+def is_file_of_rig(path: Path) -> bool:
+    """Whether a rig in the same folder lists a file of this name, in any letter case, as its own."""
+    return path.name.lower() in map(str.lower, _listed_files(path.parent))
+
+
+def holds_only_tags(folder: Path) -> bool:
+    """Whether this is work that the GUI saved before it gave a rig."""
+    try:
+        return visible_entries(folder) == [TAGS] and bool(read_tags(folder / TAGS).input_sha256)
+    except (OSError, InputError):
+        return False
+
+
 def stored_tags(folder: Path) -> Tags | None:
-    """What the user said when this rig was made, or None if there is no rig here or it has no tags.json."""
-    return read_tags(folder / TAGS) if is_rig(folder) and (folder / TAGS).exists() else None
+    """What the user said about the rig here, or None if the folder is not ours or has no tags.json."""
+    return (
+        read_tags(folder / TAGS) if (is_rig(folder) or holds_only_tags(folder)) and (folder / TAGS).exists() else None
+    )
 
 
 def save_rig(rig: Rig, folder: Path, *, threads: int = 1) -> None:
     """Write the whole folder, or nothing. Files that the user added to an earlier rig there stay."""
     check_destination(folder)
     try:
-        listed = _own_description(folder).get("files")
-        earlier = [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
+        earlier = _listed_files(folder)
         users = [name for name in visible_entries(folder) if name not in earlier] if folder.is_dir() else []
         with staged_folder(folder, replaces=earlier, seal=DESCRIPTION) as new:
             _write_files(rig, new, taken=users, threads=threads)
@@ -98,6 +112,11 @@ def _own_description(folder: Path) -> dict[str, Any]:
     except InputError:
         return {}
     return description if description.get("generator") == rig_json.GENERATOR else {}
+
+
+def _listed_files(folder: Path) -> list[str]:
+    listed = _own_description(folder).get("files")
+    return [name for name in listed if isinstance(name, str)] if isinstance(listed, list) else []
 
 
 def _write_files(rig: Rig, folder: Path, taken: list[str], threads: int) -> None:

@@ -19,7 +19,9 @@ from autorig.errors import AutorigError, InputError
 from autorig.formats import rig_arrays
 from autorig.formats.meshes import read_mesh
 from autorig.formats.rig_folder import check_destination, load_rig, save_rig, stored_tags
+from autorig.formats.tags import write_tags
 from autorig.mesh.material import Texture
+from autorig.rig.record import Tags
 from tests.formats.sample_rig import image, sample_rig
 
 ODD_NAMES = ("머리 <b>&amp;\"'", "a\x01\n#b\\\udce9", "a_ _b__")
@@ -271,3 +273,11 @@ def test_loading_imports_no_heavy_library(original):
         "print(*{'lxml', 'scipy', 'trimesh'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, original], text=True).strip() == ""
+
+
+def test_tags_that_were_saved_alone_are_taken_up_and_replaced_by_the_rig(tmp_path):
+    tags = Tags(input_name="head.obj", input_sha256="ab" * 32, landmarks={"9.3": (1.0, 2.0, 3.0)})
+    write_tags(tags, tmp_path / "tags.json")
+    assert stored_tags(tmp_path) == tags
+    save_rig(dataclasses.replace(sample_rig(), tags=tags), tmp_path)
+    assert load_rig(tmp_path).tags == tags

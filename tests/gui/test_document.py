@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from autorig_gui.camera import Camera
-from autorig_gui.document import Document, State
-from autorig_gui.head import Head
-from autorig_gui.symmetry import symmetry_plane
-from autorig_gui.vocabulary import HANDLES, title, twin, where
 from scipy.spatial.transform import Rotation
 
 from autorig.mesh.closest import Surface
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import POINTS
+from autorig_gui.camera import Camera
+from autorig_gui.document import Document, State
+from autorig_gui.head import Head
+from autorig_gui.symmetry import symmetry_plane
+from autorig_gui.vocabulary import HANDLES, title, twin, where
 
 
 @pytest.fixture(scope="module")

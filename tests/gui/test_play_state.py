@@ -2,16 +2,16 @@ import time
 
 import numpy as np
 import pytest
-from autorig_gui.play import controls
-from autorig_gui.play.sliders import Sliders
-from autorig_gui.play.speaker import Speaker
-from autorig_gui.play.timeline import Timeline
 
 from autorig.errors import AutorigError, InputError
 from autorig.motion.clip import Clip, Sound
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.shapes import SHAPES
 from autorig.rig.muscle_names import MUSCLE_NAMES, PAIR_NAMES
+from autorig_gui.play import controls
+from autorig_gui.play.sliders import Sliders
+from autorig_gui.play.speaker import Speaker
+from autorig_gui.play.timeline import Timeline
 from tests.formats.sample_rig import sample_rig
 from tests.gui.play_fakes import FakeDevice, write_clip, write_sound
 

@@ -1,7 +1,4 @@
 import pytest
-from autorig_gui.queue import head_list
-from autorig_gui.queue.panel import QueuePanel
-from autorig_gui.widgets.window import Window
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QAction, QTextDocument
 from PySide6.QtTest import QTest
@@ -9,6 +6,9 @@ from PySide6.QtTest import QTest
 import autorig
 from autorig.batch.publish import publish
 from autorig.formats.batch_summary import Entry, write_summaries
+from autorig_gui.queue import head_list
+from autorig_gui.queue.panel import QueuePanel
+from autorig_gui.widgets.window import Window
 from tests.batch.libraries import record, stored_batch, summary
 
 pytestmark = pytest.mark.slow

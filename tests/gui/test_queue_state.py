@@ -1,10 +1,10 @@
 import shutil
 
 import pytest
-from autorig_gui.queue.review import LEFT, Review
 
 from autorig.batch.publish import publish
 from autorig.errors import InputError
+from autorig_gui.queue.review import LEFT, Review
 from tests.batch.libraries import record, stored_batch, summary, wait_for
 
 

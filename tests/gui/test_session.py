@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from autorig_gui import session as session_module
-from autorig_gui.advice import advise
-from autorig_gui.session import Session
 
 import autorig
 from autorig.formats import gui_work
 from autorig.formats.job import read_job
 from autorig.formats.tags import read_tags
 from autorig.mpeg4.points import FIVE_CLICKS
+from autorig_gui import session as session_module
+from autorig_gui.advice import advise
+from autorig_gui.session import Session
 from tests.scans import in_input
 
 

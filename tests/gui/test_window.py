@@ -7,10 +7,6 @@ import sys
 
 import numpy as np
 import pytest
-from autorig_gui.vocabulary import title
-from autorig_gui.widgets import dialogs
-from autorig_gui.widgets.dialogs import Button
-from autorig_gui.widgets.window import Window
 from PySide6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QWheelEvent
 from PySide6.QtTest import QTest
@@ -19,6 +15,10 @@ from PySide6.QtWidgets import QApplication, QSlider, QToolBar
 import autorig
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import FIVE_CLICKS
+from autorig_gui.vocabulary import title
+from autorig_gui.widgets import dialogs
+from autorig_gui.widgets.dialogs import Button
+from autorig_gui.widgets.window import Window
 from tests.scans import in_input
 
 pytestmark = pytest.mark.slow

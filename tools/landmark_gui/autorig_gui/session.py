@@ -14,6 +14,7 @@ from autorig.errors import AutorigError, InputError
 from autorig.fit.start import HOW_TO_CLICK
 from autorig.formats import gui_work
 from autorig.formats.gui_work import Unsaved
+from autorig.formats.rig_folder import save_rig
 from autorig.formats.template_folder import generic_template
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.pipeline import Options, fit_mesh
@@ -255,5 +256,5 @@ def _store(rig: Rig | None, earlier: Rig | None, tags: Tags, head: Head | None, 
     if head and head.path.resolve() == (folder / "head.obj").resolve():
         raise InputError(f"{head.path}: the rig would replace its own input. Choose another folder.")
     if kept := rig or earlier:
-        gui_work.store_rig(kept, folder)
+        save_rig(kept, folder)
     return folder if rig else gui_work.store_tags(tags, folder)

@@ -73,8 +73,8 @@ class Review:
     def rig_saved(self, rig_folder: Path) -> None:
         """Take in a corrected rig, which is then to be accepted anew. Tags alone change no verdict."""
         if (entry := self.owner(rig_folder)) and is_rig(rig_folder):
-            status = "review" if entry.status == "failed" else entry.status
-            self.entries[entry.name] = replace(entry, status=status, accepted=False)
+            shown = replace(entry, status="review", reasons=()) if entry.status == "failed" else entry
+            self.entries[entry.name] = replace(shown, accepted=False)
             self._write(lambda out: review.refresh(out, entry))
 
     def collect(self) -> list[str]:

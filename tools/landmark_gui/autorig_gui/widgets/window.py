@@ -177,6 +177,7 @@ class Window(QMainWindow):
 
     def _opened(self) -> None:
         self.files.remember_document()
+        self.queue.rig_opened(self.session.document.folder)
         self.editor.start()
 
     def _saved(self, written: Path) -> None:
