@@ -69,7 +69,12 @@ def lay_out(vertices: np.ndarray, quads: np.ndarray, uvs: np.ndarray, quad_uvs: 
     across = np.arcsinh(5 * across) / np.arcsinh(5)
     up = np.arcsinh(4 * (up - 0.3))
     laid[rows] = np.c_[0.5 + 0.49 * across, 0.18 + 0.81 * (up - up.min()) / np.ptp(up)]
-    for island, (start, end) in ((neck, (0.01, 0.6)), (mouth, (0.62, 0.79)), (right, (0.81, 0.89)), (left, (0.91, 0.99))):
+    for island, (start, end) in (
+        (neck, (0.01, 0.6)),
+        (mouth, (0.62, 0.79)),
+        (right, (0.81, 0.89)),
+        (left, (0.91, 0.99)),
+    ):
         rows, square = in_unit_square(island)
         laid[rows] = square * (end - start, 0.15) + (start, 0.01)
     return laid

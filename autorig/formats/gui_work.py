@@ -14,7 +14,7 @@ from autorig.formats.batch_library import file_digest
 from autorig.formats.batch_state import is_batch_output
 from autorig.formats.batch_summary import read_summary
 from autorig.formats.documents import check_format, json_bytes, read_json
-from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig
+from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig, is_saved_tags
 from autorig.formats.tags import read_tags, write_tags
 from autorig.rig.record import Tags
 
@@ -63,7 +63,7 @@ def store_clicks(tags: Tags, head: Path) -> Path:
     """Write the landmark file that every command finds beside the head. Another program's is kept as a .bak file."""
     path = head.with_name(f"{head.stem}.landmarks.json")
     with _writing(path):
-        if path.is_file() and not _is_tags(path):
+        if path.is_file() and not is_saved_tags(path):
             backups = (path.with_name(f"{path.name}{f'.{number}' if number else ''}.bak") for number in count())
             shutil.copy2(path, next(backup for backup in backups if not os.path.lexists(backup)))
         _replace_tags(tags, path)

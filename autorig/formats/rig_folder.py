@@ -50,19 +50,26 @@ def is_file_of_rig(path: Path) -> bool:
     return path.name.lower() in map(str.lower, _listed_files(path.parent))
 
 
+def is_saved_tags(path: Path) -> bool:
+    """Whether we wrote this file of tags: it names the hash of its head."""
+    try:
+        return bool(read_tags(path).input_sha256)
+    except InputError:
+        return False
+
+
 def holds_only_tags(folder: Path) -> bool:
     """Whether this is work that the GUI saved before it gave a rig."""
     try:
-        return visible_entries(folder) == [TAGS] and bool(read_tags(folder / TAGS).input_sha256)
-    except (OSError, InputError):
+        return visible_entries(folder) == [TAGS] and is_saved_tags(folder / TAGS)
+    except OSError:
         return False
 
 
 def stored_tags(folder: Path) -> Tags | None:
     """What the user said about the rig here, or None if the folder is not ours or has no tags.json."""
-    return (
-        read_tags(folder / TAGS) if (is_rig(folder) or holds_only_tags(folder)) and (folder / TAGS).exists() else None
-    )
+    ours = is_rig(folder) or holds_only_tags(folder)
+    return read_tags(folder / TAGS) if ours and (folder / TAGS).exists() else None
 
 
 def save_rig(rig: Rig, folder: Path, *, threads: int = 1) -> None:

@@ -13,7 +13,8 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.detect.layout import POINT_COUNT
-from autorig.formats.text import decode, narrow
+from autorig.formats.limits import TEXT_BYTES, read_bytes
+from autorig.formats.text import decode, plain_lines
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.quads import subdivide
 from autorig.mesh.record import Mesh
@@ -64,7 +65,7 @@ def read_template(folder: Path) -> Template:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(decode(narrow(path.read_bytes())))
+        table = tomllib.loads(decode(plain_lines(read_bytes(path, "template", TEXT_BYTES))))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. Mend that line.") from error
     if table.get("format") != FORMAT:
