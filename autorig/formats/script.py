@@ -91,7 +91,7 @@ def _statement(script: _Script, block: _Block, written: list[str], line: int) ->
         block.segments.append(_segment(written, block.segments[-1].end if block.segments else 0))
     elif keyword in ("animate", "sentence"):
         if len(rest) != 1:
-            raise InputError(f"`{keyword}` takes a name of one word, as in `{keyword} greet`.")
+            raise InputError(f"`{keyword}` takes a name of one word, as in `{keyword} intro`.")
         if rest[0] in script.blocks:
             raise InputError(f"{quoted(rest[0])} is defined on line {script.blocks[rest[0]].line} too. Rename one.")
         return script.blocks.setdefault(rest[0], _Block(rest[0], line, keyword == "sentence"))
@@ -118,7 +118,7 @@ def _statement(script: _Script, block: _Block, written: list[str], line: int) ->
 def _segment(words: list[str], start: float) -> Segment:
     """SOUND [MILLISECONDS [ENUNCIATION]]"""
     if len(words) > 3:
-        raise InputError("a sentence has one sound on each line, as in `ah` or `i 170 0.3`.")
+        raise InputError("a sentence has one sound on each line, as in `m` or `oo 220 0.8`.")
     symbol = SPELLED_SOUNDS.get(words[0], words[0])
     if not is_known(symbol):
         remedy = suggestion(words[0], (*SPELLED_SOUNDS, "end"), "Write it as in `ah` or `th`, or in IPA or ARPAbet.")
@@ -134,7 +134,7 @@ def _perform(script: _Script) -> Clip:
     blocks, warnings = library | script.blocks, []
     if not script.top.steps:
         if not script.blocks:
-            raise InputError("line 1: nothing moves. Add a line such as `open mouth frame 12 25 value 0.8`.")
+            raise InputError("line 1: nothing moves. Add a line such as `open mouth frame 5 20 value 0.6`.")
         _place_in_turn(script, blocks)
         warnings.append("no `add` places the definitions, so each is played once, in turn.")
     placed = _placed(script, script.top, blocks)

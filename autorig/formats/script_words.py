@@ -17,7 +17,7 @@ _SAME = {
     **dict.fromkeys(("eyebrow", "brow", "brows"), "eyebrows"),
     **{"lips": "mouth", "corner": "corners", "cheek": "cheeks", "shut": "close", "frames": "frame"},
 }
-_EXAMPLE = "`open mouth frame 12 25 value 0.8`"
+_EXAMPLE = "`open mouth frame 5 20 value 0.6`"
 
 
 def starts_a_statement(line: str) -> bool:

@@ -13,15 +13,15 @@ from autorig.formats.clip_sound import read_sound
 from autorig.formats.clips import read_clip
 from tests.formats.test_any_bytes import assert_short, seeded, spoiled
 from tests.formats.test_fap_stream import HIGH_LEVEL, STREAM
-from tests.formats.test_script import ADDS, BLINK, GREET
+from tests.formats.test_script import ADDS, BLINK, WORD
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 SOURCES = {
     "low.fap": STREAM,
     "high.fap": HIGH_LEVEL,
-    "act.txt": f"rate 24\nautomatic blinks\n{BLINK}{GREET}{ADDS}add greet frame 2\ncheck\n",
-    "move": "turn head left frame 12 25 value 0.8 smooth\n",
+    "act.txt": f"rate 24\nautomatic blinks\n{BLINK}{WORD}{ADDS}add mother frame 2\ncheck\n",
+    "move": "turn head left frame 5 20 value 0.6 smooth\n",
 }
 
 

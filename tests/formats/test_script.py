@@ -8,9 +8,9 @@ from autorig.motion.engine import Player
 from autorig.motion.features import ACTIONS
 from autorig.motion.keyframes import keyframed
 
-BLINK = "animate blink\n    close eyes frame 1 2 value 0\n    open eyes frame 2 3 value 0.9\nend\n"
-GREET = "sentence greet\n    h\n    ah\n    i 170 0.3\n    th\n    e\n    r\nend\n"
-ADDS = "add blink frame 25\nadd blink frame 36\n"
+BLINK = "animate blink\n    close eyes frame 1 3 value 0\n    open eyes frame 3 6 value 0.9\nend\n"
+WORD = "sentence mother\n    m\n    ah\n    u 140 0.6\n    dh\n    er\n    z\nend\n"
+ADDS = "add blink frame 24\nadd blink frame 50\n"
 
 
 @pytest.fixture
@@ -23,8 +23,8 @@ def run(tmp_path):
 
 
 def test_a_move_runs_between_its_frames_and_stays(run):
-    jaw = run("open mouth frame 12 25 value 0.8\nlook left frame 30 40 value 1").shapes["jawOpen"]
-    assert jaw == pytest.approx(np.interp(range(41), (12, 25), (0, 0.8)))
+    jaw = run("open mouth frame 5 20 value 0.6\nlook left frame 30 40 value 1").shapes["jawOpen"]
+    assert jaw == pytest.approx(np.interp(range(41), (5, 20), (0, 0.6)))
 
 
 @pytest.mark.parametrize(
@@ -42,16 +42,17 @@ def test_a_definition_is_played_wherever_it_is_added(run):
         (BLINK + ADDS).upper().replace("\n", " # so\r\n").encode("utf-16"),
     ):
         clip = run(text)
-        assert np.flatnonzero(clip.shapes["eyeBlinkLeft"]).tolist() == [26, 37] and not clip.warnings
+        assert np.flatnonzero(clip.shapes["eyeBlinkLeft"]).tolist() == [*range(25, 29), *range(51, 55)]
+        assert not clip.warnings
 
 
-@pytest.mark.parametrize("text", [BLINK, GREET, ADDS, BLINK + GREET])
+@pytest.mark.parametrize("text", [BLINK, WORD, ADDS, BLINK + WORD])
 def test_a_fragment_runs_alone(run, text):
     assert max(np.ptp(track) for track in run(text).shapes.values()) > 0.5
 
 
 def test_a_move_stays_while_a_sentence_runs_on(run):
-    clip = run(GREET + "add greet frame 1\nraise corners frame 0 2 value 1\nautomatic head")
+    clip = run(WORD + "add mother frame 1\nraise corners frame 0 2 value 1\nautomatic head")
     assert clip.shapes["mouthSmileLeft"][2:] == pytest.approx(1) and clip.faps[:, 49].any()
 
 
@@ -83,10 +84,10 @@ def test_every_move_moves_the_face(template_rig):
     [
         ("open mouth frame 10 30 value 1\nclose mouth frame 20 25 value 0", "line 1 and line 2 pull the mouth"),
         ("open mouth frame 10 30 value 1\nclose mouth frame 10 30 value 0", "from frame 10 to 30"),
-        (BLINK + "open eyes frame 20 30 value 1\nadd blink frame 25", "line 5 and line 2 (blink, added on line 6)"),
+        (BLINK + "open eyes frame 20 30 value 1\nadd blink frame 24", "line 5 and line 2 (blink, added on line 6)"),
         ("add smile frame 1\nadd frown frame 3", "line 1 (smile) and line 2 (frown) pull the mouth's corners"),
-        (GREET + "add greet frame 1\nadd greet frame 5", "line 9 (greet) and line 10 (greet) speak at once"),
-        (GREET + "add greet frame 1\nopen mouth frame 3 9 value 1", "line 10 and line 9 (greet) pull the mouth"),
+        (WORD + "add mother frame 1\nadd mother frame 5", "line 9 (mother) and line 10 (mother) speak at once"),
+        (WORD + "add mother frame 1\nopen mouth frame 3 9 value 1", "line 10 and line 9 (mother) pull the mouth"),
     ],
 )
 def test_check_names_the_lines_that_clash(run, text, message):
@@ -124,9 +125,9 @@ def test_closing_to_a_wider_value_warns(run):
         (BLINK + "add blnk frame 2", "line 5: .* Did you mean `blink`"),
         (BLINK + BLINK, "line 5: .* line 1 too"),
         (BLINK.removesuffix("end\n"), "line 1: 'blink' never ends"),
-        (GREET.replace("end\n", "add greet frame 1"), "line 8: .* still open"),
-        (GREET.replace("th", "thh"), "line 5: .* Did you mean `th`"),
-        (GREET.replace("170", "0.17"), "line 4: the duration in milliseconds"),
+        (WORD.replace("end\n", "add mother frame 1"), "line 8: .* still open"),
+        (WORD.replace("dh", "dhh"), "line 5: .* Did you mean `dh`"),
+        (WORD.replace("140", "0.14"), "line 4: the duration in milliseconds"),
         ("animate a\nadd a frame 1\nend\nadd a frame 1", "line 2: 'a' adds itself"),
     ],
 )
