@@ -59,12 +59,10 @@ def fit(
     the head is used, or else the face is found. `mesh` says whether to rig the head's own mesh or the fitted template.
     `previous` is a rig folder whose tags.json is kept. `progress` is called with the name of each step.
     """
+    from autorig.formats.limits import check_mesh_options
     from autorig.pipeline import Options, fit_file
 
-    if mesh not in ("own", "template"):
-        raise InputError(f'mesh is {mesh!r}. Give "own" or "template".')
-    if not max_triangles >= 5000:
-        raise InputError(f"a limit of {max_triangles} triangles leaves too few for a face. Give 5000 or more.")
+    check_mesh_options(mesh, max_triangles)
     options = Options(
         mesh=mesh,
         template=None if template is None else Path(template),
@@ -122,7 +120,7 @@ def export(
 ) -> None:
     """Write a .glb, .usdz or Xface .fdp file, whole or not at all.
 
-    `targets` are the sets of morph targets. `input_frame` puts the head back in the input's own place and unit.
+    `targets` are the sets of morph targets. `input_frame` uses the coordinates and the unit of the input mesh.
     """
     from autorig.formats.export import export_rig
 

@@ -1,4 +1,4 @@
-"""The errors that the product raises on purpose. A message names the file, the fault and the remedy."""
+"""The errors that the product raises on purpose. Each says where the trouble is, what it is, and what to do."""
 
 
 class AutorigError(Exception):

@@ -1,12 +1,11 @@
 """Runs the Khronos glTF validator, which `npm ci --prefix tests` installs."""
 
 import json
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
+from tests.consumers.needs import need
 
 _TESTS = Path(__file__).resolve().parent
 
@@ -14,9 +13,7 @@ _TESTS = Path(__file__).resolve().parent
 def validate(path):
     """The errors in a GLB, as text. Without the validator the calling test is skipped, or fails if CI is set."""
     node = shutil.which("node")
-    if node is None or not (_TESTS / "node_modules" / "gltf-validator").is_dir():
-        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
-        give_up("The glTF validator needs Node.js and `npm ci --prefix tests`.")
+    need(node and (_TESTS / "node_modules" / "gltf-validator").is_dir(), "Node.js and `npm ci --prefix tests`")
     done = subprocess.run(
         [node, _TESTS / "gltf_validator.js", path], capture_output=True, encoding="utf-8", timeout=120
     )

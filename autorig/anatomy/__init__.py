@@ -1,1 +1,1 @@
-"""Finds or adds eyes and a mouth, and carries colour. Private."""
+"""A head's eyes and mouth, whether its own or grafted on, and their colours. Private."""

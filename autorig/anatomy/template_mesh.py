@@ -1,4 +1,4 @@
-"""The mesh of `--mesh template`: the fitted template, with the input's colour baked on."""
+"""The mesh of `--mesh template`: the fitted template, textured from the input."""
 
 from dataclasses import replace
 

@@ -20,6 +20,7 @@ from autorig.formats.batch_library import Found, Stamper, find_heads, product_ve
 from autorig.formats.batch_rigs import has_thumbnails, recover
 from autorig.formats.batch_state import Family, Index, Record, State, claimed, digest
 from autorig.formats.batch_summary import Entry
+from autorig.formats.limits import check_mesh_options
 
 EXPORTS = ("usdz", "fdp")
 _FOUNDERS = 15  # the most heads from which shared tags are drawn
@@ -57,7 +58,8 @@ def run_batch(
     progress: Callable[[Progress], None] = lambda progress: None,
 ) -> Result:
     """Rig what is not yet rigged. A head that fails is an entry; an error means that the run could not go on."""
-    _check_options(max_triangles, exports, jobs, timeout)
+    check_mesh_options(mesh, max_triangles)
+    _check_options(exports, jobs, timeout)
     library, place = Path(os.path.realpath(folder)), Path(os.path.realpath(out))
     if library.is_relative_to(place):
         raise InputError(f"{out}: the output would hold the heads themselves. Choose another folder.")
@@ -95,9 +97,7 @@ def run_batch(
         return Result(entries=publish(place), fitted=run.fitted)
 
 
-def _check_options(max_triangles: int, exports: Sequence[str], jobs: int | None, timeout: float) -> None:
-    if not max_triangles >= 5000:
-        raise InputError(f"a limit of {max_triangles} triangles leaves too few for a face. Give 5000 or more.")
+def _check_options(exports: Sequence[str], jobs: int | None, timeout: float) -> None:
     if unknown := set(exports) - set(EXPORTS):
         raise InputError(f"{min(unknown)!r} is no format to export. Give {' or '.join(EXPORTS)}.")
     if jobs is not None and jobs < 1:

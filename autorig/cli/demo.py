@@ -1,4 +1,4 @@
-"""The `demo` command."""
+"""`autorig demo`."""
 
 import os
 import shlex
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from autorig.cli.options import PATH
 from autorig.cli.reporting import guarded, progress
 
 
@@ -14,7 +15,7 @@ from autorig.cli.reporting import guarded, progress
 @click.option(
     "-o",
     "--output",
-    type=click.Path(path_type=Path, readable=False),
+    type=PATH,
     default="autorig-demo",
     show_default=True,
     metavar="DIR",

@@ -18,11 +18,10 @@ from autorig.cli.reporting import guarded
     metavar="SETS",
     help="The morph targets to write: any of faps,arkit,visemes,expressions, or none.  [default: all]",
 )
-@click.option("--input-frame", is_flag=True, help="Put the head back in the input's own place and unit.")
+@click.option("--input-frame", is_flag=True, help="Use the coordinates and the unit of the input mesh.")
 @guarded
 def export(rig: Path, output: Path, targets: tuple[str, ...], input_frame: bool) -> None:
     """Write a rig as glTF, USDZ or an Xface model."""
-    from autorig.formats.export import export_rig
     from autorig.formats.morph_targets import ALL_SETS
 
-    export_rig(autorig.load(rig), output, targets=targets or ALL_SETS, input_frame=input_frame)
+    autorig.export(autorig.load(rig), output, targets=targets or ALL_SETS, input_frame=input_frame)

@@ -35,7 +35,8 @@ def fit(
 
     folder = output or Path(f"{head.stem}_rig")
     check_destination(folder)
-    if folder.is_dir() and head.resolve() == (folder / "head.obj").resolve():
+    own_files = (folder / name for name in ("head.obj", "head.glb"))
+    if folder.is_dir() and any(head.resolve() == path.resolve() for path in own_files):
         raise InputError(f"{head}: the rig would replace its own input. Choose another folder.")
     shown = progress if sys.stderr.isatty() else None  # in a log, an error should stand alone
     rig = autorig.fit(

@@ -16,11 +16,13 @@ from autorig.errors import InputError
 @guarded
 def scene(scene_desc: Path, output: Path) -> None:
     """Build a rig from the KTH system's three files."""
-    from autorig.formats.rig_folder import check_destination
+    from autorig.formats.rig_folder import check_destination, stored_tags
 
     check_destination(output)
     if output.is_dir() and scene_desc.resolve().parent == output.resolve():
         raise InputError(f"{output}: the rig would replace its own input. Choose another folder.")
+    if (tags := stored_tags(output)) and (tags.landmarks or tags.points or tags.markers or tags.parts):
+        raise InputError(f"{output}: the clicks and corrections in its tags.json would be lost. Choose another folder.")
     rig = autorig.from_scene(scene_desc)
     autorig.save(rig, output)
     report(rig, output)

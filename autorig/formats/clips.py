@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autorig.errors import InputError
 from autorig.formats import limits
+from autorig.formats.staging import replacing
 from autorig.formats.text import decode, plain_lines
 from autorig.motion.clip import Clip
 from autorig.rig.record import Rig
@@ -76,8 +77,6 @@ def write_clip(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> None:
 
     `size` is the side of a .mp4 or a .gif, in pixels.
     """
-    from autorig.formats.clip_file import replacing
-
     check_clip_path(path)
     if not 16 <= size <= 2048:
         raise InputError(f"{path}: a size of {size} pixels cannot be drawn. Give one from 16 to 2048.")

@@ -1,7 +1,7 @@
 """Fits Xface's deformation model to a rig's FAP maps.
 
-Xface moves a vertex in a point's region by value * unit * axis * weight * (1 + cos(pi d / radius)), where d is its
-distance from the point, in space or along one axis, and the radius is the largest d in the region.
+Xface moves a vertex in a point's region by value * unit * axis * weight * (1 + cos(pi d / radius)), with d measured
+from the point to the vertex, in space or along one axis. The region's farthest vertex sets the radius.
 """
 
 from collections.abc import Mapping

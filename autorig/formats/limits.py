@@ -1,4 +1,4 @@
-"""The largest inputs that the product takes, and the one way in which a user's file is opened."""
+"""The limits of what the product takes, and the one way in which a user's file is opened."""
 
 from pathlib import Path
 
@@ -35,3 +35,11 @@ def check_triangles(path: Path, count: int) -> None:
     """Refuse a mesh that has, or says that it has, too many triangles."""
     if count > TRIANGLES:
         raise InputError(f"{path}: the mesh is over the limit of {TRIANGLES:,} triangles. Decimate it first.")
+
+
+def check_mesh_options(mesh: str, max_triangles: int) -> None:
+    """Refuse options that no head can be rigged with."""
+    if mesh not in ("own", "template"):
+        raise InputError(f'mesh is {mesh!r}. Give "own" or "template".')
+    if not max_triangles >= 5000:
+        raise InputError(f"a limit of {max_triangles} triangles leaves too few for a face. Give 5000 or more.")

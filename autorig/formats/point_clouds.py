@@ -117,7 +117,8 @@ def _open3d(path: Path) -> Any:
         import open3d
     except ModuleNotFoundError:
         raise InputError(
-            f"{path}: the file has no faces, and point clouds need open3d. Run: pip install 'autorig[points]'"
+            f"{path}: the file has no faces, and point clouds need open3d. "
+            'In autorig\'s folder, run: pip install ".[points]"'
         ) from None
     except (ImportError, OSError) as error:
         raise InputError(

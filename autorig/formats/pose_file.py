@@ -6,6 +6,8 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import AutorigError, InputError
+from autorig.formats.rig_folder import is_file_of_rig
+from autorig.formats.staging import replacing
 from autorig.rig.record import Rig
 
 
@@ -18,7 +20,7 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
         raise InputError(f"{path}: the rig has {rig.vertices.shape} vertices, but the pose has {np.shape(vertices)}.")
     if path.is_dir():
         raise InputError(f"{path}: this is a folder. Give a file name.")
-    if path.stem.lower() in ("head", "preview") and (path.parent / "rig.json").exists():
+    if is_file_of_rig(path) or (path.stem.lower() in ("head", "preview") and (path.parent / "rig.json").exists()):
         raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -30,6 +32,7 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
             from autorig.mesh.material import Texture
             from autorig.render.preview import portrait
 
-            path.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)
+            with replacing(path) as partial:
+                partial.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)
     except OSError as error:
         raise AutorigError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from autorig.formats.clip_file import replacing
 from autorig.formats.clips import write_clip
+from autorig.formats.staging import replacing
 from autorig.motion.clip import Clip
 from autorig.rig.record import Rig
 

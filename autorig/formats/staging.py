@@ -1,4 +1,4 @@
-"""Makes a folder's files appear all together or not at all."""
+"""Makes a file, or all the files of a folder together, appear whole or not at all."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from autorig.errors import InputError
+from autorig.errors import AutorigError, InputError
 
 _PREFIX = ".autorig-partial-"
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -18,6 +18,23 @@ _ABANDONED_AFTER = 24 * 3600  # seconds
 def visible_entries(folder: Path) -> list[str]:
     """The names in a folder, less what file managers and interrupted runs leave there."""
     return [entry.name for entry in folder.iterdir() if entry.name not in _CLUTTER and not entry.match(f"{_PREFIX}*")]
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a hidden name beside `path` to write to. If the block succeeds, that file becomes `path`."""
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f"{_PREFIX}{secrets.token_hex(6)}{path.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial.touch()
+        yield partial
+        partial.replace(target)
+    except OSError as error:
+        raise AutorigError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
 
 
 @contextlib.contextmanager
@@ -66,7 +83,10 @@ def _remove_abandoned(parent: Path) -> None:
     with contextlib.suppress(OSError):
         for workspace in parent.glob(f"{_PREFIX}*"):
             if time.time() - workspace.stat().st_mtime > _ABANDONED_AFTER and not (workspace / "old").exists():
-                shutil.rmtree(workspace)
+                if workspace.is_dir():
+                    shutil.rmtree(workspace)
+                else:
+                    workspace.unlink()
 
 
 def _moves(folder: Path, new: Path, old: Path, replaces: Collection[str], seal: str) -> list[tuple[Path, Path]]:

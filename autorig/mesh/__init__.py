@@ -1,1 +1,1 @@
-"""The Mesh record, and geometry that knows nothing of faces. Private."""
+"""Meshes in general: their record and their geometry. Private."""

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.colour import blend
-from autorig.mesh.normals import area_vectors
+from autorig.mesh.normals import area_vectors, dot
 from autorig.mesh.point import SurfacePoint
 
 _MOST_SAMPLES = 4096  # in one triangle
@@ -67,7 +67,7 @@ class Surface:
         repeated, corners = np.repeat(points, candidates, axis=0), self.triangles.take(tried, 0)
         weights = closest_weights(self.vertices, corners, repeated)
         positions = blend(self.vertices, corners, weights)
-        distances = np.sqrt(_dot(positions - repeated, positions - repeated))
+        distances = np.sqrt(dot(positions - repeated, positions - repeated))
         best = distances.reshape(-1, candidates).argmin(1) + candidates * np.arange(len(points))
         return tried[best], weights[best], positions[best], distances[best]
 
@@ -81,8 +81,8 @@ def closest_weights(vertices: Floats, triangles: Integers, points: Floats) -> Fl
     origin = vertices.take(triangles[:, 0], 0)
     first, second = vertices.take(triangles[:, 1], 0) - origin, vertices.take(triangles[:, 2], 0) - origin
     offset = points - origin
-    a, b, c = _dot(first, first) + 1e-30, _dot(first, second), _dot(second, second) + 1e-30
-    d, e = _dot(first, offset), _dot(second, offset)
+    a, b, c = dot(first, first) + 1e-30, dot(first, second), dot(second, second) + 1e-30
+    d, e = dot(first, offset), dot(second, offset)
     determinant = np.maximum(a * c - b * b, 1e-12 * a * c + 1e-60)
     s, t = (c * d - b * e) / determinant, (a * e - b * d) / determinant
     across = ((c - b + d - e) / np.maximum(a - 2 * b + c, 1e-30)).clip(0, 1)
@@ -93,7 +93,3 @@ def closest_weights(vertices: Floats, triangles: Integers, points: Floats) -> Fl
         better = on_side < cost
         s, t, cost = np.where(better, u, s), np.where(better, v, t), np.minimum(on_side, cost)
     return np.stack([1 - s - t, s, t], axis=1)
-
-
-def _dot(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", first, second))

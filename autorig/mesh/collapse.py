@@ -13,6 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.normals import dot
 from autorig.mesh.topology import edge_keys, half_edges
 
 FLAT = 0.004  # the bending that a plane counts as, so that its triangles stay even
@@ -70,9 +71,9 @@ def plan_collapses(work: Patchwork, chosen: Flags, whims: Floats) -> Plan:
     new_wedges = heirs.take(wedges[0])
     tip, first, second = (work.vertices.take(each, 0) for each in (target, vertices[1], vertices[2]))
     new_normals = np.cross(first - tip, second - tip) / 2
-    before, after = np.sqrt(_dot(normals, normals)), np.sqrt(_dot(new_normals, new_normals))
-    folded = _dot(normals, new_normals) < _LEAST_AGREEMENT * before * after
-    longest = np.maximum.reduce([_dot(side, side) for side in (first - tip, second - tip, second - first)])
+    before, after = np.sqrt(dot(normals, normals)), np.sqrt(dot(new_normals, new_normals))
+    folded = dot(normals, new_normals) < _LEAST_AGREEMENT * before * after
+    longest = np.maximum.reduce([dot(side, side) for side in (first - tip, second - tip, second - first)])
     thin = (after <= _THINNEST * longest) & (after <= 1.2 * before)
     old_uv, new_uv, first_uv, second_uv = (
         work.wedge_uvs.take(each, 0) for each in (wedges[0], new_wedges, *wedges[1:])
@@ -81,7 +82,7 @@ def plan_collapses(work: Patchwork, chosen: Flags, whims: Floats) -> Plan:
     fines = np.zeros(count)
     fines[centre[thin & ~dying]], fines[centre[folded & ~dying]] = _THIN_FINE, _FOLD_FINE
     steps = work.vertices.take(targets, 0) - work.vertices
-    errors += fines * _dot(steps, steps) * np.bincount(centre, before, count)
+    errors += fines * dot(steps, steps) * np.bincount(centre, before, count)
     errors[_pinching(work.triangles, ring, targets, vertices[:, dying], np.isfinite(errors), count)] = np.inf
     return Plan(
         errors=errors, targets=targets, rows=rows, columns=columns, dying=dying, wedges=new_wedges, normals=new_normals
@@ -118,7 +119,7 @@ def _best_targets(
     outline = border | (wedges[0].take(one // 2) != wedges[0].take(other // 2)) | (ends[one] != ends[other])
 
     steps = work.vertices.take(neighbour, 0) - work.vertices.take(centre, 0)
-    squares, areas = _dot(steps, steps), np.sqrt(_dot(normals, normals)) + 1e-30
+    squares, areas = dot(steps, steps), np.sqrt(dot(normals, normals)) + 1e-30
     fan_areas, lines = np.bincount(vertices[0], areas, count).take(centre), np.flatnonzero(outline)
     errors = squares * (FLAT * fan_areas + _OUTLINE * np.bincount(centre[lines], squares[lines], count).take(centre))
     for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
@@ -127,7 +128,7 @@ def _best_targets(
         errors += quadric.take(centre) * (steps[:, i] * steps[:, j] * (1 if i == j else 2))
     if work.colours is not None:
         change = work.colours.take(neighbour, 0) - work.colours.take(centre, 0)
-        errors += _dot(change, change) * squares * fan_areas
+        errors += dot(change, change) * squares * fan_areas
 
     line_count = np.bincount(centre[lines], minlength=count).take(centre)
     errors += _SEAM_FINE * squares * fan_areas * ((line_count > 0) & ~(outline & (line_count == 2)))
@@ -165,7 +166,3 @@ def _turn(first: Floats, second: Floats, third: Floats) -> Floats:
     """(N,) twice the signed area of (N, 2) corners."""
     one, other = second - first, third - first
     return np.asarray(one[:, 0] * other[:, 1] - one[:, 1] * other[:, 0])
-
-
-def _dot(first: Floats, second: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", first, second))

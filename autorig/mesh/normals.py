@@ -1,4 +1,4 @@
-"""Normals and areas of triangles."""
+"""Rows of vectors, and the normals and areas of triangles."""
 
 import numpy as np
 
@@ -8,6 +8,11 @@ from autorig.arrays import Floats, Integers
 def unit(vectors: Floats) -> Floats:
     """(..., 3) vectors at length 1. Zero stays zero."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))
+
+
+def dot(first: Floats, second: Floats) -> Floats:
+    """(N,) products of the rows of two (N, 3) arrays."""
+    return np.asarray(np.einsum("ij,ij->i", first, second))
 
 
 def area_vectors(vertices: Floats, triangles: Integers) -> Floats:

@@ -3,15 +3,11 @@
 import numpy as np
 
 from autorig.arrays import Floats, Integers
+from autorig.mesh.normals import dot
 
 _CLEARANCE = 0.08  # that skin keeps from the teeth and the eyeballs, unless it began nearer
 ARCH_CELLS = 48  # rows and columns of the teeth's height map
 ARCH_ANGLE = 2.0  # radians that the map spans on each side of straight ahead
-
-
-def dot(first: Floats, second: Floats) -> Floats:
-    """(N,) products of the rows of two (N, 3) arrays."""
-    return np.asarray(np.einsum("ij,ij->i", first, second))
 
 
 def off_skull(moves: Floats, normals: Floats, flesh: Floats) -> Floats:

@@ -4,8 +4,7 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import ease
-from autorig.mesh.normals import unit
-from autorig.rig.muscle_bones import dot
+from autorig.mesh.normals import dot, unit
 from autorig.rig.muscle_face import Face
 from autorig.rig.muscles import Field
 from autorig.template.muscles import Crease

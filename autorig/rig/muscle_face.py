@@ -8,11 +8,11 @@ from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import ease
-from autorig.mesh.normals import area_vectors, unit
+from autorig.mesh.normals import area_vectors, dot, unit
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
 from autorig.mpeg4.points import CORE_POINTS, POINTS
-from autorig.rig.muscle_bones import ARCH_CELLS, arch_places, dot, sample
+from autorig.rig.muscle_bones import ARCH_CELLS, arch_places, sample
 from autorig.rig.record import Rig
 from autorig.template.muscles import At, Region
 

@@ -4,9 +4,8 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import ease
-from autorig.mesh.normals import unit
+from autorig.mesh.normals import dot, unit
 from autorig.mpeg4.faps import FAPS
-from autorig.rig.muscle_bones import dot
 from autorig.rig.muscle_creases import lay_crease
 from autorig.rig.muscle_face import Face, dental_arch, jaw_shares, read_face
 from autorig.rig.muscles import Field, Muscles

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autorig.arrays import Floats, Integers
-from autorig.rig.muscle_bones import ARCH_CELLS, dot, off_ball, off_skull, off_teeth
+from autorig.mesh.normals import dot
+from autorig.rig.muscle_bones import ARCH_CELLS, off_ball, off_skull, off_teeth
 from autorig.rig.muscle_names import MUSCLE_NAMES, PAIR_NAMES, muscle_levels
 
 __all__ = ["MUSCLE_NAMES", "PAIR_NAMES", "Field", "Muscles"]

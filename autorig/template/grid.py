@@ -31,9 +31,3 @@ def ring_quads(rings: int, around: int, *, closed_end: bool = True) -> Integers:
     if closed_end:
         rows.append(np.full((1, around + 1), 1 + rings * around))
     return grid_quads(np.vstack(rows))
-
-
-def smoothstep(values: Floats, start: float, end: float) -> Floats:
-    """0 at `start`, easing to 1 at `end`, which may be the smaller."""
-    share = ((values - start) / (end - start)).clip(0, 1)
-    return np.asarray(share * share * (3 - 2 * share))

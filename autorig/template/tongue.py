@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.template.dentition import CENTIMETRES
-from autorig.template.grid import polygons, ring_quads, smoothstep
+from autorig.template.grid import polygons, ring_quads
 from autorig.template.mouth_texture import mouth_material, mouth_uvs
 
 # Sections from the tip to the root, in millimetres: the z and y of the widest line, the half width, how far the back
@@ -54,9 +55,7 @@ def tongue() -> Tongue:
     )
 
     upward = np.cos(np.radians(turn))
-    groove = (
-        _GROOVE_DEPTH * np.exp(-np.square(turn / _GROOVE_DEGREES)) * smoothstep(z, -6, -18) * smoothstep(z, -62, -45)
-    )
+    groove = _GROOVE_DEPTH * np.exp(-np.square(turn / _GROOVE_DEGREES)) * ease(z, -6, -18) * ease(z, -62, -45)
     lift = np.where(upward > 0, above * np.abs(upward) ** 0.8, below * upward) - groove
     x = half_width * np.sin(np.radians(turn)) * (1 - 0.2 * np.minimum(upward, 0) ** 2)
     vertices = np.column_stack([x, y + lift * np.cos(np.radians(tilt)), z - lift * np.sin(np.radians(tilt))])

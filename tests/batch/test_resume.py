@@ -238,3 +238,8 @@ def test_wrong_calls_are_refused(quick, tmp_path):
     for quick.out in (quick.heads, tmp_path, tmp_path / "papers", quick.heads / "a.obj"):  # noqa: B020
         with pytest.raises(InputError):
             quick.run()
+
+
+def test_an_unknown_mesh_option_is_refused(quick):
+    with pytest.raises(InputError, match='"own" or "template"'):
+        quick.run(mesh="Template")

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sys
 
 import numpy as np
@@ -174,13 +175,14 @@ def dome():
 def test_a_point_cloud_without_open3d_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "open3d", None)
     np.savetxt(tmp_path / "a.xyz", dome())
-    with pytest.raises(InputError, match=r"autorig\[points\]"):
+    with pytest.raises(InputError, match=r'pip install "\.\[points\]"'):
         read_mesh(tmp_path / "a.xyz")
 
 
 @pytest.mark.parametrize("kind", ["xyz", "ply", "pcd"])
 def test_a_point_cloud_becomes_an_open_surface(tmp_path, kind):
-    pytest.importorskip("open3d", exc_type=ImportError)
+    if not os.environ.get("CI"):
+        pytest.importorskip("open3d", exc_type=ImportError)
     points = np.r_[dome(), [[np.nan] * 3, [2e6] * 3]]
     rows = "".join("{} {} {}\n".format(*row) for row in points)
     content = {

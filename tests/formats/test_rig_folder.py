@@ -11,13 +11,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
+from autorig.cli.main import commands
 from autorig.errors import AutorigError, InputError
 from autorig.formats import rig_arrays
 from autorig.formats.meshes import read_mesh
+from autorig.formats.pose_file import write_pose
 from autorig.formats.rig_folder import check_destination, load_rig, save_rig, stored_tags
 from autorig.formats.tags import write_tags
 from autorig.mesh.material import Texture
@@ -281,3 +284,36 @@ def test_tags_that_were_saved_alone_are_taken_up_and_replaced_by_the_rig(tmp_pat
     assert stored_tags(tmp_path) == tags
     save_rig(dataclasses.replace(sample_rig(), tags=tags), tmp_path)
     assert load_rig(tmp_path).tags == tags
+
+
+def test_a_pose_never_replaces_a_texture_of_the_rig(folder):
+    rig, before = load_rig(folder), contents(folder)
+    texture = next(path for path in folder.glob("*.png") if path.name != "preview.png")
+    with pytest.raises(InputError, match="a file of the rig"):
+        write_pose(rig, rig.vertices, texture)
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize("name", ["head.obj", "head.glb"])
+def test_a_fit_never_replaces_its_own_input(folder, name):
+    result = CliRunner().invoke(commands, ["fit", str(folder / name), "-o", str(folder), "--force"])
+    assert result.exit_code == 2 and "its own input" in result.stderr
+
+
+def test_a_scene_never_drops_a_rigs_corrections(original, folder):
+    (folder / "tags.json").write_text('{"format": 1, "points": {"chin": [0, -9, 2]}}')
+    before = contents(folder)
+    result = CliRunner().invoke(commands, ["scene", str(original / "scene_desc_exp.xml"), "-o", str(folder)])
+    assert result.exit_code == 2 and "would be lost" in result.stderr
+    assert contents(folder) == before
+
+
+def test_a_save_clears_away_what_killed_runs_left_long_ago(folder):
+    clip, workspace, recent = (folder.with_name(f".autorig-partial-{name}") for name in ("a.mp4", "b", "c"))
+    clip.touch()
+    for each in (workspace, recent):
+        (each / "new").mkdir(parents=True)
+    for each in (clip, workspace):
+        os.utime(each, (0, 0))
+    save_rig(sample_rig(), folder)
+    assert list(folder.parent.glob(".autorig-partial-*")) == [recent]

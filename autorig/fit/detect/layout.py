@@ -19,7 +19,6 @@ LOWER_LIP_INNER = (78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308)
 # The edges of the brows run from the nose outward.
 LEFT_BROW_UPPER = (336, 296, 334, 293, 300)
 LEFT_BROW_LOWER = (285, 295, 282, 283, 276)
-RIGHT_BROW_UPPER = (107, 66, 105, 63, 70)
 RIGHT_BROW_LOWER = (55, 65, 52, 53, 46)
 
 NOSE_TIP = 4

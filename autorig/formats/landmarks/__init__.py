@@ -9,6 +9,7 @@ from typing import Any
 
 from autorig.errors import InputError
 from autorig.formats import limits
+from autorig.formats.documents import text_in
 from autorig.formats.landmarks import npy
 from autorig.formats.landmarks.identify import identify
 from autorig.formats.landmarks.json_files import JSON_START, read_json
@@ -17,7 +18,6 @@ from autorig.formats.landmarks.picked_points import read_picked_points
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, Position
 from autorig.formats.landmarks.tables import read_table
 from autorig.formats.landmarks.values import position_of
-from autorig.formats.text import decode, narrow
 from autorig.mesh.record import Mesh
 
 # What follows the head's stem in the name of its landmark file, best first.
@@ -77,7 +77,7 @@ def _mark_lists(path: Path, data: bytes, mesh: Mesh, notes: list[str]) -> list[M
         return [npy.read_npy(data)]
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise FileFault("this is a workbook or an archive. Save the landmarks as CSV.")
-    text = decode(narrow(data)).rstrip("\0\x1a")
+    text = text_in(data)
     if re.search(r"[\0-\x08]", text):
         raise FileFault("this is not a landmark file: it is not text. Save the landmarks as JSON or CSV.")
     if JSON_START.match(text):
