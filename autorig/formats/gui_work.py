@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from autorig.formats.batch_state import is_batch_output
 from autorig.formats.batch_summary import read_summary
 from autorig.formats.documents import check_format, json_bytes, read_json
 from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig, is_saved_tags
+from autorig.formats.staging import replacing
 from autorig.formats.tags import read_tags, write_tags
 from autorig.rig.record import Tags
 
@@ -117,12 +117,8 @@ def drop_unsaved(place: Path) -> None:
 
 
 def _replace_tags(tags: Tags, path: Path) -> None:
-    partial = path.with_name(f".autorig-partial-{secrets.token_hex(6)}")
-    try:
+    with replacing(path) as partial:
         write_tags(tags, partial)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager

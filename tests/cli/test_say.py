@@ -26,7 +26,7 @@ def symbols(text, voice="en-us"):
 
 def test_say_writes_the_clip_and_its_sound(rig_folder, tmp_path):
     out = tmp_path / "hi.fap"
-    result = CliRunner().invoke(say, [str(rig_folder), "Hi there", "--emotion", "joy", "-o", str(out)])
+    result = CliRunner().invoke(say, [str(rig_folder), "Far apart", "--emotion", "joy", "-o", str(out)])
     assert result.exit_code == 0, result.output
     assert f"{tmp_path / 'hi.wav'}: the sound" in result.stdout
     clip = read_clip(out)
@@ -91,3 +91,13 @@ def test_without_espeak_the_extra_is_named(monkeypatch):
     monkeypatch.setattr("ctypes.util.find_library", lambda name: None)
     with pytest.raises(AutorigError, match=r"\.\[speech\]"):
         speech_voice._espeak.__wrapped__()
+
+
+def test_say_replaces_its_own_sound_and_never_a_recording(rig_folder, tmp_path):
+    call = [str(rig_folder), "Once more", "-o", str(tmp_path / "line.fap")]
+    assert [CliRunner().invoke(say, call).exit_code for _ in range(2)] == [0, 0]
+    recording = (tmp_path / "line.wav").read_bytes()[:-40]
+    (tmp_path / "line.wav").write_bytes(recording)
+    result = CliRunner().invoke(say, call)
+    assert result.exit_code == 2 and "would replace this recording" in result.stderr
+    assert (tmp_path / "line.wav").read_bytes() == recording

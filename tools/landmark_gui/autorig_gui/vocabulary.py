@@ -35,7 +35,7 @@ CLICK_ORDER = (
 
 _MARKER_NAMES = {JAW_CENTER: "jaw_centre", LEFT_EYE_CENTER: "left_eye_centre", RIGHT_EYE_CENTER: "right_eye_centre"}
 _PLACES = {
-    "chin": "The lowest point of the chin, in the middle.",
+    "chin": "The bottom of the chin, in the middle.",
     "chin_front": "The most forward point of the chin.",
     "chin_corner": "Where the chin turns into the jaw line.",
     "jaw_angle": "The corner of the jaw bone, below the ear.",
@@ -65,7 +65,7 @@ _PLACES = {
     "nose_bridge": "The side of the nose, between the eyes.",
     "nostril_wing": "The outermost point of the nostril's wing.",
     "nostril_base": "Where the nostril's wing meets the upper lip.",
-    "ear_top": "The highest point of the ear.",
+    "ear_top": "The very top of the ear's rim.",
     "ear_back": "The rearmost point of the ear.",
     "earlobe": "The lowest point of the ear.",
     "ear_lower_join": "Where the bottom of the ear joins the head.",
