@@ -57,10 +57,11 @@ def _tagged(rig: Rig, picture: Picture, view: View) -> Pixels:
     """The picture with a mark on each feature point that it shows."""
     panel = Image.fromarray(picture.pixels)
     sure, doubtful = _mark(_SURE, sides=24, radius=3.3), _mark(_DOUBTFUL, sides=3, radius=7)
-    doubts = [name for name in rig.points if rig.confidence.get(name, 1) < _DOUBTFUL_BELOW]
-    for name in sorted(rig.points, key=doubts.__contains__):
+    outside = [name for name in rig.points if name not in _INSIDE_THE_MOUTH]
+    doubts = [name for name in outside if rig.confidence.get(name, 1) < _DOUBTFUL_BELOW]
+    for name in sorted(outside, key=doubts.__contains__):
         x, y, z = project(rig.position(name)[None], view, _PANEL)[0]
-        if name in _INSIDE_THE_MOUTH or not (0 <= x < _PANEL and 0 <= y < _PANEL):
+        if not (0 <= x < _PANEL and 0 <= y < _PANEL):
             continue
         around = picture.depth[max(int(y) - 1, 0) : int(y) + 2, max(int(x) - 1, 0) : int(x) + 2]
         if z >= around.min() - _HIDDEN_BEYOND * _PANEL:
