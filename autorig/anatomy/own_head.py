@@ -106,7 +106,7 @@ def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Fl
     if not hidden.any() or not openings:
         return np.zeros(len(source.sizes), bool)
     centres = np.stack([np.bincount(scan.sheets, axis) for axis in scan.vertices[scan.triangles[:, 0]].T], axis=1)
-    centres /= np.maximum(count, 1)[:, None]
+    centres = centres / np.maximum(count, 1)[:, None]
     inside = np.zeros(len(count), bool)
     for opening in openings:
         room = head.scanned[opening.levels < 0]

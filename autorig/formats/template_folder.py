@@ -13,6 +13,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.detect.layout import POINT_COUNT
+from autorig.formats.documents import check_format
 from autorig.formats.limits import TEXT_BYTES, read_bytes
 from autorig.formats.text import decode, plain_lines
 from autorig.mesh.point import SurfacePoint
@@ -68,8 +69,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
         table = tomllib.loads(decode(plain_lines(read_bytes(path, "template", TEXT_BYTES))))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. Mend that line.") from error
-    if table.get("format") != FORMAT:
-        raise InputError(f"{path}: its format is {table.get('format')}, and this autorig reads {FORMAT}. Upgrade it.")
+    check_format(path, table.get("format"), FORMAT)
     return table
 
 
@@ -118,9 +118,9 @@ def _template(
     )
 
 
-def _length(value: float) -> float:
-    if not 0 < value < np.inf:
-        raise InputError(f"a length or scale is {value}. Make it greater than zero.")
+def _length(value: object) -> float:
+    if not isinstance(value, int | float) or not 0 < value < np.inf:
+        raise InputError(f"a length or scale is {value!r}. Make it a number above zero.")
     return float(value)
 
 

@@ -39,7 +39,7 @@ def write_template(template: Template, folder: Path) -> None:
                 (new / name).write_text(_with_values((generic / name).read_text("utf-8"), values), "utf-8")
             for name in (WEIGHTS, DETECTOR) if template.detector else (WEIGHTS,):
                 shutil.copyfile(generic / name, new / name)
-            np.savez_compressed(new / GEOMETRY, **geometry)
+            np.savez_compressed(new / GEOMETRY, allow_pickle=False, **geometry)
     except OSError as error:
         raise AutorigError(f"{folder}: cannot be written ({error.strerror}). Choose another place.") from error
 

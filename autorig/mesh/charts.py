@@ -44,5 +44,5 @@ def inward_shifts(uvs: Floats, fine: Integers, coarse: Integers) -> Floats:
         moves = np.zeros(uvs.shape)
         moves[tested[strays % len(tested)]] = 1.1 * (found.position - points)[strays, None, :2]
         shifts += moves
-        tested = edges[moves.any(1)[edges].any(1)]
+        tested = edges[moves[edges].any((1, 2))]
     return shifts

@@ -123,7 +123,7 @@ def _best_targets(
     fan_areas, lines = np.bincount(vertices[0], areas, count).take(centre), np.flatnonzero(outline)
     errors = squares * (FLAT * fan_areas + _OUTLINE * np.bincount(centre[lines], squares[lines], count).take(centre))
     for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
-        quadric: Floats = np.bincount(vertices[0], normals[:, i] * normals[:, j] / areas, count)
+        quadric = np.bincount(vertices[0], normals[:, i] * normals[:, j] / areas, count).astype(float)
         quadric -= _OUTLINE * np.bincount(centre[lines], steps[lines, i] * steps[lines, j], count)
         errors += quadric.take(centre) * (steps[:, i] * steps[:, j] * (1 if i == j else 2))
     if work.colours is not None:

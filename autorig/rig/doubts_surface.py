@@ -67,7 +67,8 @@ def _probes(template: Template) -> _Probes:
     areas = np.array([list(AREAS).index(AREA_OF[name]) for name in names])[distances[chosen].argmin(1)]
     sizes = np.bincount(triangles.ravel(), np.linalg.norm(area_vectors(template.vertices, triangles), axis=1).repeat(3))
     places, normals = template.vertices[chosen], vertex_normals(template.vertices, triangles)[chosen]
-    return _Probes(chosen, areas, sizes[chosen], normals, cdist(places, places, "sqeuclidean").astype(np.float32))
+    squared = cdist(places, places, "sqeuclidean").astype(np.float32)
+    return _Probes(chosen, areas, sizes[chosen].astype(float), normals, squared)
 
 
 def surface_doubts(head: Head, scan: Scan, *, human: bool) -> Iterator[Doubt]:
