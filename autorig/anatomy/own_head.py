@@ -105,8 +105,8 @@ def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Fl
     hidden = np.bincount(scan.sheets[scan.outer], minlength=len(count)) < 0.3 * count
     if not hidden.any() or not openings:
         return np.zeros(len(source.sizes), bool)
-    centres = np.stack([np.bincount(scan.sheets, axis) for axis in scan.vertices[scan.triangles[:, 0]].T], axis=1)
-    centres = centres / np.maximum(count, 1)[:, None]
+    sums = np.stack([np.bincount(scan.sheets, axis) for axis in scan.vertices[scan.triangles[:, 0]].T], axis=1)
+    centres = sums / np.maximum(count, 1)[:, None]
     inside = np.zeros(len(count), bool)
     for opening in openings:
         room = head.scanned[opening.levels < 0]
