@@ -20,7 +20,7 @@ from autorig.rig.record import Tags
 from autorig.synthetic import scan_like_head
 from autorig.template.teeth import dental_arches
 from tests.gltf_validator import validate
-from tests.scans import area_in_view, faces_with_role, in_input
+from tests.scans import area_in_view, faces_with_role, in_input, misses
 
 
 def fit(mesh, head, **tags):
@@ -115,3 +115,10 @@ def test_a_corrected_lid_sets_how_far_a_shut_eye_opens():
     rig = fit(head.mesh, head, points={"3.1": tuple(wanted)})
     assert in_input(rig, rig.position("3.1"))[1] == pytest.approx(wanted[1], abs=0.05)
     assert area_in_view(rig, rig.pose({19: 1024}), "3.5", Role.LEFT_EYE) < 0.02
+
+
+@pytest.mark.parametrize("seed", [2, 4])
+def test_the_corners_of_shut_eyes_are_found_without_clicks(seed):
+    head = scan_like_head(seed, triangles=20_000, shut_eyes=True, posed=False)
+    rig = fit_mesh(head.mesh, Tags(), generic_template(), Options())
+    assert misses(rig, head.points, ("3.7", "3.12")).max() < 0.35

@@ -1,16 +1,21 @@
 """What a scan's colour tells about its lips and eyes."""
 
+from itertools import compress
+
 import numpy as np
 from scipy import ndimage, sparse
 
-from autorig.arrays import Floats
-from autorig.fit.anchors import LOOSE, Anchors
+from autorig.arrays import Flags, Floats
+from autorig.fit.anchors import LOOSE, Anchors, point_matrix
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at
+from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.template.record import Template
 
 _SEARCH = np.linspace(-0.4, 0.4, 33)  # cm above and below the fitted lip line
+_LEAST_TAIL, _LONGEST_TAIL = 0.2, 1.0  # cm of dark line beyond an eye's fitted corner
+_LEAST_LINE = 0.1  # the log of how much darker than the skin it is
 
 
 def _brightness(source: Mesh, scan: Scan, points: Floats) -> Floats:
@@ -46,3 +51,24 @@ def eye_contrasts(template: Template, source: Mesh, scan: Scan, vertices: Floats
         dark, light = np.quantile(_brightness(source, scan, inside), (0.15, 0.92))
         contrasts.append((light - dark) / (light + dark + 1e-6))
     return np.array(contrasts)
+
+
+def anchor_eye_ends(template: Template, source: Mesh, scan: Scan, vertices: Floats, eyes: Flags) -> Anchors:
+    """Pulls the outer corner of the (2,) flagged eyes out to where their dark line ends, if that is well beyond it.
+
+    Neither the shape nor the detector shows where a shut or a squinting eye ends, and both stop short.
+    """
+    corners, targets = [], []
+    for eye in compress(template.eyes, eyes):
+        spoke = vertices[eye.rings[eye.depth + 1 :, eye.corner]]
+        travelled = np.r_[0, np.cumsum(np.linalg.norm(np.diff(spoke, axis=0), axis=1))]
+        steps = np.arange(0, min(travelled[-1], _LONGEST_TAIL), 0.05)
+        path = np.stack([np.interp(steps, travelled, axis) for axis in spoke.T], axis=1)
+        light = np.log(_brightness(source, scan, path[:, None] + np.outer(2 * _SEARCH, (0, 1, 0))) + 0.02)
+        middle = np.abs(_SEARCH) < 0.2
+        depth = np.minimum(light[:, :16].max(1), light[:, 17:].max(1)) - light[:, middle].min(1)
+        end = int(np.argmax(np.r_[depth, 0] < 0.5 * depth[0])) - 1
+        if depth[0] > _LEAST_LINE and steps[end] > _LEAST_TAIL:
+            corners.append(SurfacePoint((int(eye.ring(1)[eye.corner]),), (1.0,)))
+            targets.append(path[end] + (0, 2 * _SEARCH[middle][light[end, middle].argmin()], 0))
+    return Anchors(point_matrix(corners, len(vertices)), np.reshape(targets, (-1, 3)), np.full((len(corners), 3), 0.1))

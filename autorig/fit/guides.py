@@ -8,7 +8,14 @@ from scipy import sparse
 from autorig.arrays import Floats
 from autorig.fit.anchors import LOOSE, Anchors
 from autorig.fit.detect import Detection
-from autorig.fit.detect.layout import LOWER_LIP_INNER, UPPER_LIP_INNER
+from autorig.fit.detect.layout import (
+    LEFT_LOWER_LID,
+    LEFT_UPPER_LID,
+    LOWER_LIP_INNER,
+    RIGHT_LOWER_LID,
+    RIGHT_UPPER_LID,
+    UPPER_LIP_INNER,
+)
 from autorig.fit.warp import rbf_offsets
 from autorig.mesh.similarity import fit_similarity, transform
 from autorig.template.record import Calibration, Template
@@ -30,6 +37,7 @@ _BROWS = {
 class Guides:
     anchors: Anchors
     lip_gap: float  # cm between the inner edges of the lips
+    lid_gaps: Floats  # (2,) cm between the lids of the left and the right eye
     brows: dict[str, Floats]  # (3,) the brows' feature points, where colour shows them
 
 
@@ -60,5 +68,9 @@ def make_guides(template: Template, detection: Detection, to_template: Floats, c
     gaps = points[list(UPPER_LIP_INNER[4:7]), 1] - points[list(LOWER_LIP_INNER[4:7]), 1]
     brows = {name: points[list(each)].mean(0) for name, each in _BROWS.items() if detection.found[list(each)].all()}
     return Guides(
-        anchors=Anchors(places, targets, errors), lip_gap=float(gaps.mean()), brows=brows if detection.coloured else {}
+        anchors=Anchors(places, targets, errors),
+        lip_gap=float(gaps.mean()),
+        lid_gaps=points[[LEFT_UPPER_LID[4], RIGHT_UPPER_LID[4]], 1]
+        - points[[LEFT_LOWER_LID[4], RIGHT_LOWER_LID[4]], 1],
+        brows=brows if detection.coloured else {},
     )

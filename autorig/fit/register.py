@@ -7,7 +7,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats
 from autorig.fit.anchors import Anchors, anchor_neck, anchor_seam
 from autorig.fit.coarse import ShapeModel
-from autorig.fit.colour_cues import anchor_lip_line, eye_contrasts
+from autorig.fit.colour_cues import anchor_eye_ends, anchor_lip_line, eye_contrasts
 from autorig.fit.guides import Guides
 from autorig.fit.matching import Matches, Probes, choose_probes
 from autorig.fit.modes import shape_modes
@@ -22,6 +22,7 @@ _APPROACH = ((1.5, 16.0), (1.0, 8.0), (0.6, 4.0), (0.4, 2.0))
 _SETTLE = ((0.3, 1.5), (0.2, 1.0), (0.15, 1.0))
 _FINISH = ((0.12, 1.0), (0.1, 1.0))
 _LID_SPREAD = 0.1  # of a blink: how much the openings of open eyes differ
+_SQUINT = 0.5  # cm between the detector's lids; it misplaces an eye that it reads as narrower
 _PARTED = 0.38  # cm between the detector's lip edges; shut lips read up to 0.25
 _PARTING = {
     "jawOpen": 0.3,
@@ -86,12 +87,16 @@ def register(
     openness = _openness(ratios, contrasts) + open_hint
     # One eye alone is taken as shut only on much stronger evidence than both together.
     shut = np.ones(2, bool) if openness.mean() < 0 and openness.max() < 0.15 else openness < -0.15
+    narrow = shut | (False if guides is None else guides.lid_gaps < _SQUINT)
     for side in range(2):
-        if shut[side] or on_lids:
+        if shut[side] or (on_lids and not narrow[side]):
             anchors += seams[side] if shut[side] else on_lids[side]
 
-    base = warped + template.blinks[shut].sum(0)
-    coefficients, _ = model.solve(base, anchors, if_shut if shut.all() else if_open, _FINISH)
+    base, coefficients = warped + template.blinks[shut].sum(0), if_shut if shut.all() else if_open
+    clicked = np.array([(clicks.places @ (eye.levels <= 8) > 0).any() for eye in template.eyes])
+    if painted is not None and (narrow & ~clicked).any():
+        anchors += anchor_eye_ends(template, painted, scan, model.vertices(base, coefficients), narrow & ~clicked)
+    coefficients, _ = model.solve(base, anchors, coefficients, _FINISH)
     vertices = model.vertices(base, coefficients)
     if painted is not None and not parted:
         anchors += anchor_lip_line(template, painted, scan, vertices)
