@@ -17,9 +17,10 @@ from autorig.mesh.record import Mesh
 _ROWS_AT_ONCE = 20_000
 
 
-def write_obj(mesh: Mesh, path: Path) -> Mesh:
+def write_obj(mesh: Mesh, path: Path, *, partial: Path | None = None) -> Mesh:
     """Write `path`, an MTL file of the same stem, and the textures beside them.
 
+    If `partial` is given, the OBJ goes there, for the caller to rename to `path`.
     Returns the mesh under the names that were written: `text.safe_names` of its groups and materials, and for
     a texture another name if a different file already has its own.
     """
@@ -36,7 +37,7 @@ def write_obj(mesh: Mesh, path: Path) -> Mesh:
     stem = "".join(letter if letter.isprintable() and letter != "\\" else "_" for letter in path.stem)
     library = path.with_name(f"{stem}.mtl")
     library.write_bytes("\n".join(map(format_material, materials)).encode())
-    with path.open("wb") as file:
+    with (partial or path).open("wb") as file:
         file.write(f"mtllib {library.name}\n".encode())
         file.writelines(_rows(b"v", mesh.vertices if mesh.colours is None else np.c_[mesh.vertices, mesh.colours]))
         file.writelines(_rows(b"vt", mesh.uvs))

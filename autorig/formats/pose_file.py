@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.errors import AutorigError, InputError
+from autorig.errors import InputError
 from autorig.formats.rig_folder import is_file_of_rig
 from autorig.formats.staging import replacing
 from autorig.rig.record import Rig
@@ -22,17 +22,13 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
         raise InputError(f"{path}: this is a folder. Give a file name.")
     if is_file_of_rig(path) or (path.stem.lower() in ("head", "preview") and (path.parent / "rig.json").exists()):
         raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as partial:
         if kind == ".obj":
             from autorig.formats.obj_writer import write_obj
 
-            write_obj(rig.mesh.moved(vertices), path)
+            write_obj(rig.mesh.moved(vertices), path, partial=partial)
         else:
             from autorig.mesh.material import Texture
             from autorig.render.preview import portrait
 
-            with replacing(path) as partial:
-                partial.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)
-    except OSError as error:
-        raise AutorigError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
+            partial.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)

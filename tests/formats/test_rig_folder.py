@@ -317,3 +317,17 @@ def test_a_save_clears_away_what_killed_runs_left_long_ago(folder):
         os.utime(each, (0, 0))
     save_rig(sample_rig(), folder)
     assert list(folder.parent.glob(".autorig-partial-*")) == [recent]
+
+
+def test_a_pose_that_cannot_be_written_leaves_the_earlier_one(tmp_path, monkeypatch):
+    rig, path = sample_rig(), tmp_path / "pose.obj"
+    write_pose(rig, rig.vertices, path)
+    before = {file.name: file.read_bytes() for file in tmp_path.iterdir()}
+
+    def disk_full(mesh):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("autorig.formats.obj_writer._faces", disk_full)
+    with pytest.raises(AutorigError, match="No space left"):
+        write_pose(rig, rig.vertices + 1, path)
+    assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
