@@ -3,7 +3,11 @@
 import importlib
 from types import ModuleType
 
-from autorig.errors import AutorigError
+from autorig.errors import AutorigError, InputError
+
+
+class MissingExtraError(InputError):
+    """An input of a kind that only an extra can read."""
 
 
 def require(module: str, extra: str) -> ModuleType:

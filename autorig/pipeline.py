@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -19,7 +19,7 @@ from autorig.fit.landmarks import click_places
 from autorig.fit.placement import Placement, moved, place_template
 from autorig.fit.start import find_start, on_face
 from autorig.formats.job import read_job
-from autorig.formats.template_folder import generic_template, read_template
+from autorig.formats.template_folder import chosen_template, generic_template
 from autorig.mesh.decimate import decimate
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -27,22 +27,19 @@ from autorig.mpeg4.points import PIVOT
 from autorig.rig.assembly import Draft, finish, template_draft
 from autorig.rig.modelled import adopt
 from autorig.rig.own_mesh import own_draft
-from autorig.rig.record import Rig, Tags
+from autorig.rig.record import FitOptions, Rig, Tags
 from autorig.rig.verdict import judged
 from autorig.template.record import Template
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    mesh: Literal["own", "template"] = "own"
-    template: Path | None = None
-    max_triangles: int = 300_000
+class Options(FitOptions):
     progress: Callable[[str], None] = lambda step: None
 
 
 def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None, options: Options) -> Rig:
     options.progress(f"Reading {head.name}")
-    template = generic_template() if options.template is None else read_template(options.template)
+    template = chosen_template(options.template)
     job = read_job(head, landmarks, previous)
     try:
         with threadpool_limits(1):  # the matrices are small, and threads only wait for each other
@@ -75,7 +72,9 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
 
     options.progress("Making and checking the rig")
     rig = finish(draft, head, placement.to_head)
-    return judged(replace(rig, tags=tags, notes=notes + rig.notes), head, placement)
+    folder = options.template and options.template.resolve()
+    used = FitOptions(mesh=options.mesh, template=folder, max_triangles=options.max_triangles)
+    return judged(replace(rig, tags=tags, options=used, notes=notes + rig.notes), head, placement)
 
 
 def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Draft:

@@ -10,14 +10,14 @@ from autorig.batch.describe import described
 from autorig.batch.families import topology_of, with_shared_tags
 from autorig.batch.task import Outcome, Settings, Task
 from autorig.errors import AutorigError, InputError
-from autorig.extras import require
+from autorig.extras import MissingExtraError, require
 from autorig.formats import batch_rigs
 from autorig.formats.batch_library import Reading, noting, product_version
 from autorig.formats.batch_state import Family, Record, State, is_batch_output
 from autorig.formats.job import Job, read_job
 from autorig.formats.landmarks import landmarks_beside
 from autorig.formats.rig_folder import load_rig
-from autorig.formats.template_folder import generic_template, read_template
+from autorig.formats.template_folder import chosen_template
 from autorig.pipeline import Options, fit_mesh
 from autorig.rig.record import Rig
 from autorig.template.record import Template
@@ -60,7 +60,7 @@ def _template(settings: Settings) -> Template:
 @lru_cache(1)
 def _kept_template(folder: str | None, key: str) -> Template:
     """`key` changes with the template's files, which a cluster's workers may outlive."""
-    return generic_template() if folder is None else read_template(Path(folder))
+    return chosen_template(None if folder is None else Path(folder))
 
 
 def _rig(task: Task) -> Record:
@@ -80,6 +80,8 @@ def _rig(task: Task) -> Record:
         if settings.mesh == "own" and len(job.mesh.triangles) <= settings.max_triangles:
             record = replace(record, topology=topology_of(job.mesh), vertex_count=len(job.mesh.vertices))
         rig = _fitted(job, settings, folder)
+    except MissingExtraError as error:  # the next run may have it
+        return replace(record, reasons=[_reason(task, error)], settings="")
     except InputError as error:
         return replace(record, reasons=[_reason(task, error)])
 
@@ -98,7 +100,8 @@ def _rig(task: Task) -> Record:
 def _fitted(job: Job, settings: Settings, folder: Path) -> Rig:
     saved = batch_rigs.saved_tags(folder)
     tags, notes = combined(job.tags, saved, batch_rigs.read_origin(folder).landmarks)
-    options = Options(mesh=settings.mesh, max_triangles=settings.max_triangles)
+    template = None if settings.template is None else Path(settings.template)
+    options = Options(mesh=settings.mesh, template=template, max_triangles=settings.max_triangles)
     try:
         rig = fit_mesh(job.mesh, tags, _template(settings), options)
     except InputError as error:

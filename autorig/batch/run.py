@@ -84,7 +84,8 @@ def run_batch(
         state = State(place)
         names = assign_names([head.name for head in heads], state.index().names)
         recover(place, list(names.values()))
-        state.save_index(Index(folder=str(library), heads=[head.name for head in heads], names=names))
+        index = Index(folder=str(library), heads=[head.name for head in heads], names=names)
+        state.save_index(replace(index, mesh=mesh, template=settings.template, max_triangles=max_triangles))
         try:
             with contextlib.ExitStack() as cleanup:
                 run = _Run(settings, state, names, lambda: _open_pool(scheduler, jobs, cleanup), progress)

@@ -25,11 +25,14 @@ _Stored = TypeVar("_Stored")
 
 @dataclass(frozen=True, kw_only=True)
 class Index:
-    """The library as the last run found it. A head is known by its path in the library, with forward slashes."""
+    """The library and the options of the last run. A head is known by its path in the library, with forward slashes."""
 
     folder: str = ""  # absolute
     heads: Sequence[str] = ()
     names: Mapping[str, str] = field(default_factory=dict)  # the path in the output of every head and "folder/" seen
+    mesh: Literal["own", "template"] = "own"
+    template: str | None = None  # absolute
+    max_triangles: int = 300_000
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,17 +6,18 @@ import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch_library import file_digest
-from autorig.formats.batch_state import is_batch_output
+from autorig.formats.batch_state import State, is_batch_output
 from autorig.formats.batch_summary import read_summary
 from autorig.formats.documents import check_format, json_bytes, read_json
 from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig, is_saved_tags
 from autorig.formats.staging import replacing
 from autorig.formats.tags import read_tags, write_tags
-from autorig.rig.record import Tags
+from autorig.formats.template_folder import is_template
+from autorig.rig.record import FitOptions, Tags
 
 FORMAT = 1
 _WORK = "work.json"
@@ -88,6 +89,24 @@ def find_head(tags: Tags, folder: Path, remembered: Iterable[Path]) -> Path | No
 def batch_of(folder: Path) -> Path | None:
     """The output of the batch that a rig folder is in."""
     return next(filter(is_batch_output, folder.parents), None)
+
+
+def batch_options(folder: Path) -> FitOptions | None:
+    """The options of the batch that a rig folder is in, or belongs in."""
+    if (out := batch_of(folder)) is None:
+        return None
+    index = State(out).index()
+    template = None if index.template is None else Path(index.template)
+    return FitOptions(mesh=index.mesh, template=template, max_triangles=index.max_triangles)
+
+
+def find_template(last_seen: Path, near: Iterable[Path]) -> Path:
+    """The template's folder: where it was, or under the same name in one of the two folders above a `near` path."""
+    name = PureWindowsPath(last_seen).name  # which takes either kind of slash
+    places = (last_seen, *(parent / name for path in near for parent in path.parents[:2]))
+    if found := next(filter(is_template, places), None):
+        return found
+    raise InputError(f"{last_seen}: the template of this rig is gone. Put the folder {name} beside the rig.")
 
 
 def write_unsaved(work: Unsaved, place: Path) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
+from autorig.extras import MissingExtraError
 from autorig.formats import limits
 from autorig.formats.mesh_arrays import unit_colours
 from autorig.formats.number_text import read_rows
@@ -116,12 +117,12 @@ def _open3d(path: Path) -> Any:
     try:
         import open3d
     except ModuleNotFoundError:
-        raise InputError(
+        raise MissingExtraError(
             f"{path}: the file has no faces, and point clouds need open3d. "
             'In autorig\'s folder, run: pip install ".[points]"'
         ) from None
     except (ImportError, OSError) as error:
-        raise InputError(
+        raise MissingExtraError(
             f"{path}: point clouds need open3d, which does not load ({error}).\n"
             "On Debian or Ubuntu, run: apt install libgl1 libegl1 libusb-1.0-0 libidn2-0"
         ) from None

@@ -9,6 +9,7 @@ from typing import Any, get_args
 import numpy as np
 
 from autorig.formats.documents import as_number, as_text, as_vector
+from autorig.formats.limits import TRIANGLES
 from autorig.formats.portable_names import Names
 from autorig.formats.rig_arrays import Arrays, stored_maps, stored_mesh, stored_muscles, stored_shapes
 from autorig.formats.stored_textures import read_texture_file
@@ -17,7 +18,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.mpeg4.units import UNITS
-from autorig.rig.record import Rig, Tags
+from autorig.rig.record import FitOptions, Rig, Tags
 from autorig.rig.scene import Camera, GeometryNode, GroupKind, Light, Scene, TransformGroup
 
 FORMAT = 1
@@ -33,6 +34,11 @@ def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]
         "status": rig.status,
         "reasons": list(rig.reasons),
         "notes": list(rig.notes),
+        "options": {
+            "mesh": rig.options.mesh,
+            "template": rig.options.template and str(rig.options.template),
+            "max_triangles": int(min(rig.options.max_triangles, TRIANGLES)),
+        },
         "to_rig": rig.to_rig.tolist(),
         "parts": {names.groups[group]: str(role) for group, role in rig.parts.items()},
         "feature_points": {name: _describe_point(rig, name) for name in POINTS if name in rig.points or name == PIVOT},
@@ -88,11 +94,19 @@ def described_rig(description: Json, arrays: Arrays, tags: Tags, folder: Path) -
         scene=_scene(description["scene"]),
         to_rig=np.array(description["to_rig"], float),
         tags=tags,
+        options=_options(description["options"]),
         reasons=tuple(map(as_text, description["reasons"])),
         notes=tuple(map(as_text, description["notes"])),
         confidence={name: as_number(share) for name, share in description["confidence"].items()},
         template_shape=arrays.get("template_shape"),
     )
+
+
+def _options(entry: Json) -> FitOptions:
+    if entry["mesh"] not in ("own", "template"):
+        raise ValueError("the mesh is of an unknown kind")
+    template = None if entry["template"] is None else Path(as_text(entry["template"]))
+    return FitOptions(mesh=entry["mesh"], template=template, max_triangles=int(as_number(entry["max_triangles"])))
 
 
 def _describe_point(rig: Rig, name: str) -> Json:

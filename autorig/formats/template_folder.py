@@ -1,5 +1,6 @@
 """The template folder: TOML files of tags beside the geometry. `docs/templates.md` describes it."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -43,6 +44,14 @@ def generic_folder() -> Path:
 @cache
 def generic_template() -> Template:
     return read_template(generic_folder())
+
+
+def chosen_template(folder: Path | None) -> Template:
+    return generic_template() if folder is None else read_template(folder)
+
+
+def is_template(folder: Path) -> bool:
+    return os.path.lexists(folder / SETTINGS)
 
 
 def read_template(folder: Path) -> Template:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from autorig.arrays import Floats, Integers
@@ -30,6 +31,15 @@ class Tags:
     parts: Mapping[str, Role] = field(default_factory=dict)  # by the input's group name
 
 
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    """What decides a rig besides its head and its tags."""
+
+    mesh: Literal["own", "template"] = "own"
+    template: Path | None = None  # a folder; None for the built-in one
+    max_triangles: int = 300_000
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rig:
     """A neutral head and all that is needed to pose it.
@@ -51,6 +61,7 @@ class Rig:
     shapes: Mapping[str, Shape] = field(default_factory=dict)  # by the names in autorig.mpeg4.shapes
     muscles: Muscles | None = None
     tags: Tags = field(default_factory=Tags)
+    options: FitOptions = field(default_factory=FitOptions)
     reasons: tuple[str, ...] = ()  # what a person should look at
     notes: tuple[str, ...] = ()  # what was done to the input that needs no review
     confidence: Mapping[str, float] = field(default_factory=dict)  # 0 to 1, by feature point id

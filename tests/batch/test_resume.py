@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import sys
 from dataclasses import replace
 
 import pytest
@@ -37,6 +38,15 @@ def click(batch, **clicks):
 
 def tags(batch):
     return json.loads((batch.out / "a/tags.json").read_text())
+
+
+def test_a_point_cloud_is_tried_again_once_its_extra_may_be_there(quick, monkeypatch):
+    monkeypatch.setitem(sys.modules, "open3d", None)
+    (quick.heads / "a.xyz").write_text("".join(f"{i % 30} {i // 30} {i % 7}\n" for i in range(900)))
+    quick.run()
+    assert "[points]" in summary(quick.out)["a.xyz"]["reasons"][0]
+    quick.run()
+    assert quick.result.fitted == 1
 
 
 def test_a_head_is_fitted_again_only_when_its_own_files_change(quick):
@@ -74,7 +84,7 @@ def test_touching_or_moving_everything_fits_nothing(quick, tmp_path):
 def test_options_template_and_version_count(quick, tmp_path, monkeypatch):
     add(quick, "a")
     template = shutil.copytree(generic_folder(), tmp_path / "template")
-    monkeypatch.setattr(one_head, "read_template", lambda folder: None)
+    monkeypatch.setattr(one_head, "chosen_template", lambda folder: None)
     quick.run()
     assert quick.run(jobs=3, timeout=5, template=template) == []
     with (template / "weights.toml").open("a") as file:

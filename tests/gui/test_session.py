@@ -10,6 +10,7 @@ import autorig
 from autorig.formats import gui_work
 from autorig.formats.job import read_job
 from autorig.formats.tags import read_tags
+from autorig.formats.template_folder import generic_folder
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig_gui import session as session_module
 from autorig_gui.advice import advise
@@ -69,6 +70,46 @@ def test_the_command_line_gives_the_rig_that_was_saved(session, clicked_file, tm
     stored, again = autorig.load(tmp_path / "rig"), autorig.fit(clicked_file, previous=tmp_path / "rig")
     assert again.tags == stored.tags == document.tags
     assert np.allclose(again.pose({3: 500, 33: 300}), stored.pose({3: 500, 33: 300}), atol=1e-4)
+
+
+@pytest.fixture
+def other_template(tmp_path):
+    """One that has 11.5 at 11.1, so that its rigs can be told from others."""
+    folder = shutil.copytree(generic_folder(), tmp_path / "templates" / "mine")
+    lines = (folder / "points.toml").read_text().splitlines()
+    donor = next(line for line in lines if line.startswith('"11.1"')).replace('"11.1"', '"11.5"')
+    (folder / "points.toml").write_text("\n".join(donor if line.startswith('"11.5"') else line for line in lines))
+    return folder
+
+
+def test_a_rig_keeps_its_template_and_its_limit(session, clicked_file, other_template, tmp_path):
+    options = {"template": other_template, "max_triangles": 9000}
+    autorig.save(autorig.fit(clicked_file, **options), tmp_path / "heads" / "rig")
+    document = opened(session, tmp_path / "heads" / "rig")
+    away = other_template.rename(tmp_path / "templates" / "away")
+    document.pin("5.1", document.positions()["5.1"] + (0, 0.4, 0))
+    session.worker.finish()
+    assert "Put the folder mine beside the rig" in session.problem and not document.fitted
+
+    options["template"] = away.rename(tmp_path / "heads" / "mine")
+    session.save(document.folder)
+    session.worker.finish()
+    stored, again = autorig.load(document.folder), autorig.fit(clicked_file, previous=document.folder, **options)
+    assert "5.1" in stored.tags.points and np.allclose(again.vertices, stored.vertices, atol=1e-4)
+    assert np.allclose(stored.position("11.5"), stored.position("11.1"), atol=0.1)
+
+
+def test_a_head_that_failed_in_a_batch_is_fitted_with_its_options(session, clicked_file, other_template, tmp_path):
+    clicks = clicked_file.with_suffix(".landmarks.json")
+    right = clicks.read_text()
+    clicks.write_text("{")
+    options = {"mesh": "template", "template": other_template}
+    assert autorig.fit_folder(clicked_file.parent, tmp_path / "out", jobs=1, **options) == {"scan.obj": "failed"}
+    clicks.write_text(right)
+    session.open_in_batch(clicked_file, tmp_path / "out" / "scan")
+    session.worker.finish()
+    rig = session.document.rig
+    assert rig.options.mesh == "template" and np.allclose(rig.position("11.5"), rig.position("11.1"), atol=0.1)
 
 
 def test_a_rig_of_the_templates_mesh_stays_one(session, saved):

@@ -15,7 +15,7 @@ from autorig.mesh.normals import unit
 from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import CORE_POINTS, PIVOT
-from autorig.rig.record import Position, Rig, Tags
+from autorig.rig.record import FitOptions, Position, Rig, Tags
 from autorig_gui.head import Head
 from autorig_gui.symmetry import Plane
 from autorig_gui.vocabulary import HANDLES, INSIDE, title, twin
@@ -41,6 +41,7 @@ class Document:
         self.head = head  # without it, a rig can be viewed but not edited
         self.rig = rig  # it lags behind the tags while a fit runs, and if one fails
         self.folder = folder  # where the rig is saved, once that is settled
+        self.options = rig.options if rig else FitOptions()  # of every fit
         self.saved = tags
         self.on_edit: Callable[[], None] = lambda: None
         self._steps, self._at = [Step("", tags)], 0

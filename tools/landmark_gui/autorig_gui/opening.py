@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autorig.errors import InputError
-from autorig.formats.gui_work import Unsaved, find_head, tags_are_newer, tags_in
+from autorig.formats.gui_work import Unsaved, batch_options, find_head, tags_are_newer, tags_in
 from autorig.formats.rig_folder import ARRAYS, DESCRIPTION, TAGS, is_rig, load_rig
 from autorig.rig.record import Tags
 from autorig_gui.document import Document
@@ -39,6 +39,13 @@ def open_path(path: Path, remembered: Sequence[Path]) -> Document:
 
 def open_head(head: Head, folder: Path | None) -> Document:
     """The head with what was saved of it in `folder`, which need not exist."""
+    document = _with_saved_work(head, folder)
+    if folder and document.rig is None:
+        document.options = batch_options(folder) or document.options
+    return document
+
+
+def _with_saved_work(head: Head, folder: Path | None) -> Document:
     saved = tags_in(folder) if folder else None
     if folder is None or saved is None:
         return Document(head, head.tags, folder=folder)

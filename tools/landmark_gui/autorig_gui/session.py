@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from autorig.arrays import Floats
@@ -15,7 +14,7 @@ from autorig.fit.start import HOW_TO_CLICK
 from autorig.formats import gui_work
 from autorig.formats.gui_work import Unsaved
 from autorig.formats.rig_folder import save_rig
-from autorig.formats.template_folder import generic_template
+from autorig.formats.template_folder import chosen_template
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.pipeline import Options, fit_mesh
 from autorig.rig.record import Rig, Tags
@@ -227,24 +226,19 @@ def message_of(error: BaseException) -> str:
 
 
 def _fitter(document: Document) -> Callable[[Progress], Rig] | None:
-    """The fit of the present tags. A rig of the template's mesh stays one."""
-    head, tags, rig = document.head, document.tags, document.rig
+    """The fit of the present tags, with the options that the rig was made with."""
+    head, tags, earlier, folder = document.head, document.tags, document.options, document.folder
     if head is None:
         return None
-    shape = rig.template_shape if rig else None
-    on_template = rig is not None and shape is not None and _begins_with(rig.vertices, shape)
 
     def fit(progress: Progress) -> Rig:
-        options = Options(mesh="template" if on_template else "own", progress=progress)
+        template = earlier.template and gui_work.find_template(earlier.template, filter(None, (folder, head.path)))
+        options = Options(mesh=earlier.mesh, template=template, max_triangles=earlier.max_triangles, progress=progress)
         with threadpool_limits(1):
-            made = fit_mesh(head.mesh, tags, generic_template(), options)
+            made = fit_mesh(head.mesh, tags, chosen_template(template), options)
         return replace(made, notes=head.notes + made.notes)
 
     return fit
-
-
-def _begins_with(vertices: Floats, shape: Floats) -> bool:
-    return len(vertices) >= len(shape) and np.allclose(vertices[: len(shape)], shape, atol=1e-3)
 
 
 def _store(rig: Rig | None, earlier: Rig | None, tags: Tags, head: Head | None, folder: Path | None) -> Path:
