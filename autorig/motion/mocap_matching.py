@@ -32,7 +32,16 @@ _REACH = 1.6  # cm between a marker and its point, before the template is bent
 _BENDS = ((0.25, 3.0), (0.15, 1.0))  # cm: how far, and over what distance, a face may differ beyond the identities
 _IDENTITY_SPREAD = 0.25  # of the weight of each identity shape
 _MISPLACEMENTS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5)  # cm by which markers may be stuck beside their points
-_CANDIDATES = 24
+# What the markers may cover: a middle, as a point and an offset, and their median distance from it in cm.
+_COVERS = (
+    ("9.12", (0, 0, -2), 6.2),  # the face and the forehead
+    ("9.3", (0, 0, -2.5), 5.0),  # the face
+    ("8.1", (0, 0, -1), 3.9),  # its lower half
+    ("8.1", (0, -0.5, -1.5), 3.2),  # the mouth and the nose
+    ("8.1", (0, -1, -0.7), 2.3),  # the lips and the chin
+)
+_FACE_SIZE = 5.0  # that distance for the whole face
+_CANDIDATES = 10  # for each cover
 _OFF_THE_SKIN = 0.8  # cm; a marker further off, as on a headband, tells nothing about the fit
 
 
@@ -41,7 +50,7 @@ class Match:
     to_face: Floats  # (4, 4) from the take's coordinates to the face's frame, at the template's size in cm
     markers: Mapping[str, int]  # by feature point id
     units: Mapping[str, float]  # the performer's, in that frame
-    misfit: float  # cm from the skin, as a median over the markers
+    misfit: float  # cm from the skin, as a median over the markers; a small cloud is enlarged to the face's size
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -115,11 +124,13 @@ def _match(cloud: Floats, hints: list[Hint], face: _Face) -> Match:
         rows, columns, _ = _assigned(transform(to_face, cloud), bent, hinted)
         if len(rows) < 4:
             break
+    placed = transform(to_face, cloud)
+    size = np.median(np.linalg.norm(placed - np.median(placed, 0), axis=1))
     return Match(
         to_face=to_face,
         markers={face.ids[column]: int(row) for row, column in zip(rows, columns, strict=True)},
         units=measure_units(dict(zip(face.ids, bent, strict=True))),
-        misfit=float(np.median(face.skin.query(transform(to_face, cloud))[0])),
+        misfit=float(np.median(face.skin.query(placed)[0]) * max(_FACE_SIZE / (size + 1e-9), 1)),
     )
 
 
@@ -147,27 +158,30 @@ def _placements(cloud: Floats, face: _Face) -> list[Floats]:
     spins = Rotation.from_rotvec(np.outer(np.radians([0, 30, 60]), (0, 0, 1))).as_matrix()
     turns = (Rotation.create_group("O").as_matrix()[:, None] @ spins @ axes).reshape(-1, 3, 3)
     site = dict(zip(face.ids, face.sites, strict=True))
-    # The markers may cover the face, the face and the forehead, or only the mouth and the nose.
-    covers = ((site["9.3"] - (0, 0, 2.5), 5.0), (site["9.12"] - (0, 0, 2), 6.2), (site["8.1"] - (0, 0.5, 1.5), 3.2))
-    sizes = np.repeat([radius for _, radius in covers], len(turns))
-    shifts, turns = np.repeat([middle for middle, _ in covers], len(turns), 0), np.tile(turns, (len(covers), 1, 1))
-    for step in range(16):
-        scaled = sizes[:, None, None] * unit
-        placed = scaled @ turns.swapaxes(1, 2) + shifts[:, None]
-        distances, nearest = face.skin.query(placed, eps=0.5)
-        if step in (3, 15):
-            misfits = distances.clip(max=2 * _OFF_THE_SKIN).mean(1) / sizes
-            costs = cdist(placed.reshape(-1, 3), face.sites).min(1).reshape(len(placed), -1).clip(max=_REACH).mean(1)
-            kept = np.argsort(misfits + 0.5 * costs / sizes)[: 72 if step == 3 else _CANDIDATES]
-            sizes, turns, shifts, scaled, distances, nearest = (
-                each[kept] for each in (sizes, turns, shifts, scaled, distances, nearest)
-            )
-        weights, targets = 1 / (1 + distances**2), face.skin.data[nearest]
-        turns, shifts = rigid_motion(scaled, targets, weights)
-    return [
-        compose(turn * radius / size, shift - turn @ centre * radius / size)
-        for turn, shift, radius in zip(turns, shifts, sizes, strict=True)
+    found = [
+        each
+        for point, offset, radius in _COVERS
+        for each in _slid(unit, turns, site[point] + offset, radius, face.skin, face.sites)
     ]
+    return [compose(linear / size, shift - linear @ centre / size) for linear, shift in found]
+
+
+def _slid(
+    cloud: Floats, turns: Floats, middle: Floats, radius: float, skin: KDTree, sites: Floats
+) -> list[tuple[Floats, Floats]]:
+    """The best (3, 3) scaled turns and (3,) shifts of a centred cloud of size 1, which is given this radius."""
+    scaled, shifts = radius * cloud, np.tile(middle, (len(turns), 1))
+    for step in range(16):
+        placed = scaled @ turns.swapaxes(1, 2) + shifts[:, None]
+        distances, nearest = skin.query(placed, eps=0.5)
+        if step in (3, 15):
+            misfits = distances.clip(max=2 * _OFF_THE_SKIN).mean(1)
+            costs = cdist(placed.reshape(-1, 3), sites).min(1).reshape(len(placed), -1).clip(max=_REACH).mean(1)
+            kept = np.argsort(misfits + 0.5 * costs)[: 3 * _CANDIDATES if step == 3 else _CANDIDATES]
+            turns, shifts, distances, nearest = (each[kept] for each in (turns, shifts, distances, nearest))
+        weights, targets = 1 / (1 + distances**2), skin.data[nearest]
+        turns, shifts = rigid_motion(np.broadcast_to(scaled, targets.shape), targets, weights)
+    return list(zip(radius * turns, shifts, strict=True))
 
 
 def _paired(

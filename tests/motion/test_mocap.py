@@ -57,7 +57,7 @@ def test_wrong_names_do_not_overrule_the_geometry(paths):
     assert (markers["2.1"], markers["4.3"]) == (chin, brow)
 
 
-@pytest.mark.parametrize("groups", [("2.", "5.", "8.", "9."), ("2.", "4.", "8.", "9.3")])
+@pytest.mark.parametrize("groups", [("2.", "5.", "8.", "9."), ("2.", "4.", "8.", "9.3"), ("2.", "8.", "9.3")])
 def test_fewer_markers_beside_their_points_are_matched(paths, groups):
     points = [point for point in MARKED if point.startswith(groups)]
     cloud = paths[0, [MARKED.index(point) for point in points]]
