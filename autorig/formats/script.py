@@ -10,10 +10,11 @@ from pathlib import Path
 from autorig.errors import InputError
 from autorig.formats import limits
 from autorig.formats.script_library import LIBRARY, SPELLED_SOUNDS
-from autorig.formats.script_words import frame_number, number, read_move, suggestion
+from autorig.formats.script_words import frame_number, number, read_move, starts_a_statement, suggestion
 from autorig.formats.text import decode, plain_lines, quoted
 from autorig.motion.clip import Clip, check_duration
-from autorig.motion.keyframes import Move, Spoken, backward, conflicts, keyframed
+from autorig.motion.conflicts import backward, conflicts
+from autorig.motion.keyframes import Move, Spoken, keyframed
 from autorig.motion.mixer import Blinks, HeadMotion, Mixer, bake
 from autorig.motion.speech import Segment, is_known, is_vowel, speech_clip
 
@@ -37,6 +38,7 @@ class _Block:
     name: str
     line: int  # 0 in the library
     is_sentence: bool = False
+    in_capitals: bool = False  # so the case of its sounds says nothing
     steps: list[Move | _Add] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
 
@@ -88,13 +90,15 @@ def _statement(script: _Script, block: _Block, written: list[str], line: int) ->
     if block is not script.top and (keyword in _TOP_ONLY or (block.is_sentence and placing)):
         raise InputError(f"{quoted(block.name)} of line {block.line} is still open. Put `end` before this line.")
     if block.is_sentence:
-        block.segments.append(_segment(written, block.segments[-1].end if block.segments else 0))
+        block.segments.append(
+            _segment(words if block.in_capitals else written, block.segments[-1].end if block.segments else 0)
+        )
     elif keyword in ("animate", "sentence"):
         if len(rest) != 1:
             raise InputError(f"`{keyword}` takes a name of one word, as in `{keyword} intro`.")
         if rest[0] in script.blocks:
             raise InputError(f"{quoted(rest[0])} is defined on line {script.blocks[rest[0]].line} too. Rename one.")
-        return script.blocks.setdefault(rest[0], _Block(rest[0], line, keyword == "sentence"))
+        return script.blocks.setdefault(rest[0], _Block(rest[0], line, keyword == "sentence", written[0].isupper()))
     elif keyword == "add":
         if len(rest) != 3 or rest[1] != "frame":
             raise InputError("`add` takes a name and one frame, as in `add blink frame 25`.")
@@ -110,6 +114,8 @@ def _statement(script: _Script, block: _Block, written: list[str], line: int) ->
             remedy = suggestion(kind, _AUTOMATIC, "Write `automatic blinks` or `automatic head`.")
             raise InputError(f"{quoted(kind)} cannot be automatic. {remedy}")
         script.automatic.add(kind)
+    elif not starts_a_statement(keyword) and (keyword in script.blocks or f"animate {keyword}\n" in LIBRARY):
+        raise InputError(f"{quoted(keyword)} is a definition. Did you mean `add {keyword} frame 1`?")
     else:
         block.steps.append(read_move(words, f"line {line}"))
     return block
@@ -132,6 +138,10 @@ def _segment(words: list[str], start: float) -> Segment:
 def _perform(script: _Script) -> Clip:
     library = {name: replace(block, line=0) for name, block in _parse(LIBRARY).blocks.items()}
     blocks, warnings = library | script.blocks, []
+    for block in script.blocks.values() if script.check else ():  # also those that nothing adds
+        for step in block.steps:
+            if isinstance(step, _Add):
+                _check_defined(step, blocks)
     if not script.top.steps:
         if not script.blocks:
             raise InputError("line 1: nothing moves. Add a line such as `open mouth frame 5 20 value 0.6`.")
@@ -182,6 +192,12 @@ def _place_in_turn(script: _Script, blocks: dict[str, _Block]) -> None:
             return
 
 
+def _check_defined(add: _Add, blocks: dict[str, _Block]) -> None:
+    if add.name not in blocks:
+        remedy = suggestion(add.name, blocks, "Define it with `animate` or `sentence`.")
+        raise InputError(f"line {add.line}: {quoted(add.name)} is not defined. {remedy}")
+
+
 def _placed(script: _Script, top: _Block, blocks: dict[str, _Block]) -> list[tuple[Move | Spoken, _Block]]:
     """Every move and sentence that a block comes to, at its frames in the whole clip, and the block it is from."""
 
@@ -195,11 +211,10 @@ def _placed(script: _Script, top: _Block, blocks: dict[str, _Block]) -> list[tup
             if isinstance(step, Move):
                 origin = f"{step.origin} ({block.name}, {added})" if adds else step.origin
                 origin = origin if block.line or not adds else f"line {adds[-1].line} ({block.name})"
-                yield replace(step, first=step.first + shift, last=step.last + shift, origin=origin), block
+                placed = replace(step, first=step.first + shift, last=step.last + shift, origin=origin)
+                yield replace(placed, placement=tuple(add.line for add in adds)), block
                 continue
-            if step.name not in blocks:
-                remedy = suggestion(step.name, blocks, "Define it with `animate` or `sentence`.")
-                raise InputError(f"line {step.line}: {quoted(step.name)} is not defined. {remedy}")
+            _check_defined(step, blocks)
             if len(adds) >= _DEEPEST:
                 fault = "adds itself" if step in adds else f"is nested over {_DEEPEST} deep"
                 raise InputError(f"line {step.line}: {quoted(step.name)} {fault}. Remove this line.")

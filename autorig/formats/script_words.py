@@ -56,7 +56,7 @@ def read_move(written: list[str], origin: str) -> Move:
         remedy = f"Did you mean `frame` for {quoted(near[0])}?" if near else f"Write it as in {_EXAMPLE}."
         raise InputError(f"the move has no `frame`. {remedy}")
     split = words.index("frame")
-    action, sides = _action(words[:split])
+    action, sides = _action(words[:split], " ".join(written[:split]))
     rest = [word for word in words[split + 1 :] if word not in ("to", "interpolation")]
     if len(rest) < 4 or "value" in rest[:2]:
         raise InputError(f"a move needs a first frame, a last frame and a value. Write it as in {_EXAMPLE}.")
@@ -73,7 +73,7 @@ def read_move(written: list[str], origin: str) -> Move:
     return Move(action=action, sides=sides, first=first, last=last, value=value, interpolation=kind, origin=origin)
 
 
-def _action(words: list[str]) -> tuple[Action, tuple[str, ...]]:
+def _action(words: list[str], written: str) -> tuple[Action, tuple[str, ...]]:
     phrase = " ".join(words)
     phrase = {"open jaw": "open mouth", "close jaw": "close mouth"}.get(phrase, phrase)
     if phrase in ACTIONS:
@@ -82,8 +82,8 @@ def _action(words: list[str]) -> tuple[Action, tuple[str, ...]]:
     plain = " ".join(word for word in words if word.title() not in SIDES)
     if plain not in ACTIONS:
         fitting = [each for each in ACTIONS if each.split()[0] == words[0]]
-        remedy = suggestion(phrase, fitting, f"There are {', '.join(f'`{each}`' for each in fitting[:6])}.")
-        raise InputError(f"{quoted(phrase)} is not a move. {remedy}")
+        remedy = suggestion(written, fitting, f"There are {', '.join(f'`{each}`' for each in fitting[:6])}.")
+        raise InputError(f"{quoted(written)} is not a move. {remedy}")
     if ACTIONS[plain].feature.sides != SIDES:
         raise InputError(f"`{plain}` has no left or right. Leave the side out.")
     return ACTIONS[plain], sides

@@ -93,3 +93,29 @@ ACTIONS: dict[str, Action] = {
 }
 for _name, _shape in (*zip(EMOTIONS, EXPRESSIONS, strict=True), *((each, each) for each in ARKIT_SHAPES + VISEMES)):
     ACTIONS |= _alone(f"show {_name.lower()}", _name, {_shape: 1})
+
+_EXPRESSION_PULLS = {
+    "joy": ((_CORNERS, 1),),
+    "sadness": ((_CORNERS, -1),),
+    "anger": ((_BROWS, -1),),
+    "fear": ((_EYES, 1), (_WIDTH, 1)),
+    "disgust": ((_CORNERS, -1),),
+    "surprise": ((_BROWS, 1), (_EYES, 1), (MOUTH, 1)),
+}
+
+
+def _pulled_by(name: str) -> tuple[tuple[Feature, str, int], ...]:
+    features = dict.fromkeys(action.feature for phrase, action in ACTIONS.items() if not phrase.startswith("show"))
+    return tuple(
+        (feature, side, way)
+        for feature in features
+        for side in feature.sides
+        for way, effect in ((1, feature.up), (-1, feature.down))
+        if name in (str(key).format(side) for key in effect) or (feature, way) in _EXPRESSION_PULLS.get(name, ())
+    )
+
+
+# For the feature of each `show`: the other features that it moves, each with its side and the way.
+PULLED_BY_SHOWING = {
+    action.feature: _pulled_by(action.feature.name) for phrase, action in ACTIONS.items() if phrase.startswith("show")
+}

@@ -1,18 +1,17 @@
-"""Turns a script's placed moves and sentences into a clip, and finds those that clash.
+"""Turns a script's placed moves and sentences into a clip.
 
 After Pearce, Wyvill, Wyvill and Hill, "Speech and expression: a computer solution to face animation" (1986).
 """
 
-import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from autorig.arrays import Floats
 from autorig.motion.clip import COLUMNS, Clip
-from autorig.motion.features import MOUTH, SIDED_FAPS, Action, Feature
+from autorig.motion.features import SIDED_FAPS, Action, Feature
 
 INTERPOLATIONS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda share: share,
@@ -34,6 +33,7 @@ class Move:
     value: float  # of the parameter
     interpolation: str
     origin: str  # such as "line 3, added on line 9"
+    placement: tuple[int, ...] = ()  # the lines of the `add`s that put it here
 
     def share(self, frames: Floats) -> Floats:
         done = (frames - self.first) / (self.last - self.first) if self.last > self.first else np.ones(len(frames))
@@ -50,7 +50,7 @@ class Spoken:
 
 
 @dataclass(frozen=True)
-class _Run:
+class Run:
     move: Move
     start: float  # the parameter at the move's first frame
 
@@ -67,11 +67,8 @@ def keyframed(moves: Sequence[Move], count: int, rate: float) -> Clip:
     """`count` frames. Where two moves of one feature overlap, the later takes over."""
     faps = np.zeros((count, COLUMNS))
     shapes: dict[str, Floats] = {}
-    for (feature, side), runs in _runs(moves).items():
-        track = np.full(count, feature.rest, float)
-        for run, end in zip(runs, [*(each.move.first for each in runs[1:]), count], strict=True):
-            frames = np.arange(max(run.move.first, 0), min(end, count))
-            track[frames] = run.values(frames.astype(float))
+    for (feature, side), runs in runs_of(moves).items():
+        track = track_of(runs, count)
         for effect, extreme in ((feature.up, 1), (feature.down, feature.lowest)):
             for key, amount in effect.items():
                 levels = amount * ((track - feature.rest) / (extreme - feature.rest)).clip(0)
@@ -85,50 +82,21 @@ def keyframed(moves: Sequence[Move], count: int, rate: float) -> Clip:
     return Clip(rate=rate, faps=faps, sent=frozenset(np.flatnonzero(faps.any(0)).tolist()), shapes=used)
 
 
-def conflicts(moves: Sequence[Move], sentences: Sequence[Spoken]) -> Iterator[str]:
-    """Each pair that pulls one feature in opposing directions at once. A pair may come twice, once for each side."""
-    for (feature, _), runs in _runs(moves).items():
-        for index, run in enumerate(runs):
-            for later in (runs[each] for each in range(index + 1, len(runs))):
-                if later.move.first > run.move.first and later.move.first >= run.move.last:
-                    break
-                if later.direction != run.direction and _overlap(run.move, later.move):
-                    yield _clash(run.move, later.move, f"pull {feature.name} in opposing directions")
-    spoken = sorted(sentences, key=lambda sentence: sentence.first)
-    for earlier, sentence in itertools.pairwise(spoken):
-        if _overlap(earlier, sentence):
-            yield _clash(earlier, sentence, "speak at once")
-    firsts, lasts = np.array([(each.first, each.last) for each in spoken]).reshape(-1, 2).T
-    for move in moves:
-        if move.action.feature is MOUTH:
-            for index in np.flatnonzero((firsts < move.last) & (lasts > move.first)).tolist():
-                yield _clash(move, spoken[index], "pull the mouth in opposing directions")
+def track_of(runs: Sequence[Run], count: int) -> Floats:
+    """(count,) the parameter of one side of one feature."""
+    track = np.full(count, runs[0].move.action.feature.rest, float)
+    for run, end in zip(runs, [*(each.move.first for each in runs[1:]), count], strict=True):
+        frames = np.arange(max(run.move.first, 0), min(end, count))
+        track[frames] = run.values(frames.astype(float))
+    return track
 
 
-def backward(moves: Sequence[Move]) -> Iterator[Move]:
-    """The moves that say `close` and open, as `close eyes ... value 1` does."""
-    for runs in _runs(moves).values():
-        for run in runs:
-            if run.move.action.direction != run.move.action.sign and run.direction > 0:
-                yield run.move
-
-
-def _overlap(first: Move | Spoken, second: Move | Spoken) -> bool:
-    same = (first.first, first.last) == (second.first, second.last)
-    return same or (first.first < second.last and second.first < first.last)
-
-
-def _clash(first: Move | Spoken, second: Move | Spoken, fault: str) -> str:
-    span = f"from frame {max(first.first, second.first)} to {min(first.last, second.last)}"
-    return f"{first.origin} and {second.origin} {fault} {span}."
-
-
-def _runs(moves: Sequence[Move]) -> dict[tuple[Feature, str], list[_Run]]:
+def runs_of(moves: Sequence[Move]) -> dict[tuple[Feature, str], list[Run]]:
     """The moves of each side of each feature, in order of time."""
-    found: dict[tuple[Feature, str], list[_Run]] = {}
+    found: dict[tuple[Feature, str], list[Run]] = {}
     for move in sorted(moves, key=lambda move: (move.first, move.last)):
         for side in move.sides:
             runs = found.setdefault((move.action.feature, side), [])
             start = runs[-1].values(np.array([float(move.first)]))[0] if runs else move.action.feature.rest
-            runs.append(_Run(move, float(start)))
+            runs.append(Run(move, float(start)))
     return found

@@ -141,3 +141,35 @@ def test_a_script_cannot_multiply_without_limit(run, monkeypatch):
     text = "".join(f"animate a{n}\nadd a{n + 1} frame 1\nadd a{n + 1} frame 1\nend\n" for n in range(25))
     with pytest.raises(InputError, match="over the limit"):
         run(text.replace("a25", "blink") + "add a0 frame 1")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("add smile frame 1\nadd frown frame 15", "line 1 (smile) and line 2 (frown) pull the mouth's corners"),
+        ("show joy frame 1 5 value 1\nlower corners frame 10 20 value 1", "line 2 and line 1 pull the mouth's corners"),
+        ("show joy frame 1 5 value 1\nshow sadness frame 1 5 value 1", "line 1 and line 2 pull the mouth's corners"),
+        ("show jawOpen frame 1 20 value 1\nclose mouth frame 1 20 value 0", "line 2 and line 1 pull the mouth in"),
+        ("add smile frame 1\nadd frown frame 45\nadd blink frame 5", None),
+        ("show joy frame 1 5 value 1\nshow joy frame 6 9 value 0\nshow sadness frame 9 15 value 1", None),
+        ("show eyeBlinkLeft frame 1 5 value 1\nopen right eye frame 1 5 value 1", None),
+    ],
+)
+def test_check_counts_what_is_held_and_what_is_shown(run, text, message):
+    warnings = run(text + "\ncheck").warnings
+    assert len(warnings) == bool(message) and all(message in warning for warning in warnings)
+
+
+def test_a_script_in_capitals_says_the_same(run):
+    text = "sentence hello\nh\ne\nl\no\nr\nend\nadd hello frame 1"
+    small, capital = run(text).shapes, run(text.upper()).shapes
+    assert small.keys() == capital.keys() and all(np.allclose(small[name], capital[name]) for name in small)
+
+
+@pytest.mark.parametrize(
+    ("text", "remedy"),
+    [("smile frame 1 5 value 1", "`add smile frame 1`"), ("lower lips frame 1 5 value 1", "'lower lips'.*`lower lip`")],
+)
+def test_a_suggestion_starts_from_what_was_written(run, text, remedy):
+    with pytest.raises(InputError, match=remedy):
+        run(text)
