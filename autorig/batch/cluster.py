@@ -1,7 +1,7 @@
 """Workers on a Dask cluster. Each of its threads keeps a worker process, so a bad head never takes a Dask worker."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from autorig.batch.process import Worker
@@ -24,7 +24,9 @@ def rig_head(task: str) -> str:
 class ClusterPool:
     """At most `jobs` heads at a time; by default, enough to keep the cluster busy as it grows."""
 
-    def __init__(self, address: str, jobs: int | None) -> None:
+    def __init__(self, address: str, jobs: int | None, waiting: Callable[[], None]) -> None:
+        if "://" in address and not address.startswith(("tcp://", "tls://", "ws://", "wss://", "ucx://", "inproc://")):
+            raise InputError(f"{address}: this is not a Dask scheduler's address. Give it as tcp://HOST:PORT.")
         self._dask, self._address, self._jobs = require("distributed", "cluster"), address, jobs
         try:
             self._client = self._dask.Client(address, timeout=_CONNECT_TIME, set_as_default=False)
@@ -33,6 +35,8 @@ class ClusterPool:
                 f"{address}: no Dask scheduler answers there. Start one, and give its address as tcp://HOST:PORT."
             ) from error
         try:
+            if not self._client.nthreads():
+                waiting()
             self._client.wait_for_workers(1, timeout=_WORKER_TIME)
         except TimeoutError as error:
             self.close()

@@ -6,10 +6,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from autorig.batch.library_changes import carry_corrections, check_same_library
 from autorig.batch.machine import memory_for
 from autorig.batch.names import assign_names
 from autorig.batch.pool import LocalPool, Pool
@@ -31,7 +32,7 @@ _PUBLISH_EVERY = 60  # seconds
 class Progress:
     """Sent as a stage begins, and after each of its heads."""
 
-    stage: Literal["Rigging", "Sharing tags"]
+    stage: Literal["Waiting for a Dask worker", "Rigging", "Sharing tags"]
     done: int
     total: int
     statuses: Counter[str]  # of the whole library so far
@@ -42,6 +43,7 @@ class Progress:
 class Result:
     entries: list[Entry]  # the worst first
     fitted: int  # heads that were done in this run; the others were up to date
+    unread: list[str]  # models in formats such as FBX, without a twin that can be read
 
 
 def run_batch(
@@ -63,10 +65,12 @@ def run_batch(
     library, place = Path(os.path.realpath(folder)), Path(os.path.realpath(out))
     if library.is_relative_to(place):
         raise InputError(f"{out}: the output would hold the heads themselves. Choose another folder.")
-    heads = find_heads(folder)
+    unread: list[str] = []
+    heads = find_heads(folder, unread)
     if not heads:
         raise InputError(
-            f"{folder}: there is no mesh in this folder or under it. Give a folder of OBJ, PLY, STL or GLB."
+            f"{folder}: there is no mesh in this folder or under it{' that can be read' * bool(unread)}. "
+            " Give a folder of OBJ, PLY, STL or GLB."
         )
     version = product_version()
     settings = Settings(
@@ -82,20 +86,23 @@ def run_batch(
     )
     with claimed(out):
         state = State(place)
-        names = assign_names([head.name for head in heads], state.index().names)
+        earlier, listed = state.index(), [head.name for head in heads]
+        check_same_library(out, earlier, library, listed)
+        names = assign_names(listed, earlier.names)
         recover(place, list(names.values()))
-        index = Index(folder=str(library), heads=[head.name for head in heads], names=names)
+        carry_corrections(place, earlier, library, listed, names)
+        index = Index(folder=str(library), heads=listed, names=names)
         state.save_index(replace(index, mesh=mesh, template=settings.template, max_triangles=max_triangles))
         try:
             with contextlib.ExitStack() as cleanup:
-                run = _Run(settings, state, names, lambda: _open_pool(scheduler, jobs, cleanup), progress)
+                run = _Run(settings, state, names, partial(_open_pool, scheduler, jobs, cleanup), progress)
                 run.rig(heads)
                 run.share_tags(heads)
         except BaseException:
             with contextlib.suppress(AutorigError):
                 publish(place, compare=False)
             raise
-        return Result(entries=publish(place), fitted=run.fitted)
+        return Result(entries=publish(place), fitted=run.fitted, unread=sorted(unread))
 
 
 def _check_options(exports: Sequence[str], jobs: int | None, timeout: float) -> None:
@@ -107,10 +114,12 @@ def _check_options(exports: Sequence[str], jobs: int | None, timeout: float) -> 
         raise InputError(f"a timeout of {timeout:g} s leaves a head no time. Give more than 0.")
 
 
-def _open_pool(scheduler: str | None, jobs: int | None, cleanup: contextlib.ExitStack) -> Pool:
+def _open_pool(
+    scheduler: str | None, jobs: int | None, cleanup: contextlib.ExitStack, waiting: Callable[[], None]
+) -> Pool:
     from autorig.batch.cluster import ClusterPool
 
-    pool = LocalPool(jobs) if scheduler is None else ClusterPool(scheduler, jobs)
+    pool = LocalPool(jobs) if scheduler is None else ClusterPool(scheduler, jobs, waiting)
     cleanup.callback(pool.close)
     return pool
 
@@ -129,15 +138,12 @@ class _Run:
     settings: Settings
     state: State
     names: dict[str, str]
-    open_pool: Callable[[], Pool]
+    open_pool: Callable[[Callable[[], None]], Pool]  # given what to call if it has to wait
     progress: Callable[[Progress], None]
     standings: dict[str, _Standing] = field(default_factory=dict)
     statuses: Counter[str] = field(default_factory=Counter)
     fitted: int = 0
-
-    @cached_property
-    def pool(self) -> Pool:
-        return self.open_pool()
+    pool: Pool | None = None  # opened when it is first needed
 
     def rig(self, heads: Sequence[Found]) -> None:
         stamper, left = Stamper(), []
@@ -215,9 +221,13 @@ class _Run:
     def _stage(self, stage: Literal["Rigging", "Sharing tags"], tasks: Iterable[Task], total: int) -> None:
         if not total:
             return
-        pool, published = self.pool, time.monotonic()
-        self.progress(Progress(stage=stage, done=0, total=total, statuses=self.statuses.copy()))
-        for done, (task, outcome) in enumerate(pool.outcomes(tasks), 1):
+        start = Progress(stage=stage, done=0, total=total, statuses=self.statuses.copy())
+        self.pool = self.pool or self.open_pool(
+            lambda: self.progress(replace(start, stage="Waiting for a Dask worker"))
+        )
+        published = time.monotonic()
+        self.progress(start)
+        for done, (task, outcome) in enumerate(self.pool.outcomes(tasks), 1):
             record = _record_of(task, outcome)
             self._keep(record)
             self.fitted += task.family is None and (task.earlier is None or task.earlier.fit != record.fit)

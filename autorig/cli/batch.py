@@ -138,6 +138,9 @@ def _conclude(result: "Result", output: Path) -> None:
         click.echo(_printable(f"{entry.name}: {entry.status}: {entry.reasons[0]}"))
     if len(waiting) > _LISTED:
         click.echo(f"...and {len(waiting) - _LISTED:,} more")
+    if result.unread:
+        names = ", ".join(result.unread[:3]) + f" and {len(result.unread) - 3:,} more" * (len(result.unread) > 3)
+        click.echo(_printable(f"Skipped, as their formats are not read: {names}. Export them as OBJ or GLB."))
     statuses = Counter[str]("ok" if entry.accepted else entry.status for entry in result.entries)
     earlier = len(result.entries) - result.fitted
     click.echo(_tally(statuses) + (f" ({earlier:,} already done)" if earlier else ""))

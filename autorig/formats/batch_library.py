@@ -24,6 +24,7 @@ from autorig.formats.batch_state import STATE, Stamps, digest
 # As in formats.meshes and formats.cyberware, which are slow to import.
 MESH_ENDINGS = (".obj", ".ply", ".stl", ".glb", ".gltf", ".off", ".xyz", ".pcd", ".cy", ".echo")
 CYBERWARE_SIGNATURE = b"Cyberware Digitizer Data"
+_UNREAD_ENDINGS = (".fbx", ".usd", ".usda", ".usdc", ".usdz", ".dae", ".wrl", ".x3d", ".3ds", ".blend", ".abc", ".vrm")
 _LANDMARK_NAME = re.compile(r"(\.landmarks\.|[_-](landmarks|lmks|picked_points)\.|\.(pp|mrk\.json|fcsv|ljson)$)")
 _PACKAGE = Path(__file__).resolve().parents[1]
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir")
@@ -39,8 +40,11 @@ class Found:
     fault: str = ""  # this is a folder that cannot be read
 
 
-def find_heads(folder: Path) -> list[Found]:
-    """Every mesh under the folder, in order, less hidden files, rigs and the outputs of batches."""
+def find_heads(folder: Path, unread: list[str] | None = None) -> list[Found]:
+    """Every mesh under the folder, in order, less hidden files, rigs and the outputs of batches.
+
+    Models in other formats are added to `unread`, unless a mesh of the same stem is beside them.
+    """
     if not os.path.isdir(folder):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
         fault = "not a folder" if os.path.lexists(folder) else "no such folder"
         raise InputError(f"{folder}: {fault}. Give a folder of heads; `autorig fit` takes a single one.")
@@ -71,7 +75,11 @@ def find_heads(folder: Path) -> list[Found]:
                 (links if entries[name].is_symlink() else places).append((place / name, f"{prefix}{name}/"))
             else:
                 files.append(name)
-        heads += _heads_among(place, prefix, files)
+        found = list(_heads_among(place, prefix, files))
+        heads += found
+        if unread is not None and (others := [name for name in files if name.lower().endswith(_UNREAD_ENDINGS)]):
+            stems = {folded(head.name.rpartition(".")[0]) for head in found}
+            unread += [prefix + name for name in others if folded(prefix + name.rpartition(".")[0]) not in stems]
     return sorted(heads, key=lambda head: head.name)
 
 

@@ -51,6 +51,21 @@ def saved_tags(folder: Path) -> "Tags | None":
     return read_tags(folder / _TAGS) if os.path.lexists(folder / _TAGS) else None
 
 
+def copy_tags(source: Path, out: Path, name: str) -> None:
+    """Start the rig folder `out / name` with another's tags, unless it exists."""
+    if os.path.lexists(out / name):
+        return
+    try:
+        with _aside(out) as workspace:
+            (workspace / "new").mkdir()
+            shutil.copyfile(source / _TAGS, workspace / "new" / _TAGS)
+            (workspace / "new" / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=read_origin(source).landmarks)))
+            (out / name).parent.mkdir(parents=True, exist_ok=True)
+            rename(workspace / "new", out / name)
+    except OSError as error:
+        raise AutorigError(f"{out / name}: cannot be written ({error.strerror}). Run the batch again.") from error
+
+
 def written_stamps(folder: Path) -> dict[str, str]:
     """What shows that a rig folder is as it was left: its two descriptions, and its own list of names."""
     return stamps_of(folder, (".", _DESCRIPTION, _TAGS))

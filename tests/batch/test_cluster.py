@@ -14,6 +14,7 @@ import pytest
 
 import autorig
 from autorig.batch import cluster as cluster_module
+from autorig.batch.cluster import ClusterPool
 from autorig.batch.run import run_batch
 from autorig.errors import AutorigError, InputError
 from tests.batch.libraries import CHECKOUT, add_head, finish, is_gone, start, summary, wait_for, workers_of
@@ -94,6 +95,11 @@ def test_an_address_without_a_scheduler_is_a_wrong_call(tmp_path, monkeypatch):
     with socket.socket() as silent, pytest.raises(InputError, match="no Dask scheduler"):
         silent.bind(("127.0.0.1", 0))
         run_batch(tmp_path / "heads", tmp_path / "out", scheduler=f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_a_dashboards_address_is_refused_before_any_connection():
+    with pytest.raises(InputError, match="not a Dask scheduler's address"):
+        ClusterPool("http://", None, print)
 
 
 def test_the_missing_extra_is_named(tmp_path, monkeypatch):

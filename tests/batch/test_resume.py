@@ -81,6 +81,34 @@ def test_touching_or_moving_everything_fits_nothing(quick, tmp_path):
     assert entry.accepted and entry.input == quick.heads / "a.obj" and all(path.is_file() for path in entry.thumbnails)
 
 
+def test_another_library_never_replaces_the_rigs_but_a_copy_may_go_on(quick, tmp_path):
+    add(quick, "a")
+    quick.run()
+    quick.heads = shutil.copytree(quick.heads, tmp_path / "copy")
+    assert quick.run() == []
+    quick.heads = shutil.copytree(quick.heads, tmp_path / "other")
+    (quick.heads / "a.obj").write_text("v 0 0 0\nv 2 0 0\nv 0 1 0\nf 1 2 3\n")
+    with pytest.raises(InputError, match="another library"):
+        quick.run()
+
+
+def test_a_head_that_moves_keeps_its_corrections(quick):
+    add(quick, "a")
+    quick.run()
+    edit_json(quick.out / "a/tags.json", lambda document: document.update(points={"chin": [0, -2, 0]}))
+    (quick.heads / "men").mkdir()
+    (quick.heads / "a.obj").rename(quick.heads / "men/b.obj")
+    assert quick.run() == ["b.obj"]
+    assert list(autorig.load(quick.out / "men/b").tags.points) == ["2.1"]
+
+
+def test_models_that_cannot_be_read_are_named_unless_they_have_been_exported(quick):
+    add(quick, "a")
+    for name in ("A.fbx", "b.FBX", "c.txt"):
+        (quick.heads / name).touch()
+    assert quick.run() == ["a.obj"] and quick.result.unread == ["b.FBX"]
+
+
 def test_options_template_and_version_count(quick, tmp_path, monkeypatch):
     add(quick, "a")
     template = shutil.copytree(generic_folder(), tmp_path / "template")
