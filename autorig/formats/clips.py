@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autorig.errors import InputError
 from autorig.formats import limits
+from autorig.formats.rig_folder import check_not_input
 from autorig.formats.staging import replacing
 from autorig.formats.text import decode, plain_lines
 from autorig.motion.clip import Clip
@@ -80,6 +81,7 @@ def write_clip(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> None:
     check_clip_path(path)
     if not 16 <= size <= 2048:
         raise InputError(f"{path}: a size of {size} pixels cannot be drawn. Give one from 16 to 2048.")
+    check_not_input(rig, path)
     ending = path.suffix.lower()
     with replacing(path) as partial:
         if ending == ".glb":

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autorig.errors import AutorigError, InputError
 from autorig.formats.morph_targets import ALL_SETS, checked_sets
-from autorig.formats.rig_folder import is_rig
+from autorig.formats.rig_folder import check_not_input, is_rig
 from autorig.formats.staging import staged_folder
 from autorig.rig.record import Rig
 
@@ -22,6 +22,7 @@ def export_rig(rig: Rig, path: Path, *, targets: str | Iterable[str] = ALL_SETS,
         raise InputError(f"{path}: a rig is exported as .glb, .usdz or .fdp. Give the file one of these endings.")
     if path.name.lower() == "head.glb" and is_rig(path.parent):
         raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
+    check_not_input(rig, path)
     try:
         with staged_folder(path.parent, replaces=(), seal=path.name) as folder:
             _write(rig, path, folder, sets, input_frame)

@@ -10,6 +10,7 @@ from autorig.formats.landmarks import checked_landmarks, landmarks_beside, read_
 from autorig.formats.meshes import read_mesh
 from autorig.formats.rig_folder import stored_tags
 from autorig.mesh.record import Mesh
+from autorig.mpeg4.points import POINTS
 from autorig.rig.record import Tags
 
 
@@ -37,6 +38,8 @@ def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
         blamed = previous / "tags.json"
     if landmarks is None and not tags.landmarks:
         landmarks = landmarks_beside(head)
+    elif landmarks is None:
+        notes += _passed_over(head, file.mesh, tags)
     if isinstance(landmarks, Path):
         read = read_landmarks(landmarks, file.mesh)
         given, notes, blamed = read.points, notes + read.notes, landmarks
@@ -44,3 +47,17 @@ def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
         given = checked_landmarks(landmarks) if landmarks else {}
     tags = replace(tags, input_name=head.name, input_sha256=file.sha256, landmarks={**tags.landmarks, **given})
     return Job(mesh=file.mesh, tags=tags, notes=notes, blamed=blamed)
+
+
+def _passed_over(head: Path, mesh: Mesh, tags: Tags) -> tuple[str, ...]:
+    """A note if the landmark file beside the head says what the kept tags do not."""
+    try:
+        beside = landmarks_beside(head)
+        points = read_landmarks(beside, mesh).points if beside else {}
+    except InputError:  # it is not needed
+        return ()
+    names = [POINTS[name].name for name, position in points.items() if tags.landmarks.get(name) != position]
+    if not (beside and names):
+        return ()
+    listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+    return (f"{beside.name} was not used, and differs from those tags at {listed}; pass it as --landmarks to use it.",)

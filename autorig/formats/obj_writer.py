@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +15,11 @@ from autorig.mesh.material import Texture
 from autorig.mesh.record import Mesh
 
 _ROWS_AT_ONCE = 20_000
+_STAMP = b"# Written by autorig\n"
 
 
 def write_obj(mesh: Mesh, path: Path, *, partial: Path | None = None) -> Mesh:
-    """Write `path`, an MTL file of the same stem, and the textures beside them.
+    """Write `path`, an MTL file of the same stem, and the textures beside them. Another program's MTL file is spared.
 
     If `partial` is given, the OBJ goes there, for the caller to rename to `path`.
     Returns the mesh under the names that were written: `text.safe_names` of its groups and materials, and for
@@ -35,14 +36,19 @@ def write_obj(mesh: Mesh, path: Path, *, partial: Path | None = None) -> Mesh:
     )
     mesh = replace(mesh, groups=safe_names(mesh.groups), materials=materials)
     stem = "".join(letter if letter.isprintable() and letter != "\\" else "_" for letter in path.stem)
-    library = path.with_name(f"{stem}.mtl")
-    library.write_bytes("\n".join(map(format_material, materials)).encode())
+    candidates = (path.with_name(f"{stem}{f'_{number}' * (number > 1)}.mtl") for number in count(1))
+    library = next(filter(_may_replace, candidates))
+    library.write_bytes(_STAMP + "\n".join(map(format_material, materials)).encode())
     with (partial or path).open("wb") as file:
         file.write(f"mtllib {library.name}\n".encode())
         file.writelines(_rows(b"v", mesh.vertices if mesh.colours is None else np.c_[mesh.vertices, mesh.colours]))
         file.writelines(_rows(b"vt", mesh.uvs))
         file.writelines(_faces(mesh))
     return mesh
+
+
+def _may_replace(library: Path) -> bool:
+    return not library.is_file() or library.read_bytes().startswith(_STAMP)
 
 
 def _write_texture(texture: Texture | None, folder: Path) -> Texture | None:

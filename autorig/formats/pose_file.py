@@ -6,7 +6,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.formats.rig_folder import is_file_of_rig
+from autorig.formats.rig_folder import check_not_input, is_file_of_rig
 from autorig.formats.staging import replacing
 from autorig.rig.record import Rig
 
@@ -22,6 +22,7 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
         raise InputError(f"{path}: this is a folder. Give a file name.")
     if is_file_of_rig(path) or (path.stem.lower() in ("head", "preview") and (path.parent / "rig.json").exists()):
         raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
+    check_not_input(rig, path)
     with replacing(path) as partial:
         if kind == ".obj":
             from autorig.formats.obj_writer import write_obj

@@ -1,6 +1,7 @@
 """The rig folder: saving it whole, and loading it quickly."""
 
 import contextlib
+import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -48,6 +49,16 @@ def is_rig(folder: Path) -> bool:
 def is_file_of_rig(path: Path) -> bool:
     """Whether a rig in the same folder lists a file of this name, in any letter case, as its own."""
     return path.name.lower() in map(str.lower, _listed_files(path.parent))
+
+
+def check_not_input(rig: Rig, path: Path) -> None:
+    """Raise InputError if this is the mesh file that the rig was made from, by its ending and its content."""
+    if path.suffix.lower() == Path(rig.tags.input_name).suffix.lower():
+        with contextlib.suppress(OSError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    if hashlib.file_digest(file, "sha256").hexdigest() == rig.tags.input_sha256:
+                        raise InputError(f"{path}: this would replace the rig's own input. Choose another name.")
 
 
 def is_saved_tags(path: Path) -> bool:

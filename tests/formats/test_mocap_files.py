@@ -1,4 +1,3 @@
-import contextlib
 import io
 import warnings
 
@@ -12,6 +11,7 @@ from autorig.formats.mocap_c3d import read_c3d
 from autorig.formats.mocap_markers import read_marker_table
 from autorig.formats.mocap_table import table_of
 from autorig.formats.template_folder import generic_template
+from tests.formats.refusals import result_or_refusal
 from tests.marker_takes import MARKED, RATE, csv_text, trc_text
 
 NAMES = [f"M{index}" for index in range(12)]
@@ -165,12 +165,12 @@ def test_any_bytes_give_a_result_or_an_input_error(paths, tmp_path):
     random, binary = np.random.default_rng(0), c3d_bytes(paths)
     tables = [make(paths) for make in DIALECTS.values()]
     for index in range(300):
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read_marker_table(table_of(tmp_path, damaged(tables[index % len(tables)], random)))
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read_c3d(tmp_path, damaged(binary, random))
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read(tmp_path, damaged("\n".join(live_link(count=9)).encode(), random) if index % 3 else random.bytes(99))
     for data in (*tables, binary):
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read(tmp_path, damaged(data, random))

@@ -1,5 +1,3 @@
-import contextlib
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -9,6 +7,7 @@ from autorig.errors import InputError
 from autorig.formats.output_xml import load_output_xml, write_output_xml
 from autorig.formats.rig_folder import load_rig
 from autorig.mpeg4.faps import FAPS
+from tests.formats.refusals import result_or_refusal
 from tests.formats.sample_rig import damaged, sample_rig
 
 RIG = sample_rig(reach=5)
@@ -79,7 +78,7 @@ def test_any_bytes_give_a_rig_or_an_input_error(path):
     @given(damaged(path.read_bytes()))
     def check(data):
         path.write_bytes(data)
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             load_output_xml(path).pose(dict.fromkeys(FAPS, 100))
 
     check()

@@ -1,11 +1,10 @@
-import contextlib
-
 import numpy as np
 import pytest
 
 from autorig.errors import InputError
 from autorig.formats.phonemes import read_phoneme_clip
 from autorig.motion.speech import Segment, speech_clip
+from tests.formats.refusals import result_or_refusal
 
 # "pushy", after a pause
 INTERVALS = [(0, 0.2, ""), (0.2, 0.28, "p"), (0.28, 0.4, "ʊ"), (0.4, 0.5, "ʃ"), (0.5, 0.65, "i")]
@@ -101,5 +100,5 @@ def test_any_bytes_give_a_clip_or_an_input_error(tmp_path):
         for place in random.integers(len(data), size=random.integers(1, 4)):
             words = (random.bytes(1), b"", b"\n", b" ", b"1e999", b"-", b'"', b"0", b"_")
             data[place : place + random.integers(4)] = words[random.integers(len(words))]
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read(tmp_path, bytes(data))

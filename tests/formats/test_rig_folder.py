@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 from collections.abc import Mapping
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,8 @@ from lxml import etree
 from autorig.cli.main import commands
 from autorig.errors import AutorigError, InputError
 from autorig.formats import rig_arrays
+from autorig.formats.export import export_rig
+from autorig.formats.job import read_job
 from autorig.formats.meshes import read_mesh
 from autorig.formats.pose_file import write_pose
 from autorig.formats.rig_folder import check_destination, load_rig, save_rig, stored_tags
@@ -331,3 +334,31 @@ def test_a_pose_that_cannot_be_written_leaves_the_earlier_one(tmp_path, monkeypa
     with pytest.raises(AutorigError, match="No space left"):
         write_pose(rig, rig.vertices + 1, path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["scan.obj", "scan.glb"])
+def test_no_output_replaces_the_rigs_input(tmp_path, name):
+    path, plain = tmp_path / name, sample_rig()
+    path.write_bytes(b"the only copy")
+    rig = dataclasses.replace(plain, tags=Tags(input_name=name, input_sha256=sha256(b"the only copy").hexdigest()))
+    with pytest.raises(InputError, match="own input"):
+        write_pose(rig, rig.vertices, path) if name == "scan.obj" else export_rig(rig, path)
+    assert path.read_bytes() == b"the only copy"
+
+
+def test_a_pose_spares_another_programs_material_file(tmp_path):
+    (tmp_path / "smile.mtl").write_text("newmtl mine\n")
+    rig = sample_rig()
+    for _ in range(2):
+        write_pose(rig, rig.vertices, tmp_path / "smile.obj")
+    assert (tmp_path / "smile.mtl").read_text() == "newmtl mine\n"
+    assert (tmp_path / "smile.obj").read_text().startswith("mtllib smile_2.mtl")
+    assert len(list(tmp_path.glob("*.mtl"))) == 2
+
+
+def test_a_landmark_file_that_the_kept_tags_overrule_is_named(head_file, rig_folder, tmp_path):
+    head = shutil.copytree(head_file.parent, tmp_path / "heads") / head_file.name
+    assert len(read_job(head, None, rig_folder).notes) == 1
+    file = head.with_suffix(".landmarks.json")
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"chin": [0, -11, 2]}))
+    assert "differs from those tags at chin; pass it as --landmarks" in read_job(head, None, rig_folder).notes[-1]

@@ -1,4 +1,3 @@
-import contextlib
 import re
 import shutil
 from dataclasses import replace
@@ -14,6 +13,7 @@ from autorig.formats.scene_desc import read_scene_files, write_scene_desc
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.points import CORE_POINTS
 from autorig.rig.from_clusters import rig_from_clusters
+from tests.formats.refusals import result_or_refusal
 from tests.formats.sample_rig import damaged, sample_rig
 from tests.simple_head import simple_head
 
@@ -167,7 +167,7 @@ def test_any_bytes_give_a_model_or_an_input_error(tmp_path, name):
     @given(damaged(scene.with_name(name).read_bytes(), end=1500))
     def check(data):
         scene.with_name(name).write_bytes(data)
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read_scene_files(scene)
 
     check()

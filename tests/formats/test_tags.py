@@ -1,4 +1,3 @@
-import contextlib
 import json
 
 import pytest
@@ -9,6 +8,7 @@ from autorig.errors import InputError
 from autorig.formats.tags import read_tags, write_tags
 from autorig.mpeg4.parts import Role
 from autorig.rig.record import Tags
+from tests.formats.refusals import result_or_refusal
 from tests.formats.sample_rig import sample_rig
 
 
@@ -65,7 +65,7 @@ def test_any_bytes_give_tags_or_an_input_error(tmp_path):
     @given(st.binary() | st.dictionaries(keys, documents, max_size=2).map(lambda each: json.dumps(each).encode()))
     def check(data):
         (tmp_path / "tags.json").write_bytes(data)
-        with contextlib.suppress(InputError):
+        with result_or_refusal():
             read_tags(tmp_path / "tags.json")
 
     check()

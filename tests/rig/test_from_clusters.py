@@ -1,4 +1,3 @@
-import contextlib
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import POINTS
 from autorig.rig.from_clusters import rig_from_clusters
+from tests.formats.refusals import result_or_refusal
 from tests.simple_head import MOUTH_Y, simple_head
 
 HEAD = simple_head()
@@ -208,5 +208,5 @@ def test_unusable_clusters_are_refused(clusters, message):
 def test_stray_clusters_give_a_finite_rig_or_an_input_error(seed):
     random = np.random.default_rng(seed)
     stray = {str(name): random.integers(len(HEAD.mesh.vertices), size=1) for name in random.choice(list(POINTS), 8)}
-    with contextlib.suppress(InputError):
+    with result_or_refusal():
         assert np.isfinite(rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | stray)).pose(MANY)).all()
