@@ -20,6 +20,7 @@ from autorig.rig.record import Tags
 from autorig.synthetic import scan_like_head
 from autorig.template.teeth import dental_arches
 from tests.gltf_validator import validate
+from tests.modelled_head import modelled_head
 from tests.scans import area_in_view, faces_with_role, in_input, misses
 
 
@@ -115,6 +116,42 @@ def test_a_corrected_lid_sets_how_far_a_shut_eye_opens():
     rig = fit(head.mesh, head, points={"3.1": tuple(wanted)})
     assert in_input(rig, rig.position("3.1"))[1] == pytest.approx(wanted[1], abs=0.05)
     assert area_in_view(rig, rig.pose({19: 1024}), "3.5", Role.LEFT_EYE) < 0.02
+
+
+def test_the_blank_eyes_of_a_stone_bust_are_not_taken_as_shut():
+    head = scan_like_head(3, triangles=20_000, coloured=False, posed=False)
+    stone = np.outer(1 + 0.05 * np.sin(head.mesh.vertices @ (0.9, 0.4, 0.7)), (0.8, 0.77, 0.7))
+    rig = fit(replace(head.mesh, colours=stone), head)
+    assert rig.status == "ok" and rig.confidence["3.1"] > 0.8
+    assert misses(rig, head.points, ("3.1", "3.2", "3.3", "3.4")).max() < 0.2
+
+
+def test_ears_that_lie_flat_move_by_no_more_than_their_faps_say(head):
+    vertices = head.mesh.vertices.copy()
+    vertices[:, 0] = vertices[:, 0].clip(head.points["10.8"][0] - 0.3, head.points["10.7"][0] + 0.3)
+    rig = fit(head.mesh.moved(vertices), head)
+    for number in (65, 66, 67, 68):
+        farthest = np.linalg.norm(rig.pose({number: 1024}) - rig.vertices, axis=1).max()
+        assert 0.99 < farthest / rig.fapu["ENS0"] < 1.2
+
+
+def test_landmarks_may_lie_where_a_scan_of_the_face_has_no_surface():
+    head = scan_like_head(2, triangles=12_000, face_only=True, coloured=False, posed=False)
+    back = generic_template().position("11.6")
+    clicks = {name: tuple(head.points[name]) for name in FIVE_CLICKS} | {"11.6": tuple(back)}
+    rig = fit_mesh(head.mesh, Tags(landmarks=clicks), generic_template(), Options(mesh="template"))
+    assert misses(rig, {**head.points, "11.6": back}, ("11.6", "9.15")).max() < 0.5
+
+
+def test_empty_sockets_get_eyes_and_no_review():
+    model, template = modelled_head(), generic_template()
+    vertices = model.mesh.vertices.copy()
+    for eye in template.eyes:  # shallow ones, on which the detector's rays land
+        socket = np.flatnonzero(eye.levels < -2)
+        vertices[socket, 2] = np.maximum(vertices[socket, 2], vertices[eye.ring(0), 2].max() - 1.8)
+    mesh = model.mesh.moved(vertices).with_faces(model.mesh.faces_of("skin", "cavity"))
+    rig = fit_mesh(mesh, Tags(), template, Options())
+    assert rig.reasons == () and area_in_view(rig, rig.vertices, "3.5", Role.LEFT_EYE) > 0.5
 
 
 @pytest.mark.parametrize("seed", [2, 4])

@@ -10,6 +10,7 @@ from autorig.anatomy.graft import graft
 from autorig.anatomy.head import Head
 from autorig.anatomy.holes import fill_holes
 from autorig.anatomy.parts import Anatomy
+from autorig.anatomy.parts_pieces import under_skin
 from autorig.anatomy.patches import dressed_organ, make_patches
 from autorig.anatomy.template_mesh import LOWER_CAVITY
 from autorig.arrays import Flags, Integers
@@ -111,6 +112,7 @@ def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Fl
     for opening in openings:
         room = head.scanned[opening.levels < 0]
         inside |= ((centres > room.min(0)) & (centres < room.max(0) - (0, 0, 0.4))).all(1)
+    inside[inside] = under_skin(head, centres[inside])
     return np.bincount(source.triangle_faces, (hidden & inside)[scan.sheets] & scan.sound) > 0
 
 

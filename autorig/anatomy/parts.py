@@ -9,7 +9,8 @@ from autorig.anatomy.head import Head
 from autorig.anatomy.parts_eyes import EYES, Globe, Rims, eye_view, find_globe, find_lids, look_alike
 from autorig.anatomy.parts_lips import Lips, find_lips, rim_distance, unwelded_lips
 from autorig.anatomy.parts_mouth import has_moulded_teeth, mouth_roles, oral_pieces
-from autorig.anatomy.parts_pieces import CODE, ROLES, UNSAID, Pieces, find_pieces, riders, scraps, skin_pieces
+from autorig.anatomy.parts_names import split_parts, told_roles
+from autorig.anatomy.parts_pieces import CODE, ROLES, UNSAID, Pieces, find_pieces, riders, scraps, skin_pieces, worn
 from autorig.arrays import Flags, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.record import Mesh
@@ -52,9 +53,16 @@ class Anatomy:
 
 
 def recognise(head: Head, mesh: Mesh, scan: Scan, said: Mapping[str, Role]) -> Anatomy:
-    """The anatomy of `mesh`, which is in the head's frame. The roles in `said`, by input group, win."""
-    by_group = np.array([CODE[said[group]] if group in said else UNSAID for group in mesh.groups])
-    told = by_group[mesh.face_groups][mesh.triangle_faces]
+    """The anatomy of `mesh`, which is in the head's frame. The roles in `said`, by name, win."""
+    names, faces = mesh.groups, mesh.face_groups
+    if split_parts(mesh, said):
+        unaided = _recognised(head, mesh, scan, np.full(len(mesh.triangles), UNSAID))
+        names, faces = unaided.groups, unaided.face_groups
+    return _recognised(head, mesh, scan, told_roles(mesh, said, names, faces))
+
+
+def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
+    """`told` holds (T,) codes of the user's roles."""
     pieces = find_pieces(mesh, scan, told)
     skin = skin_pieces(head, pieces)
     on_skin = skin[pieces.labels]
@@ -122,10 +130,13 @@ def _loose_lining(pieces: Pieces, roles: Integers, lips: Lips | None) -> Flags:
 
 
 def _scanned(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, told: Integers) -> Anatomy:
-    """A head with nothing modelled: all is skin, but for what the user says."""
-    anatomy = _grouped(mesh, np.where(told == UNSAID, CODE[Role.SKIN], told))
-    anatomy.debris[mesh.triangle_faces[scraps(mesh, pieces, skin)[pieces.labels]]] = True
-    if (loose := pieces.said == CODE[Role.OTHER]).any():
+    """A head with nothing modelled: all is skin, but for what it wears and what the user says."""
+    loose = worn(head, mesh, pieces, skin) | (pieces.said == CODE[Role.OTHER])
+    anatomy = _grouped(
+        mesh, np.select([told != UNSAID, loose[pieces.labels]], [told, CODE[Role.OTHER]], CODE[Role.SKIN])
+    )
+    anatomy.debris[mesh.triangle_faces[(scraps(mesh, pieces, skin) & ~loose)[pieces.labels]]] = True
+    if loose.any():
         anatomy.follows[mesh.triangles[riders(head, pieces, skin, loose)[pieces.labels]]] = True
     return anatomy
 
@@ -170,7 +181,10 @@ def _on_jaw(head: Head, mesh: Mesh, anatomy: Anatomy) -> tuple[str, ...]:
 
 def _notes(anatomy: Anatomy) -> tuple[str, ...]:
     found = [role.value.replace("_", " ") for role in ROLES[1:-1] if role in anatomy.parts.values()]
-    return (f"The model's own parts are used: {', '.join(found)}.",) if found else ()
+    notes: tuple[str, ...] = (f"The model's own parts are used: {', '.join(found)}.",) if found else ()
+    if anatomy.lips is None:
+        notes += ("The model's lips are joined, or have too few vertices to move well, so they were rebuilt.",)
+    return notes
 
 
 def _reasons(anatomy: Anatomy, pieces: Pieces) -> tuple[str, ...]:

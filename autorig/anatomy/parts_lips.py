@@ -23,6 +23,9 @@ _STEP = 0.05  # between sections
 _START = 0.6  # above and below the fitted lip line, where a section is surely on one lip
 _LIP_LENGTH = 2.2  # along a section, from there to beyond the rim
 _DETOUR = 1.8  # a way from lip to lip that is so much longer than the straight one is more than a crease
+_NARROWEST = 0.78  # the slit's share of the fitted mouth
+_SHORT_CUT = 0.25  # by which the way from rim to rim may be shorter than that to the nearer corner
+_FEWEST = 9  # vertices along a rim
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -62,7 +65,10 @@ def fitted_lips(head: Head, vertices: Floats, level: int = 0) -> Rims:
 
 
 def find_lips(head: Head, vertices: Floats, skin: Integers, copies: Integers) -> Lips | None:
-    """The lips of the (N, 3) `skin` triangles, whose vertices are joined by (V,) `copies`, if they can part."""
+    """The lips of the (N, 3) `skin` triangles, whose vertices are joined by (V,) `copies`, if they can part.
+
+    They cannot if they are joined anywhere but at the corners, or have too few vertices for their feature points.
+    """
     fitted = fitted_lips(head, head.scanned)
     low, high = fitted.upper.min(0) - (3, 5, 11), fitted.upper.max(0) + np.array([3, 4, 3])
     triangles = copies[skin[touching_box(vertices, skin, low, high)]]
@@ -74,13 +80,18 @@ def find_lips(head: Head, vertices: Floats, skin: Integers, copies: Integers) ->
     parted, upper, lower = _trace(head, sections, planes)
     runs = np.cumsum(~parted)
     slit = parted & (runs == runs[len(planes) // 2])
-    if slit[[0, -1]].any() or slit.sum() * _STEP < 0.55 * fitted.width:
+    if slit[[0, -1]].any() or slit.sum() * _STEP < _NARROWEST * fitted.width:
         return None
     upper, lower = upper[slit], lower[slit]
     rims = Rims(sections.points[upper], sections.points[lower])
     lengths = edge_graph(vertices, triangles)
     from_upper, from_lower = (_distance_from(lengths, vertices, sections, rim) for rim in (upper, lower))
     distance = np.minimum(from_upper, from_lower)
+    to_corner = np.minimum(planes[slit] - planes[slit][0], planes[slit][-1] - planes[slit])
+    across = (from_upper + from_lower)[sections.ends[lower]].min(1)
+    fewest = min(len(np.unique(sections.ends[rim])) for rim in (upper, lower))
+    if (across < to_corner - _SHORT_CUT).any() or fewest < _FEWEST:
+        return None
 
     def places(rim: Integers) -> tuple[SurfacePoint, ...]:
         pairs = zip(sections.ends[rim].tolist(), sections.weights[rim].tolist(), strict=True)

@@ -49,8 +49,7 @@ def mouth_roles(head: Head, pieces: Pieces, oral: Flags, lips: Lips | None) -> I
     for piece in rest[whole[rest] == UNSAID]:
         chosen = pieces.labels == piece
         roles[chosen] = _split(pieces.vertices, pieces.triangles[chosen], *teeth, with_tongue=_TONGUE not in roles)
-    if _toothless(pieces, roles, line):
-        roles[np.isin(roles, (_UPPER, _LOWER))] = _CAVITY
+    roles[np.isin(roles, _bare_gums(pieces, roles, whole, line))] = _CAVITY
     if lips is not None:
         corners = pieces.triangles
         cavity = lips.inside[corners].all(1) & (lips.distance[corners].mean(1) > 0.45) & (roles == UNSAID)
@@ -73,13 +72,21 @@ def has_moulded_teeth(pieces: Pieces, lips: Lips) -> bool:
     return bool((at_bite & (lips.distance[behind] > rim_distance(lips.rims, points) + 1)).sum() >= 4)
 
 
-def _toothless(pieces: Pieces, roles: Integers, line: Floats) -> bool:
-    """Whether both jaws stop well short of the bite, as bare gums do."""
+def _bare_gums(pieces: Pieces, roles: Integers, whole: Integers, line: Floats) -> list[int]:
+    """The codes of the rows that stop well short of the bite. `whole` has the (P,) roles of pieces that have one.
+
+    One row alone is bare only if it has no piece of its own while the other has.
+    """
     upper, lower = (pieces.vertices[pieces.used(roles == row)] for row in (_UPPER, _LOWER))
     if not len(upper) or not len(lower):
-        return False
-    top, bottom = (row[(row[:, 2] > row[:, 2].max() - 1), 1] for row in (upper, lower))
-    return bool(top.min() > line[1] + 0.2 and top.min() - bottom.max() > 0.6)
+        return []
+    top, bottom = (row[(row[:, 2] > row[:, 2].max() - 1), 1] - line[1] for row in (upper, lower))
+    if top.min() > 0.2 and top.min() - bottom.max() > 0.6:
+        return [_UPPER, _LOWER]
+    short = {_UPPER: top.min() > 0.3, _LOWER: bottom.max() < -0.2}
+    return [
+        row for row, other in ((_UPPER, _LOWER), (_LOWER, _UPPER)) if short[row] and row not in whole and other in whole
+    ]
 
 
 def _upper_teeth(centres: Floats, line: Floats) -> Flags:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
@@ -132,6 +133,34 @@ def scraps(mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
     return np.asarray(small & (areas[small].sum() < _MOST_SCRAPS))
 
 
+def worn(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
+    """(P,) the pieces that a scan wears in groups of their own, such as hair, brows and earrings.
+
+    What is under the skin, or covers an eye or the line of the lips, is rebuilt with them and does not count.
+    """
+    groups = mesh.face_groups[mesh.triangle_faces]
+    of_skin = np.bincount(groups, skin[pieces.labels]) > 0
+    apart = (np.bincount(pieces.labels, of_skin[groups]) == 0) & (pieces.said == UNSAID)
+    if not apart.any():
+        return np.asarray(apart)
+    chosen = apart[pieces.labels]
+    owners, centres = pieces.labels[chosen], pieces.vertices[pieces.triangles[chosen]].mean(1)
+    middles = [head.scanned[opening.ring(1)].mean(0) for opening in (*head.template.eyes, head.template.mouth)]
+    covering = cdist(centres, middles).min(1) < 0.7
+    outside = np.bincount(groups[chosen], np.where(under_skin(head, centres), -1, 1))[groups[chosen]] > 0
+    outer, covers = (np.bincount(owners, flags, pieces.count) > 0 for flags in (outside, covering))
+    return np.asarray(outer & ~covers)
+
+
+def under_skin(head: Head, points: Floats) -> Flags:
+    """(N,) which of (N, 3) points lie behind the fitted face, as eyeballs and teeth do."""
+    triangles = head.template.control_triangles
+    face = triangles[(~head.template.lining & (head.template.face > 0.5))[triangles].all(1)]
+    found = Surface(head.scanned, face, 0.3).closest(points)
+    inward = ((found.position - points) * area_vectors(head.scanned, face)[found.triangle]).sum(1) > 0
+    return np.asarray(inward & (found.distance > 0.15) & (np.abs(points[:, 0]) < 5.5) & (found.distance < 6))
+
+
 def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
     """(P,) those of the `loose` pieces that grow from the face: lashes, brows, beards and tear lines."""
     brow, nose = head.position("4.3")[1], head.position("9.15")[1]
@@ -153,5 +182,5 @@ def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
     rooted = total(touches & on_face) > 0.6 * total(touches)
     lies_flat = total(distance < 0.7) > 0.7 * total(distance >= 0)
     beard = total(touches & (points[:, 1] < nose + 1)) > 0.6 * total(touches)
-    small = (high - low).max(1) < 6
+    small = ((high - low).max(1) < 6) & (total(distance < 1) > 0.7 * total(distance >= 0))  # unlike a spectacle rim
     return np.asarray(tried & rooted & (lies_flat | beard | small))

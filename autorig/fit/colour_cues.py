@@ -16,12 +16,26 @@ from autorig.template.record import Template
 _SEARCH = np.linspace(-0.4, 0.4, 33)  # cm above and below the fitted lip line
 _LEAST_TAIL, _LONGEST_TAIL = 0.2, 1.0  # cm of dark line beyond an eye's fitted corner
 _LEAST_LINE = 0.1  # the log of how much darker than the skin it is
+_LEAST_REDNESS = 0.05  # the log of red over green, on the lips less on the skin; people have 0.1 to 0.25
+
+
+def _colours(source: Mesh, scan: Scan, points: Floats) -> Floats:
+    """(..., 3) from 0 to 1, on the scan near (..., 3) points."""
+    places = scan.places(points.reshape(-1, 3))
+    return colours_at(source, places.triangles, places.weights)[:, :3].reshape(points.shape)
 
 
 def _brightness(source: Mesh, scan: Scan, points: Floats) -> Floats:
-    """(...) from 0 to 1, on the scan near (..., 3) points."""
-    places = scan.places(points.reshape(-1, 3))
-    return np.asarray(colours_at(source, places.triangles, places.weights)[:, :3].mean(1).reshape(points.shape[:-1]))
+    return np.asarray(_colours(source, scan, points).mean(-1))
+
+
+def has_red_lips(template: Template, source: Mesh, scan: Scan, vertices: Floats) -> bool:
+    """Whether the colour is a person's, and not that of stone or a colour scale, at the (V, 3) fit."""
+    levels, redness = template.mouth.levels, []
+    for first, last in ((3, 7), (14, 17)):  # rings on the lips, and on the skin round them
+        red, green, _ = _colours(source, scan, vertices[(levels >= first) & (levels <= last)]).T + 0.02
+        redness.append(np.median(np.log(red / green)))
+    return bool(redness[0] - redness[1] > _LEAST_REDNESS)
 
 
 def anchor_lip_line(template: Template, source: Mesh, scan: Scan, vertices: Floats) -> Anchors:

@@ -15,6 +15,7 @@ from autorig.template.record import Template
 
 ENOUGH_CLICKS = 4
 _FARTHEST = 1.0  # cm from the surface, on a head of the template's size
+_FARTHEST_OFF_FACE = 22.0  # a scan may lack the ears and the back of the head
 _SIDES = "Left is the face's own left, which is on your right as you look at it."
 _PROBES = ("9.3", "9.12", "9.15", "2.10", "4.3", "4.4", "5.3", "5.4", "5.1", "5.2")
 
@@ -60,7 +61,8 @@ def check_against_detection(template: Template, mesh: Mesh, to_template: Floats,
 
 def _check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
     gaps = _gaps(surface, to_template, np.array([*clicks.values()]))
-    far = [POINTS[name].name for name, gap in zip(clicks, gaps, strict=True) if not gap <= _FARTHEST]
+    limits = (_FARTHEST_OFF_FACE if name.startswith(("10.", "11.")) else _FARTHEST for name in clicks)
+    far = [POINTS[name].name for name, gap, limit in zip(clicks, gaps, limits, strict=True) if not gap <= limit]
     if 2 * len(far) > len(clicks) > 1:
         raise InputError("the landmarks are far from the surface. Check that they are for this mesh, and in its unit.")
     if far:

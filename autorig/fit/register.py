@@ -7,7 +7,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats
 from autorig.fit.anchors import Anchors, anchor_neck, anchor_seam
 from autorig.fit.coarse import ShapeModel
-from autorig.fit.colour_cues import anchor_eye_ends, anchor_lip_line, eye_contrasts
+from autorig.fit.colour_cues import anchor_eye_ends, anchor_lip_line, eye_contrasts, has_red_lips
 from autorig.fit.guides import Guides
 from autorig.fit.matching import Matches, Probes, choose_probes
 from autorig.fit.modes import shape_modes
@@ -22,6 +22,7 @@ _APPROACH = ((1.5, 16.0), (1.0, 8.0), (0.6, 4.0), (0.4, 2.0))
 _SETTLE = ((0.3, 1.5), (0.2, 1.0), (0.15, 1.0))
 _FINISH = ((0.12, 1.0), (0.1, 1.0))
 _LID_SPREAD = 0.1  # of a blink: how much the openings of open eyes differ
+_EVEN_RATIO = 1.15  # of shut to open costs; above 1, as the shut trial starts from the open one
 _SQUINT = 0.5  # cm between the detector's lids; it misplaces an eye that it reads as narrower
 _PARTED = 0.38  # cm between the detector's lip edges; shut lips read up to 0.25
 _PARTING = {
@@ -83,8 +84,9 @@ def register(
     if_open, open_matches = model.solve(warped, anchors, near, _SETTLE)
     if_shut, shut_matches = model.solve(warped + template.blinks.sum(0), anchors, near, _SETTLE)
     ratios = _lid_costs(template, probes, shut_matches) / _lid_costs(template, probes, open_matches)
-    contrasts = None if painted is None else eye_contrasts(template, painted, scan, model.vertices(warped, if_open))
-    openness = _openness(ratios, contrasts) + open_hint
+    openness = ratios - _EVEN_RATIO + open_hint
+    if painted is not None:
+        openness += _openness_by_colour(template, painted, scan, model.vertices(warped, if_open))
     # One eye alone is taken as shut only on much stronger evidence than both together.
     shut = np.ones(2, bool) if openness.mean() < 0 and openness.max() < 0.15 else openness < -0.15
     narrow = shut | (False if guides is None else guides.lid_gaps < _SQUINT)
@@ -112,10 +114,8 @@ def _lid_costs(template: Template, probes: Probes, matches: Matches) -> Floats:
     return np.array([costs[(eye.levels[probes.vertices] <= 16)].mean() for eye in template.eyes])
 
 
-def _openness(ratios: Floats, contrasts: Floats | None) -> Floats:
-    """(2,) from the ratios of shut to open costs, and the colour's contrast in each eye.
-
-    The shut trial starts from the open one, so an even ratio is a little above 1.
-    """
-    by_colour = 0 if contrasts is None else np.interp(contrasts, (0.1, 0.2, 0.3, 0.5), (-0.3, 0, 0, 0.3))
-    return np.asarray(ratios - 1.15 + by_colour)
+def _openness_by_colour(template: Template, painted: Mesh, scan: Scan, vertices: Floats) -> Floats:
+    """(2,) at the (V, 3) open fit. An evenly coloured eye is shut on a person, but on a statue it says nothing."""
+    if_even = -0.3 if has_red_lips(template, painted, scan, vertices) else 0
+    contrasts = eye_contrasts(template, painted, scan, vertices)
+    return np.asarray(np.interp(contrasts, (0.1, 0.2, 0.3, 0.5), (if_even, 0, 0, 0.3)))

@@ -7,6 +7,7 @@ import numpy as np
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.placement import Placement
+from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import POINTS
 from autorig.rig.doubts import AREAS, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.rig.doubts_expression import expression_doubts
@@ -36,6 +37,10 @@ def shape_doubts(head: Head, placement: Placement, *, human: bool) -> Iterator[D
     if human:
         yield from _proportions(head, placement.registration.strain)
         yield from expression_doubts(head)
+        astray = np.linalg.norm(head.markers[JAW_CENTER] - head.template.markers[JAW_CENTER])
+        yield Doubt(
+            CHIN, level(float(astray), 2, 4.5), "the jaw's centre is far from its joint; move it", placing=False
+        )
 
 
 def _eye_states(head: Head, openness: Floats) -> Iterator[Doubt]:

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Places, Scan
+from autorig.mesh.closest import quick_tree
 from autorig.mesh.normals import area_vectors, vertex_normals
 from autorig.mesh.visibility import depth_map
 from autorig.rig.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MOUTH, NOSE, PARTED, Doubt, level
@@ -19,6 +20,7 @@ _AREA_REACH = 1.2  # from an area's feature points
 _APART = 0.15  # skin that is farther than this from the input is not shown by it
 _CREASE, _LUMP = 0.6, 1.0  # the radii of these kinds of detail
 _PIXEL = 0.1
+_LONGEST_LASH = 1.7
 _IN_FRONT, _BEHIND = 0.5, 0.4  # lashes, the clear shell of an eye and the line of shut lips are nearer to the skin
 
 
@@ -92,7 +94,7 @@ def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
     area_of = np.full(len(head.scanned), -1)
     area_of[probes.vertices] = probes.areas
     outside = template.control_triangles[~template.lining[template.control_triangles].any(1)]
-    ahead = scan.triangles[scan.outer]
+    ahead = scan.triangles[scan.outer[~_lashes(head, scan)]]
     ahead = ahead[scan.vertices[ahead[:, 0], 2] > low[2] - 1]
     fitted = depth_map(head.scanned, outside, centre=centre, half=half, pixel=_PIXEL).raster
     given = depth_map(scan.vertices, ahead, centre=centre, half=half, pixel=_PIXEL).raster
@@ -105,6 +107,14 @@ def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
         yield Doubt(area, size / _LIMITS[area].covered, fault, placing=False)
     sunk = (areas == list(AREAS).index(MOUTH)) & (given.triangle >= 0) & (given.depth < fitted.depth - _BEHIND / _PIXEL)
     yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / 0.4, PARTED, placing=False)
+
+
+def _lashes(head: Head, scan: Scan) -> Flags:
+    """For each outer triangle: whether it is of a loose piece that grows from a lid and stays near it."""
+    centres, sheets = scan.vertices[scan.triangles[scan.outer, 0]], scan.sheets[scan.outer]
+    rims = np.vstack([head.scanned[eye.ring(1)] for eye in head.template.eyes])
+    gaps = quick_tree(rims).query(centres, distance_upper_bound=_LONGEST_LASH)[0]
+    return np.asarray(((np.bincount(sheets, gaps < 0.4) > 0) & (np.bincount(sheets, np.isinf(gaps)) == 0))[sheets])
 
 
 def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:

@@ -12,7 +12,7 @@ from autorig.mpeg4.points import PIVOT
 from autorig.rig.assembly import Draft
 from autorig.rig.modelled_edits import corrected
 from autorig.rig.modelled_eyes import adopt_eyes
-from autorig.rig.modelled_lips import INNER_LIP_POINTS, adopt_lips
+from autorig.rig.modelled_lips import RIM_POINTS, adopt_lips
 from autorig.rig.modelled_mouth import adopt_mouth
 from autorig.rig.part_maps import head_maps
 
@@ -27,7 +27,7 @@ def adopt(draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan,
     draft = adopt_eyes(draft, anatomy, scan, said)
     if anatomy.lips is not None:
         draft = adopt_lips(draft, fitted, anatomy, anatomy.lips, head, scan)
-        draft = corrected(draft, said, INNER_LIP_POINTS)
+        draft = corrected(draft, said, RIM_POINTS)
     draft = adopt_mouth(draft, anatomy, head, scan, said)
     vertices = draft.mesh.vertices
     turns = head_maps(vertices, draft.markers[PIVOT], draft.points["2.1"].of(vertices))

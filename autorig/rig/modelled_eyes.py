@@ -21,6 +21,7 @@ from autorig.rig.part_maps import eyeball_maps, lid_map
 
 _CENTRES, _SIDES = (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), ("left", "right")
 _PUPIL, _IRIS = 0.16, 0.44  # their radii, as shares of the eyeball's
+_MOST_GROWTH = 1.25  # of a generated eyeball
 _MAY_SHOW = 0.02  # of an eye, in a blink
 
 
@@ -64,14 +65,19 @@ def _with_pupil(draft: Draft, side: int, globe: Globe) -> Draft:
 
 
 def _seated(draft: Draft, side: int, rims: Rims) -> Draft:
-    """A generated eyeball moved into the model's opening, until it touches the lids from behind."""
+    """A generated eyeball moved into the model's opening, until it touches the lids from behind.
+
+    It grows if it would not reach into the corners.
+    """
     vertices, centre = draft.mesh.vertices.copy(), draft.markers[_CENTRES[side]]
     ball = role_triangles(draft, EYES[side])
     moved = np.unique(ball)
     level = rims.at(centre[:1])
     shift = np.array([0, level.lower[0, 1] + 0.56 * level.gap[0] - centre[1], 0])
     vertices[moved] += shift
-    rim = np.vstack([rims.upper, rims.lower])
+    rim, middle = np.vstack([rims.upper, rims.lower]), centre + shift
+    needed = np.linalg.norm((rim - middle)[:, :2], axis=1).max() / (np.ptp(vertices[moved, 0]) / 2)
+    vertices[moved] = middle + (vertices[moved] - middle) * np.clip(1.05 * needed, 1, _MOST_GROWTH)
     sunk = eye_view(vertices, ball, centre + shift).behind(rim)
     over = np.isfinite(sunk) & (
         np.linalg.norm((rim - centre - shift)[:, :2], axis=1) < 0.42 * np.ptp(vertices[moved, 0])

@@ -19,10 +19,10 @@ from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
 from autorig.rig.assembly import Draft
 from autorig.rig.modelled_cavity import has_cavity, with_cavity
-from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of
+from autorig.rig.modelled_edits import FLESH_FAPS, columns_of, map_of, point_on, role_triangles
 
 LIP_BAND = 1.2  # from the rims: here a lip's motion is its own
-INNER_LIP_POINTS = tuple(f"2.{index}" for index in range(2, 10))
+RIM_POINTS = (*(f"2.{index}" for index in range(2, 10)), "8.3", "8.4")
 
 _MOST_NUDGE = 0.13
 _PRESS = 0.006  # by which each lip passes the line where they meet
@@ -37,6 +37,7 @@ def adopt_lips(draft: Draft, fitted: Draft, anatomy: Anatomy, lips: Lips, head: 
     vertices = draft.mesh.vertices.copy()
     vertices[rows, 1] += _nudge(lips.rims, vertices[rows], lower, distance)
     draft = replace(draft, mesh=draft.mesh.moved(vertices), points={**draft.points, **_lip_points(draft, lips)})
+    draft = replace(draft, points={**draft.points, **_outer_corners(draft, head)})
     if (left_open := lips.rims.gap.max() - 2 * _MOST_NUDGE) > 0.05:
         reason = f"mouth: the lips stay {10 * left_open:.1f} mm apart at rest; model them shut, or use --mesh template"
         draft = replace(draft, reasons=(*draft.reasons, reason))
@@ -105,6 +106,17 @@ def _nudge(rims: Rims, points: Floats, lower: Flags, distance: Floats) -> Floats
     return np.asarray(
         np.where(lower, half, -half) * (1 - ease(distance, 0.15, LIP_BAND)) * (1 - ease(beyond, -0.1, 0.1))
     )
+
+
+def _outer_corners(draft: Draft, head: Head) -> dict[str, SurfacePoint]:
+    """Where the model's slit is wider than the fitted one, the outer corners move out with the inner ones."""
+    vertices, points = draft.mesh.vertices, {}
+    for outer, inner, way in (("8.3", "2.4", 1), ("8.4", "2.5", -1)):
+        shift = draft.points[inner].of(vertices)[0] - head.position(inner)[0]
+        if way * shift > 0:
+            aim = draft.points[outer].of(vertices) + np.array([shift, 0, 0])
+            points[outer] = point_on(vertices, role_triangles(draft, Role.SKIN), aim)
+    return points
 
 
 def _lip_points(draft: Draft, lips: Lips) -> dict[str, SurfacePoint]:

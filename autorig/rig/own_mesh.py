@@ -20,6 +20,7 @@ from autorig.rig.posing import FapMap
 
 _FOLLOWS, _STAYS = 1.5, 4.0  # cm from the template: a beard follows the jaw, and a collar stays
 _ABSENT = 0.9  # cm; a point that is farther from the user's skin is on a part that the input lacks
+_EARS = 10  # their group of FAPs and points
 
 
 def own_draft(fitted: Draft, head: Head, own: OwnHead, anatomy: Anatomy) -> Draft:
@@ -34,6 +35,9 @@ def own_draft(fitted: Draft, head: Head, own: OwnHead, anatomy: Anatomy) -> Draf
         number: _carried(carry, reach) if FAPS[number].point in points else sparse_map(np.zeros(0))
         for number, reach in fitted.maps.items()
     }
+    for number, reach in maps.items():
+        if FAPS[number].group == _EARS and len(reach.vertices):
+            maps[number] = _levelled(reach, points[FAPS[number].point], len(mesh.vertices))
     in_jaw = np.zeros(carry.shape[1])
     in_jaw[fitted.jaw] = 1
     jaw = np.flatnonzero(mesh.vertices_of(skin) & (carry @ in_jaw > 0.5))
@@ -77,18 +81,31 @@ def _carried(carry: sparse.csc_array, reach: FapMap) -> FapMap:
     return sparse_map(columns @ reach.weights, across(reach.slide), across(reach.arc))
 
 
+def _levelled(reach: FapMap, point: SurfacePoint, count: int) -> FapMap:
+    """The map with no weight above its own point's. An ear that hair flattens takes its weights from the skull."""
+    weights = np.zeros(count)
+    weights[reach.vertices] = reach.weights
+    return sparse_map(np.minimum(weights / max(float(point.of(weights)), 0.05), 1))
+
+
 def _points(fitted: Draft, own: OwnHead, skin_triangles: Integers) -> dict[str, SurfacePoint]:
     """A point on an added part keeps its vertices. Any other goes to the nearest place on the user's skin."""
     vertices, copies = own.mesh.vertices, np.full(len(fitted.mesh.vertices), -1)
     copies[own.twins[own.twins >= 0]] = np.flatnonzero(own.twins >= 0)
     positions = {name: point.of(fitted.mesh.vertices) for name, point in fitted.points.items()}
     surface = Surface(vertices, skin_triangles)
-    points = {}
+    points, gaps = {}, {}
     for name, point in fitted.points.items():
         if copies[list(point.vertices)].min() >= 0:
             points[name] = SurfacePoint(tuple(copies[list(point.vertices)].tolist()), point.weights)
             continue
-        found = surface.point_near(positions[name])
-        if POINTS[name].core or np.linalg.norm(found.of(vertices) - positions[name]) < _ABSENT:
-            points[name] = found
-    return points
+        points[name] = surface.point_near(positions[name])
+        gaps[name] = float(np.linalg.norm(points[name].of(vertices) - positions[name]))
+    limits = dict.fromkeys(gaps, _ABSENT)
+    for first in (1, 2):
+        ear = [f"{_EARS}.{index}" for index in range(first, 11, 2)]
+        if sum(gaps[name] < _ABSENT for name in ear) >= len(ear) - 1:  # it is there, though of another shape
+            limits |= dict.fromkeys(ear, 2 * _ABSENT)
+    return {
+        name: point for name, point in points.items() if POINTS[name].core or gaps.get(name, 0) < limits.get(name, 1)
+    }

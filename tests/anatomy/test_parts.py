@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from autorig.errors import InputError
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import consistent_winding
 from autorig.mpeg4.parts import Role
@@ -88,6 +89,36 @@ def test_the_users_roles_win(model):
     assert anatomy.parts["left_eye"] == Role.LEFT_EYE
 
 
+def test_a_role_may_be_given_to_a_material_or_to_a_part_that_was_split_off(model):
+    mesh, tongue, shell = merged(model.mesh, "all"), model.mesh.faces_of("tongue"), model.mesh.faces_of("cornea")
+    anatomy = recognised(model, mesh, {"all_tongue": Role.LOWER_TEETH, "clear": Role.LEFT_EYE})
+    assert share(anatomy, tongue, Role.LOWER_TEETH) == 1 and share(anatomy, shell, Role.LEFT_EYE) == 1
+    with pytest.raises(InputError, match=r"'tonge', which the head does not have.*all, plain"):
+        recognised(model, mesh, {"tonge": Role.OTHER})
+
+
+def test_lips_that_are_welded_in_one_place_are_rebuilt(model):
+    mouth, vertices = model.head.template.mouth, model.mesh.vertices
+    upper, lower = (mouth.ring(-1)[half] for half in mouth.halves())
+    renamed = np.arange(len(vertices))
+    renamed[lower[len(lower) // 3]] = upper[np.abs(vertices[upper, 0] - vertices[lower[len(lower) // 3], 0]).argmin()]
+    anatomy = recognised(model, replace(model.mesh, corners=renamed[model.mesh.corners]))
+    assert not anatomy.modelled_mouth and all(anatomy.modelled_eyes)
+    assert Role.UPPER_TEETH in anatomy.parts.values() and "rebuilt" in anatomy.notes[-1]
+
+
+def test_a_scan_wears_its_brows_and_a_spectacle_rim_stays_rigid(model):
+    turn, eye = np.linspace(0, 2 * np.pi, 40), (model.head.position("3.1") + model.head.position("3.3")) / 2
+    circle = eye + np.c_[2.4 * np.cos(turn), 1.9 * np.sin(turn), 1.3 + 0 * turn]
+    first = np.arange(39)[:, None] + np.array([0, 1, 41, 40])
+    rim = Mesh.from_faces(np.r_[circle, circle + np.array([0, 0, 0.2])], first, group="rim", material=PLAIN)
+    mesh = join([sealed(model), model.mesh.with_faces(model.mesh.faces_of("brow")), rim])
+    anatomy = recognised(model, mesh)
+    assert anatomy.parts["brow"] == anatomy.parts["rim"] == Role.OTHER
+    assert anatomy.follows[mesh.vertices_of(mesh.faces_of("brow"))].all()
+    assert not anatomy.follows[mesh.vertices_of(mesh.faces_of("rim"))].any()
+
+
 def test_empty_sockets_and_a_toothless_mouth_are_still_modelled(model):
     anatomy = recognised(model.without(*ORGANS, *EXTRAS))
     assert anatomy.modelled_eyes == (True, True)
@@ -113,7 +144,7 @@ def test_a_head_with_shut_eyes_and_no_teeth_has_nothing_modelled(model):
     assert not anatomy.modelled_mouth
 
 
-def test_a_scan_is_all_skin_and_only_its_scraps_are_debris(model):
+def test_a_scan_is_skin_but_for_other_groups_and_only_its_scraps_are_debris(model):
     def patch(size, place, **more):
         corners = size * np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0.0)]) + place
         return Mesh.from_faces(corners, [(0, 1, 2), (0, 2, 3)], material=PLAIN, **more)
@@ -122,7 +153,7 @@ def test_a_scan_is_all_skin_and_only_its_scraps_are_debris(model):
     anatomy = recognised(
         model, join([scan, patch(0.5, (9, 0, 4)), patch(6, (9, -20, 0)), patch(1, (0, 14, 0), group="card")])
     )
-    assert set(anatomy.parts.values()) == {Role.SKIN}
+    assert anatomy.parts == {scan.groups[0]: Role.SKIN, "card": Role.OTHER}
     assert not any(anatomy.modelled_eyes)
     assert not anatomy.modelled_mouth
     assert np.flatnonzero(anatomy.debris).tolist() == [len(scan.sizes), len(scan.sizes) + 1]

@@ -123,3 +123,13 @@ def test_zoom_and_orbit_keep_their_point_still_and_pan_follows_the_mouse():
     camera.pan(30, 10)
     assert np.allclose(camera.project(point)[:2] - start, (30, 10))
     assert np.allclose(camera.unproject(*camera.project(point)), point)
+
+
+def test_the_parts_of_a_split_group_can_be_given_roles(read_head, own_rig):
+    group = read_head.mesh.groups[0]
+    names = (f"{group}_skin", f"{group}_tongue", *own_rig.mesh.groups[2:])
+    document = Document(read_head, own_rig.tags, replace(own_rig, mesh=replace(own_rig.mesh, groups=names)))
+    assert document.parts() == (group, *names[:2])
+    document.set_role(names[1], Role.OTHER)
+    document.rig = own_rig
+    assert document.parts() == (group, names[1])

@@ -103,6 +103,13 @@ def test_an_expression_is_named_only_on_a_human_template(sound, shapes, words):
     assert not says(judged(rig, creature, placement), "mouth", words)
 
 
+def test_a_jaw_centre_far_from_the_joint_is_named(sound):
+    rig, head, placement = sound
+    for shift, named in (((0, -1, 1), False), ((0, 0, 7), True)):
+        markers = {**head.markers, "JAW_CENTER": head.markers["JAW_CENTER"] + shift}
+        assert says(judged(rig, replace(head, markers=markers), placement), "chin", "jaw's centre") == named
+
+
 def test_parted_lips_are_named(sound):
     rig, head, placement = sound
     opened = head.scanned + 0.15 * head.template.subdivision @ head.template.expressions["jawOpen"]

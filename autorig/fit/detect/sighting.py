@@ -12,7 +12,8 @@ from autorig.mesh.similarity import compose, fit_similarity, transform
 
 WINDOW = 25.5  # cm; the side of a picture of the face, which the network wants at 1.5 times the face's size
 _MIDDLE = np.array([0, -2.7, 0])  # cm; the middle of that picture
-_MISS = 2.0  # cm; a ray that lands this far from the network's own depth went through a hole, or met something else
+_BEFORE = 2.0  # cm; a ray that lands this far before the network's own depth met something else
+_BEHIND = 1.0  # cm; one that lands this far behind it went through a hole, or into an empty socket
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,7 @@ def sight(view: View, framing: Framing = WHOLE, *, mirrored: bool = False) -> Si
     guess += (framing.right, framing.up, 0)
     depth = view.depth_at(guess[:, :2])
     relief, guess[:, 2] = _match_depth(guess, depth)
-    hit = np.abs(depth - guess[:, 2]) < _MISS / WINDOW
+    hit = (depth < guess[:, 2] + _BEFORE / WINDOW) & (depth > guess[:, 2] - _BEHIND / WINDOW)
     points = np.c_[guess[:, :2], np.where(hit, depth, guess[:, 2])]
     back = np.linalg.inv(view.camera)
     return Sighting(presence, relief, transform(back, guess), transform(back, points), hit)

@@ -6,10 +6,12 @@ Positions are in the input's coordinates, so they hold still while the rig's own
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from autorig.anatomy.parts_names import is_split_from
 from autorig.arrays import Floats
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import scale_of, transform
@@ -123,8 +125,17 @@ class Document:
         swapped = {twin(point): position for point, position in self.tags.landmarks.items()}
         self.edit("Swap left and right", replace(self.tags, landmarks=swapped))
 
+    def parts(self) -> tuple[str, ...]:
+        """What can be given a role: each group of the input, followed by the parts that the rig has split it into."""
+        of_rig = self.rig.mesh.groups if self.rig else ()
+        if self.head is None:
+            return of_rig
+        split = sorted({*of_rig, *self.tags.parts})
+        rows = ((group, *(name for name in split if is_split_from(name, group))) for group in self.head.mesh.groups)
+        return tuple(dict.fromkeys(chain(*rows, self.tags.parts)))
+
     def set_role(self, group: str, role: Role | None) -> None:
-        """None leaves the role of this group of the input to the fit."""
+        """None leaves the role of this part to the fit."""
         parts = {name: given for name, given in self.tags.parts.items() if name != group}
         self.edit("Change a role", replace(self.tags, parts=parts | ({group: role} if role else {})))
 

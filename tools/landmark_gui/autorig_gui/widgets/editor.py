@@ -185,7 +185,7 @@ class Editor(QObject):
         rigged = Figure(mesh=rig.mesh, to_input=np.linalg.inv(rig.to_rig), style=style)
         scan = scan or rigged
         if (part := self.parts.selected) and not self.clicking:
-            return replace(scan, solid=(part,))
+            return replace(scan if part in scan.mesh.groups else rigged, solid=(part,))
         figure = scan if self.clicking else replace(rigged, posed=self._posed)
         if overlay == Overlay.TEMPLATE:
             return replace(scan, lines=figures.template_lines(rig))

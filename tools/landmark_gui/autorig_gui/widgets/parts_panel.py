@@ -1,10 +1,11 @@
-"""The input's groups, and the role of each."""
+"""The input's groups, the parts that they were split into, and the role of each."""
 
 from functools import partial
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLabel, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
 
+from autorig.anatomy.parts_names import is_split_from
 from autorig.mpeg4.parts import Role
 from autorig.rig.record import Rig
 from autorig_gui.document import Document
@@ -39,7 +40,7 @@ class PartsPanel(QWidget):
 
     def show_document(self, document: Document) -> None:
         rig, head = document.rig, document.head
-        groups = head.mesh.groups if head else rig.mesh.groups if rig else ()
+        groups = document.parts()
         if groups != tuple(self.choices):
             self._list(groups)
         for group, choice in self.choices.items():
@@ -70,5 +71,5 @@ def _words(role: Role) -> str:
 
 def _found(rig: Rig, group: str) -> str:
     """A group with several roles is split in the rig, into groups named after it and the role."""
-    roles = (role for name, role in rig.parts.items() if name == group or name.rstrip("_") == f"{group}_{role}")
+    roles = (role for name, role in rig.parts.items() if name == group or is_split_from(name, group))
     return ", ".join(map(_words, dict.fromkeys(roles)))
