@@ -128,7 +128,7 @@ def test_the_blank_eyes_of_a_stone_bust_are_not_taken_as_shut():
 
 def test_ears_that_lie_flat_move_by_no_more_than_their_faps_say(head):
     vertices = head.mesh.vertices.copy()
-    vertices[:, 0] = vertices[:, 0].clip(head.points["10.8"][0] - 0.3, head.points["10.7"][0] + 0.3)
+    vertices[:, 0] = vertices[:, 0].clip(head.points["10.8"][0] + 0.6, head.points["10.7"][0] - 0.6)
     rig = fit(head.mesh.moved(vertices), head)
     for number in (65, 66, 67, 68):
         farthest = np.linalg.norm(rig.pose({number: 1024}) - rig.vertices, axis=1).max()
@@ -147,8 +147,8 @@ def test_empty_sockets_get_eyes_and_no_review():
     model, template = modelled_head(), generic_template()
     vertices = model.mesh.vertices.copy()
     for eye in template.eyes:  # shallow ones, on which the detector's rays land
-        socket = np.flatnonzero(eye.levels < -2)
-        vertices[socket, 2] = np.maximum(vertices[socket, 2], vertices[eye.ring(0), 2].max() - 1.8)
+        socket = np.flatnonzero(eye.levels < -1)
+        vertices[socket, 2] = vertices[eye.ring(0), 2].max() - 1.8
     mesh = model.mesh.moved(vertices).with_faces(model.mesh.faces_of("skin", "cavity"))
     rig = fit_mesh(mesh, Tags(), template, Options())
     assert rig.reasons == () and area_in_view(rig, rig.vertices, "3.5", Role.LEFT_EYE) > 0.5

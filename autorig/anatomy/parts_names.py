@@ -22,7 +22,7 @@ def split_parts(mesh: Mesh, said: Mapping[str, Role]) -> list[str]:
     others = [name for name in said if name not in known]
     for name in others:
         if not any(is_split_from(name, group) for group in mesh.groups):
-            listed = ", ".join(list(known)[:12]) + ", ..." * (len(known) > 12)
+            listed = ", ".join(list(known)[:12]) + " and others" * (len(known) > 12)
             raise InputError(f'"parts" names {name[:60]!r}, which the head does not have. Use one of: {listed[:300]}.')
     return others
 

@@ -59,5 +59,5 @@ def _passed_over(head: Path, mesh: Mesh, tags: Tags) -> tuple[str, ...]:
     names = [POINTS[name].name for name, position in points.items() if tags.landmarks.get(name) != position]
     if not (beside and names):
         return ()
-    listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+    listed = ", ".join(names[:5]) + " and others" * (len(names) > 5)
     return (f"{beside.name} was not used, and differs from those tags at {listed}; pass it as --landmarks to use it.",)
