@@ -98,9 +98,12 @@ def cases(heads: dict[str, Subject], seed: int, repeats: int) -> Iterator[Case]:
 
 
 def errors(rig: Rig, subject: Subject) -> dict[str, float]:
+    """A point that the rig leaves out is infinitely far off."""
     back = np.linalg.inv(rig.to_rig)
     return {
         name: float(np.linalg.norm(transform(back, rig.position(name)) - subject.truth[name]))
+        if name in rig.points
+        else np.inf
         for name in _SCORED
         if name in subject.truth
     }
