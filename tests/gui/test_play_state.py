@@ -1,4 +1,5 @@
 import time
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from autorig_gui.play import controls
 from autorig_gui.play.sliders import Sliders
 from autorig_gui.play.speaker import Speaker
 from autorig_gui.play.timeline import Timeline
+from tests.consumers.needs import need
 from tests.formats.sample_rig import sample_rig
 from tests.gui.play_fakes import FakeDevice, write_clip, write_sound
 
@@ -144,6 +146,7 @@ def test_a_bad_sound_leaves_the_clip_playing(timeline, tmp_path):
 
 
 def test_the_speaker_counts_on_past_the_end_of_its_sound():
+    need(find_spec("miniaudio"), "the `gui` extra")
     speaker, positions = Speaker(["NULL"]), []
     speaker.start(Sound(np.zeros(8000), 8000), 0.9)
     deadline = time.monotonic() + 30
@@ -156,5 +159,6 @@ def test_the_speaker_counts_on_past_the_end_of_its_sound():
 
 
 def test_the_speaker_says_if_nothing_can_play():
+    need(find_spec("miniaudio"), "the `gui` extra")
     with pytest.raises(AutorigError, match="no sound device"):
         Speaker(["AAUDIO"]).start(Sound(np.zeros(8), 8000), 0)  # Android's
