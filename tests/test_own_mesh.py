@@ -143,6 +143,13 @@ def test_landmarks_may_lie_where_a_scan_of_the_face_has_no_surface():
     assert misses(rig, {**head.points, "11.6": back}, ("11.6", "9.15")).max() < 0.5
 
 
+def test_an_ear_landmark_far_from_a_whole_head_is_refused(head):
+    clicks = {name: tuple(head.points[name]) for name in FIVE_CLICKS}
+    clicks["10.1"] = tuple(head.points["10.1"] + (6, 0, 0))
+    with pytest.raises(autorig.InputError, match=r"landmark left_ear\w+ is far from the surface"):
+        fit_mesh(head.mesh, Tags(landmarks=clicks), generic_template(), Options())
+
+
 def test_empty_sockets_get_eyes_and_no_review():
     model, template = modelled_head(), generic_template()
     vertices = model.mesh.vertices.copy()

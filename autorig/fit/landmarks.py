@@ -4,18 +4,20 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from autorig.arrays import Floats
+from autorig.arrays import Flags, Floats
 from autorig.errors import InputError
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import fit_similarity, scale_of, transform
+from autorig.mesh.topology import border_vertices, weld
 from autorig.mpeg4.points import POINTS
 from autorig.template.record import Template
 
 ENOUGH_CLICKS = 4
 _FARTHEST = 1.0  # cm from the surface, on a head of the template's size
-_FARTHEST_OFF_FACE = 22.0  # a scan may lack the ears and the back of the head
+_FARTHEST_OFF_FACE = 2.0  # on the ears and the hair, which scans show loosely
+_FARTHEST_BEYOND_EDGE = 22.0  # there, where the scan ends short of them
 _SIDES = "Left is the face's own left, which is on your right as you look at it."
 _PROBES = ("9.3", "9.12", "9.15", "2.10", "4.3", "4.4", "5.3", "5.4", "5.1", "5.2")
 
@@ -60,13 +62,24 @@ def check_against_detection(template: Template, mesh: Mesh, to_template: Floats,
 
 
 def _check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
-    gaps = _gaps(surface, to_template, np.array([*clicks.values()]))
-    limits = (_FARTHEST_OFF_FACE if name.startswith(("10.", "11.")) else _FARTHEST for name in clicks)
+    points = np.array([*clicks.values()])
+    gaps = _gaps(surface, to_template, points)
+    off_face = np.array([name.startswith(("10.", "11.")) for name in clicks])
+    limits = np.where(off_face, _FARTHEST_OFF_FACE, _FARTHEST)
+    if (doubted := np.flatnonzero(off_face & (gaps > limits))).size:
+        limits[doubted[_beyond_edge(surface, to_template, points[doubted])]] = _FARTHEST_BEYOND_EDGE
     far = [POINTS[name].name for name, gap, limit in zip(clicks, gaps, limits, strict=True) if not gap <= limit]
     if 2 * len(far) > len(clicks) > 1:
         raise InputError("the landmarks are far from the surface. Check that they are for this mesh, and in its unit.")
     if far:
         raise InputError(f"landmark {far[0]} is far from the surface. Click it again, on the skin.")
+
+
+def _beyond_edge(surface: Surface, to_template: Floats, points: Floats) -> Flags:
+    """(N,) which of (N, 3) points are nearest to a triangle at the mesh's border. Seams are no border."""
+    triangles = weld(transform(to_template, surface.vertices), surface.triangles, 1e-4)[surface.triangles]
+    nearest = surface.closest(points, candidates=64).triangle
+    return np.asarray(border_vertices(triangles, len(surface.vertices))[triangles[nearest]].any(1))
 
 
 def _gaps(surface: Surface, to_template: Floats, points: Floats) -> Floats:
