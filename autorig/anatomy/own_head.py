@@ -112,8 +112,10 @@ def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Fl
     for opening in openings:
         room = head.scanned[opening.levels < 0]
         inside |= ((centres > room.min(0)) & (centres < room.max(0) - (0, 0, 0.4))).all(1)
-    inside[inside] = under_skin(head, centres[inside])
-    return np.bincount(source.triangle_faces, (hidden & inside)[scan.sheets] & scan.sound) > 0
+    buried = hidden & inside
+    if buried.any():
+        buried[buried] = under_skin(head, centres[buried])
+    return np.bincount(source.triangle_faces, buried[scan.sheets] & scan.sound) > 0
 
 
 def _reversed(mesh: Mesh, faces: Flags) -> Mesh:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from autorig.errors import InputError
 from autorig.formats import batch_rigs
-from autorig.formats.batch_library import file_digest
 from autorig.formats.batch_state import Index
+from autorig.formats.digests import file_digest, shortened
 
 
 def check_same_library(out: Path, earlier: Index, library: Path, heads: Sequence[str]) -> None:
@@ -37,8 +37,7 @@ def carry_corrections(out: Path, earlier: Index, library: Path, heads: Sequence[
         if tags and (
             tags.points or tags.markers or tags.parts or own_clicks(tags, batch_rigs.read_origin(folder).landmarks)
         ):
-            corrected[tags.input_sha256] = folder
+            corrected[shortened(tags.input_sha256)] = folder
     for head in sorted(new) if corrected else ():
-        digest = file_digest(library / head)
-        if source := next((folder for full, folder in corrected.items() if digest and full.startswith(digest)), None):
-            batch_rigs.copy_tags(source, out, names[head])
+        if (digest := file_digest(library / head)) and digest in corrected:
+            batch_rigs.copy_tags(corrected[digest], out, names[head])

@@ -68,10 +68,8 @@ def run_batch(
     unread: list[str] = []
     heads = find_heads(folder, unread)
     if not heads:
-        raise InputError(
-            f"{folder}: there is no mesh in this folder or under it{' that can be read' * bool(unread)}. "
-            " Give a folder of OBJ, PLY, STL or GLB."
-        )
+        fault = "there is no mesh in this folder or under it" + (" that can be read" if unread else "")
+        raise InputError(f"{folder}: {fault}. Give a folder of OBJ, PLY, STL or GLB.")
     version = product_version()
     settings = Settings(
         folder=str(library),
@@ -91,8 +89,16 @@ def run_batch(
         names = assign_names(listed, earlier.names)
         recover(place, list(names.values()))
         carry_corrections(place, earlier, library, listed, names)
-        index = Index(folder=str(library), heads=listed, names=names)
-        state.save_index(replace(index, mesh=mesh, template=settings.template, max_triangles=max_triangles))
+        state.save_index(
+            Index(
+                folder=settings.folder,
+                heads=listed,
+                names=names,
+                mesh=mesh,
+                template=settings.template,
+                max_triangles=max_triangles,
+            )
+        )
         try:
             with contextlib.ExitStack() as cleanup:
                 run = _Run(settings, state, names, partial(_open_pool, scheduler, jobs, cleanup), progress)

@@ -2,7 +2,6 @@
 
 import bisect
 import contextlib
-import hashlib
 import json
 import os
 import re
@@ -20,6 +19,7 @@ from typing import Any
 
 from autorig.errors import InputError
 from autorig.formats.batch_state import STATE, Stamps, digest
+from autorig.formats.digests import file_digest
 
 # As in formats.meshes and formats.cyberware, which are slow to import.
 MESH_ENDINGS = (".obj", ".ply", ".stl", ".glb", ".gltf", ".off", ".xyz", ".pcd", ".cy", ".echo")
@@ -143,15 +143,6 @@ def listing_stamp(folder: Path | str) -> str:
     except OSError:
         return ""
     return digest(sorted(name for name in names if name[0] != "." and not _LANDMARK_NAME.search(name.lower())))
-
-
-def file_digest(path: Path) -> str:
-    """Empty if the file cannot be read."""
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:24]
-    except OSError:
-        return ""
 
 
 @cache

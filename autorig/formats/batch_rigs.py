@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autorig.errors import AutorigError
-from autorig.formats.batch_library import file_digest, stamps_of
+from autorig.formats.batch_library import stamps_of
 from autorig.formats.batch_state import STATE, digest, read_stored, rename, stored_bytes, write_whole
 from autorig.formats.batch_summary import thumbnail_names
+from autorig.formats.digests import file_digest
 
 if TYPE_CHECKING:
     from autorig.arrays import Pixels

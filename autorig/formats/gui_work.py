@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from autorig.errors import AutorigError, InputError
-from autorig.formats.batch_library import file_digest
 from autorig.formats.batch_state import State, is_batch_output
 from autorig.formats.batch_summary import read_summary
+from autorig.formats.digests import has_digest
 from autorig.formats.documents import check_format, json_bytes, read_json
 from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig, is_saved_tags
 from autorig.formats.staging import replacing
@@ -80,10 +80,7 @@ def find_head(tags: Tags, folder: Path, remembered: Iterable[Path]) -> Path | No
     if out := batch_of(folder):
         with contextlib.suppress(AutorigError):
             candidates[:0] = [entry.input for entry in read_summary(out) if entry.rig == folder]
-    found = (path for path in dict.fromkeys(candidates) if os.path.isfile(path))  # noqa: PTH113 - never raises
-    return next(
-        (path for path in found if (digest := file_digest(path)) and tags.input_sha256.startswith(digest)), None
-    )
+    return next((path for path in dict.fromkeys(candidates) if has_digest(path, tags.input_sha256)), None)
 
 
 def batch_of(folder: Path) -> Path | None:

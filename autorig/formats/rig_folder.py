@@ -1,7 +1,6 @@
 """The rig folder: saving it whole, and loading it quickly."""
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from typing import Any
 
 from autorig.errors import AutorigError, InputError
 from autorig.formats import rig_arrays, rig_json
+from autorig.formats.digests import has_digest
 from autorig.formats.documents import check_format, json_bytes, read_json
 from autorig.formats.portable_names import portable_names, renamed
 from autorig.formats.rig_checks import check_rig, fault_of
@@ -53,12 +53,8 @@ def is_file_of_rig(path: Path) -> bool:
 
 def check_not_input(rig: Rig, path: Path) -> None:
     """Raise InputError if this is the mesh file that the rig was made from, by its ending and its content."""
-    if path.suffix.lower() == Path(rig.tags.input_name).suffix.lower():
-        with contextlib.suppress(OSError):
-            if path.is_file():
-                with path.open("rb") as file:
-                    if hashlib.file_digest(file, "sha256").hexdigest() == rig.tags.input_sha256:
-                        raise InputError(f"{path}: this would replace the rig's own input. Choose another name.")
+    if path.suffix.lower() == Path(rig.tags.input_name).suffix.lower() and has_digest(path, rig.tags.input_sha256):
+        raise InputError(f"{path}: this would replace the rig's own input. Choose another name.")
 
 
 def is_saved_tags(path: Path) -> bool:

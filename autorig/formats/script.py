@@ -202,7 +202,8 @@ def _placed(script: _Script, top: _Block, blocks: dict[str, _Block]) -> list[tup
     """Every move and sentence that a block comes to, at its frames in the whole clip, and the block it is from."""
 
     def expand(block: _Block, shift: int, adds: tuple[_Add, ...]) -> Iterator[tuple[Move | Spoken, _Block]]:
-        added = f"added on line {' and '.join(str(add.line) for add in reversed(adds))}"
+        lines = tuple(add.line for add in adds)
+        added = f"added on line {' and '.join(map(str, reversed(lines)))}"
         if block.is_sentence:
             frames = math.ceil(block.segments[-1].end * script.rate)
             origin = f"line {adds[-1].line} ({block.name})"
@@ -211,8 +212,8 @@ def _placed(script: _Script, top: _Block, blocks: dict[str, _Block]) -> list[tup
             if isinstance(step, Move):
                 origin = f"{step.origin} ({block.name}, {added})" if adds else step.origin
                 origin = origin if block.line or not adds else f"line {adds[-1].line} ({block.name})"
-                placed = replace(step, first=step.first + shift, last=step.last + shift, origin=origin)
-                yield replace(placed, placement=tuple(add.line for add in adds)), block
+                first, last = step.first + shift, step.last + shift
+                yield replace(step, first=first, last=last, origin=origin, placement=lines), block
                 continue
             _check_defined(step, blocks)
             if len(adds) >= _DEEPEST:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from autorig.arrays import Integers
-from autorig.motion.features import MOUTH, PULLED_BY_SHOWING, Feature
+from autorig.motion.features import MOUTH, Feature, pulled_by_showing
 from autorig.motion.keyframes import Move, Run, Spoken, runs_of, track_of
 
 _SLIGHT = 0.02  # a feature this near to its rest is not pulled
@@ -60,7 +60,7 @@ def _against_what_is_shown(tracks: dict[tuple[Feature, str], list[Run]], count: 
     """A shape or an expression adds to the features that it moves, so it clashes for as long as both are held."""
     pulls: dict[tuple[Feature, str], list[tuple[list[Run], int]]] = {}
     for (shown, _), runs in tracks.items():
-        for feature, side, way in PULLED_BY_SHOWING.get(shown, ()):
+        for feature, side, way in pulled_by_showing(shown):
             own = [(tracks[feature, side], 1)] if (feature, side) in tracks else []
             pulls.setdefault((feature, side), own).append((runs, way))
     for (feature, _), pullers in pulls.items():

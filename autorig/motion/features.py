@@ -104,18 +104,16 @@ _EXPRESSION_PULLS = {
 }
 
 
-def _pulled_by(name: str) -> tuple[tuple[Feature, str, int], ...]:
+def pulled_by_showing(shown: Feature) -> tuple[tuple[Feature, str, int], ...]:
+    """The other features that a `show` moves, each with its side and the way. Nothing for any other move's feature."""
+    if f"show {shown.name.lower()}" not in ACTIONS:
+        return ()
     features = dict.fromkeys(action.feature for phrase, action in ACTIONS.items() if not phrase.startswith("show"))
+    named = _EXPRESSION_PULLS.get(shown.name, ())
     return tuple(
         (feature, side, way)
         for feature in features
         for side in feature.sides
         for way, effect in ((1, feature.up), (-1, feature.down))
-        if name in (str(key).format(side) for key in effect) or (feature, way) in _EXPRESSION_PULLS.get(name, ())
+        if shown.name in (str(key).format(side) for key in effect) or (feature, way) in named
     )
-
-
-# For the feature of each `show`: the other features that it moves, each with its side and the way.
-PULLED_BY_SHOWING = {
-    action.feature: _pulled_by(action.feature.name) for phrase, action in ACTIONS.items() if phrase.startswith("show")
-}

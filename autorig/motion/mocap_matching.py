@@ -159,27 +159,23 @@ def _placements(cloud: Floats, face: _Face) -> list[Floats]:
     turns = (Rotation.create_group("O").as_matrix()[:, None] @ spins @ axes).reshape(-1, 3, 3)
     site = dict(zip(face.ids, face.sites, strict=True))
     found = [
-        each
-        for point, offset, radius in _COVERS
-        for each in _slid(unit, turns, site[point] + offset, radius, face.skin, face.sites)
+        each for point, offset, radius in _COVERS for each in _slid(unit, turns, site[point] + offset, radius, face)
     ]
     return [compose(linear / size, shift - linear @ centre / size) for linear, shift in found]
 
 
-def _slid(
-    cloud: Floats, turns: Floats, middle: Floats, radius: float, skin: KDTree, sites: Floats
-) -> list[tuple[Floats, Floats]]:
+def _slid(cloud: Floats, turns: Floats, middle: Floats, radius: float, face: _Face) -> list[tuple[Floats, Floats]]:
     """The best (3, 3) scaled turns and (3,) shifts of a centred cloud of size 1, which is given this radius."""
     scaled, shifts = radius * cloud, np.tile(middle, (len(turns), 1))
     for step in range(16):
         placed = scaled @ turns.swapaxes(1, 2) + shifts[:, None]
-        distances, nearest = skin.query(placed, eps=0.5)
+        distances, nearest = face.skin.query(placed, eps=0.5)
         if step in (3, 15):
             misfits = distances.clip(max=2 * _OFF_THE_SKIN).mean(1)
-            costs = cdist(placed.reshape(-1, 3), sites).min(1).reshape(len(placed), -1).clip(max=_REACH).mean(1)
+            costs = cdist(placed.reshape(-1, 3), face.sites).min(1).reshape(len(placed), -1).clip(max=_REACH).mean(1)
             kept = np.argsort(misfits + 0.5 * costs)[: 3 * _CANDIDATES if step == 3 else _CANDIDATES]
             turns, shifts, distances, nearest = (each[kept] for each in (turns, shifts, distances, nearest))
-        weights, targets = 1 / (1 + distances**2), skin.data[nearest]
+        weights, targets = 1 / (1 + distances**2), face.skin.data[nearest]
         turns, shifts = rigid_motion(np.broadcast_to(scaled, targets.shape), targets, weights)
     return list(zip(radius * turns, shifts, strict=True))
 

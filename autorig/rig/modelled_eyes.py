@@ -78,10 +78,8 @@ def _seated(draft: Draft, side: int, rims: Rims) -> Draft:
     rim, middle = np.vstack([rims.upper, rims.lower]), centre + shift
     needed = np.linalg.norm((rim - middle)[:, :2], axis=1).max() / (np.ptp(vertices[moved, 0]) / 2)
     vertices[moved] = middle + (vertices[moved] - middle) * np.clip(1.05 * needed, 1, _MOST_GROWTH)
-    sunk = eye_view(vertices, ball, centre + shift).behind(rim)
-    over = np.isfinite(sunk) & (
-        np.linalg.norm((rim - centre - shift)[:, :2], axis=1) < 0.42 * np.ptp(vertices[moved, 0])
-    )
+    sunk = eye_view(vertices, ball, middle).behind(rim)
+    over = np.isfinite(sunk) & (np.linalg.norm((rim - middle)[:, :2], axis=1) < 0.42 * np.ptp(vertices[moved, 0]))
     if over.any():
         shift[2] = -np.quantile(sunk[over], 0.9) - 0.04
         vertices[moved, 2] += shift[2]

@@ -15,6 +15,7 @@ from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.rig.assembly import Draft
+from autorig.rig.modelled_edits import columns_of
 from autorig.rig.part_maps import head_maps, sparse_map
 from autorig.rig.posing import FapMap
 
@@ -83,8 +84,7 @@ def _carried(carry: sparse.csc_array, reach: FapMap) -> FapMap:
 
 def _levelled(reach: FapMap, point: SurfacePoint, count: int) -> FapMap:
     """The map with no weight above its own point's. An ear that hair flattens takes its weights from the skull."""
-    weights = np.zeros(count)
-    weights[reach.vertices] = reach.weights
+    weights = columns_of(reach, count)[:, 0]
     return sparse_map(np.minimum(weights / max(float(point.of(weights)), 0.05), 1))
 
 
@@ -106,6 +106,5 @@ def _points(fitted: Draft, own: OwnHead, skin_triangles: Integers) -> dict[str, 
         ear = [f"{_EARS}.{index}" for index in range(first, 11, 2)]
         if sum(gaps[name] < _ABSENT for name in ear) >= len(ear) - 1:  # it is there, though of another shape
             limits |= dict.fromkeys(ear, 2 * _ABSENT)
-    return {
-        name: point for name, point in points.items() if POINTS[name].core or gaps.get(name, 0) < limits.get(name, 1)
-    }
+    absent = {name for name, gap in gaps.items() if not (POINTS[name].core or gap < limits[name])}
+    return {name: point for name, point in points.items() if name not in absent}

@@ -15,6 +15,7 @@ from autorig.formats.meshes import read_mesh
 from autorig.formats.text import safe_name
 from autorig.mpeg4.points import POINTS
 from tests.formats import sample_inputs as samples
+from tests.formats.refusals import assert_short
 from tests.formats.test_landmarks import FILES, IBUG, MESH, npy
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -69,11 +70,6 @@ def spoiled(draw, content):
             end = start + draw(st.sampled_from([0, 1, 1, 4, 20, len(data)]))
         data = data[:start] + draw(st.sampled_from([*WORDS, b"", b"\n", b" "]) | st.binary(max_size=4)) + data[end:]
     return data
-
-
-def assert_short(error, folder):
-    assert str(error).startswith(str(folder))
-    assert len(str(error).splitlines()) <= 2
 
 
 @pytest.mark.parametrize("name", MESHES)

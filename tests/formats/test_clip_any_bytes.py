@@ -11,7 +11,8 @@ from scipy.io import wavfile
 from autorig.errors import AutorigError, InputError
 from autorig.formats.clip_sound import read_sound
 from autorig.formats.clips import read_clip
-from tests.formats.test_any_bytes import assert_short, seeded, spoiled
+from tests.formats.refusals import assert_short
+from tests.formats.test_any_bytes import seeded, spoiled
 from tests.formats.test_fap_stream import HIGH_LEVEL, STREAM
 from tests.formats.test_script import ADDS, BLINK, WORD
 
