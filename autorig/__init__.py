@@ -59,7 +59,7 @@ def fit(
     the head is used, or else the face is found. `mesh` says whether to rig the head's own mesh or the fitted template.
     `previous` is a rig folder whose tags.json is kept. `progress` is called with the name of each step.
     """
-    from autorig.formats.limits import check_mesh_options
+    from autorig.formats.files.limits import check_mesh_options
     from autorig.pipeline import Options, fit_file
 
     check_mesh_options(mesh, max_triangles)
@@ -75,8 +75,8 @@ def fit(
 
 def from_scene(scene_description: _Path) -> Rig:
     """Build a rig from a KTH scene description, and the model description and the OBJ that it names."""
-    from autorig.formats.scene_desc import read_scene_files
-    from autorig.rig.from_clusters import rig_from_clusters
+    from autorig.formats.kth.scene_desc import read_scene_files
+    from autorig.rig.build.kth.from_clusters import rig_from_clusters
 
     return rig_from_clusters(read_scene_files(Path(scene_description)))
 
@@ -104,7 +104,7 @@ def save_pose(rig: Rig, vertices: Floats, path: _Path) -> None:
 
 def save_template(rig: Rig, folder: _Path) -> None:
     """Write a template in the shape of this rig, for `fit` to use on other heads of its kind."""
-    from autorig.formats.template_writer import check_new_folder, write_template
+    from autorig.formats.templates.writer import check_new_folder, write_template
     from autorig.pipeline import template_from_rig
 
     check_new_folder(Path(folder))
@@ -132,7 +132,7 @@ def animate(rig: Rig, source: _Path, path: _Path, *, audio: _Path | None = None,
 
     `audio` is a recording for an .mp4, and `size` the side of a video in pixels. Returns warnings about the source.
     """
-    from autorig.formats.clips import check_clip_path, read_clip, write_clip
+    from autorig.formats.clips.by_ending import check_clip_path, read_clip, write_clip
 
     check_clip_path(Path(path))
     clip = read_clip(Path(source), None if audio is None else Path(audio))
@@ -146,9 +146,9 @@ def say(
     rig: Rig, text: str, path: _Path, *, voice: str = "en-us", emotion: str | None = None, size: int = 512
 ) -> Path | None:
     """Make the rig speak, and write that as `animate` does. Returns the .wav beside a file that holds no sound."""
-    from autorig.formats.clips import check_clip_path
-    from autorig.formats.speech_output import write_speech
-    from autorig.motion.speech_voice import spoken_clip
+    from autorig.formats.clips.by_ending import check_clip_path
+    from autorig.formats.clips.speech_output import write_speech
+    from autorig.motion.speech.voice import spoken_clip
 
     check_clip_path(Path(path))
     return write_speech(rig, spoken_clip(text, voice, emotion), Path(path), size=size)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from autorig.errors import AutorigError, InputError
-from autorig.formats.obj_writer import write_obj
+from autorig.formats.files.staging import staged_folder
+from autorig.formats.meshes.obj.writer import write_obj
 from autorig.formats.rig_folder import check_destination, save_rig
-from autorig.formats.staging import staged_folder
 from autorig.mesh.material import Texture
 from autorig.pipeline import Options, fit_file
 from autorig.render.picture import View, render

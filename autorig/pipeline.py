@@ -9,9 +9,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from autorig.anatomy.complexion import complexion
+from autorig.anatomy.graft.own_head import own_head
 from autorig.anatomy.head import Head, furnish
-from autorig.anatomy.own_head import own_head
-from autorig.anatomy.parts import recognise
+from autorig.anatomy.parts.recognition import recognise
 from autorig.anatomy.template_mesh import template_mesh, whole_head
 from autorig.errors import InputError
 from autorig.fit.derive import derive_template
@@ -19,16 +19,16 @@ from autorig.fit.landmarks import click_places
 from autorig.fit.placement import Placement, moved, place_template
 from autorig.fit.start import find_start, on_face
 from autorig.formats.job import read_job
-from autorig.formats.template_folder import chosen_template, generic_template
+from autorig.formats.templates.folder import chosen_template, generic_template
 from autorig.mesh.decimate import decimate
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mpeg4.points import PIVOT
-from autorig.rig.assembly import Draft, finish, template_draft
-from autorig.rig.modelled import adopt
-from autorig.rig.own_mesh import own_draft
+from autorig.rig.build.assembly import Draft, finish, template_draft
+from autorig.rig.build.modelled.adoption import adopt
+from autorig.rig.build.own_mesh import own_draft
 from autorig.rig.record import FitOptions, Rig, Tags
-from autorig.rig.verdict import judged
+from autorig.rig.verdict.judging import judged
 from autorig.template.record import Template
 
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 
 import autorig
-from autorig.formats.clips import write_clip
-from autorig.formats.obj_writer import write_obj
+from autorig.formats.clips.by_ending import write_clip
+from autorig.formats.meshes.obj.writer import write_obj
 from autorig.motion.clip import Clip, Sound
 from autorig.motion.engine import Player
 from autorig.motion.mixer import enlivened

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from autorig.formats.obj_writer import write_obj
+from autorig.formats.meshes.obj.writer import write_obj
 from autorig.synthetic import scan_like_head
 
 PEOPLE = 4

@@ -28,7 +28,7 @@ from autorig.fit.landmarks import align
 from autorig.fit.register import register, warp_template
 from autorig.fit.scan import prepare_scan
 from autorig.formats.job import read_job
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.points import FIVE_CLICKS

@@ -11,7 +11,7 @@ from scipy.interpolate import RBFInterpolator
 from scipy.spatial import cKDTree
 
 from autorig.arrays import Flags, Floats
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mesh.fields import adjacency, ease, smooth
 from autorig.mesh.material import Material, Texture

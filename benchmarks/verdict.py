@@ -22,8 +22,8 @@ from spoil import OF_CLICKS, OF_SHAPE, OF_TEXTURE, Subject, slipped
 from threadpoolctl import threadpool_limits
 
 from autorig.errors import InputError
-from autorig.formats.meshes import read_mesh
-from autorig.formats.template_folder import generic_template
+from autorig.formats.meshes.reading import read_mesh
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.similarity import transform
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import Role

@@ -6,18 +6,18 @@ from functools import cache
 import numpy as np
 
 from autorig.anatomy.complexion import complexion
+from autorig.anatomy.graft.own_head import own_head
 from autorig.anatomy.head import Head, furnish
-from autorig.anatomy.own_head import own_head
-from autorig.anatomy.parts import recognise
+from autorig.anatomy.parts.recognition import recognise
 from autorig.anatomy.template_mesh import whole_head
 from autorig.fit.scan import prepare_scan
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.material import Material
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh, join
-from autorig.rig.assembly import finish, template_draft
-from autorig.rig.modelled import adopt
-from autorig.rig.own_mesh import own_draft
+from autorig.rig.build.assembly import finish, template_draft
+from autorig.rig.build.modelled.adoption import adopt
+from autorig.rig.build.own_mesh import own_draft
 
 PLAIN = Material(name="plain")
 FIT_ERROR = np.array([0.03, -0.12, 0.03])  # so the fitted lip line and lids are not where the model's are

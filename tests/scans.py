@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from autorig.formats.obj_writer import write_obj
+from autorig.formats.meshes.obj.writer import write_obj
 from autorig.mesh.similarity import transform
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from autorig.mesh.record import Mesh, join
-from autorig.rig.kth_model import KthModel
+from autorig.rig.build.kth.model import KthModel
 from autorig.rig.scene import GeometryNode, Scene, TransformGroup
 
 STEP = 0.25

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.points import CORE_POINTS

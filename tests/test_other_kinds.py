@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import autorig
-from autorig.formats.template_folder import generic_template, read_template
+from autorig.formats.templates.folder import generic_template, read_template
 from autorig.mesh.fields import ease
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import FIVE_CLICKS

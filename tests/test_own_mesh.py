@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import autorig
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mesh.cutting import chains, cut_away, stitch
 from autorig.mesh.material import Material, Texture

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import autorig
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface, scatter
 from autorig.mesh.colour import blend, colours_at
 from autorig.mesh.fields import ease

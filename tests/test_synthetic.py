@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mesh.colour import has_colour
 from autorig.mesh.normals import area_vectors

@@ -19,7 +19,7 @@ from autorig.fit.landmarks import align
 from autorig.fit.register import register
 from autorig.fit.scan import prepare_scan
 from autorig.formats.job import read_job
-from autorig.formats.template_folder import DETECTOR, generic_folder, generic_template
+from autorig.formats.templates.folder import DETECTOR, generic_folder, generic_template
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import Mesh

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from autorig.batch.outliers import LENGTHS, SIZE
-from autorig.formats.batch_rigs import write_thumbnails, written_stamps
-from autorig.formats.batch_state import Record
+from autorig.formats.batch.rigs import write_thumbnails, written_stamps
+from autorig.formats.batch.state import Record
 from autorig.render.preview import portrait
 from autorig.rig.record import Rig
 from autorig.rig.trial_poses import TRIAL_POSES

@@ -12,17 +12,17 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.formats.batch_state import Family
+from autorig.formats.batch.state import Family
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.points import POINTS
-from autorig.rig.assembly import checked_units
-from autorig.rig.exact import make_exact
-from autorig.rig.muscle_making import make_muscles
+from autorig.rig.build.assembly import checked_units
+from autorig.rig.build.maps.exact import make_exact
+from autorig.rig.build.muscles.making import make_muscles
+from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.record import Rig
-from autorig.rig.shapes import make_shapes
 from autorig.template.record import Template
 
 Points = Mapping[str, SurfacePoint]

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from autorig.errors import InputError
-from autorig.formats import batch_rigs
-from autorig.formats.batch_state import Index
-from autorig.formats.digests import file_digest, shortened
+from autorig.formats.batch import rigs as batch_rigs
+from autorig.formats.batch.state import Index
+from autorig.formats.files.digests import file_digest, shortened
 
 
 def check_same_library(out: Path, earlier: Index, library: Path, heads: Sequence[str]) -> None:

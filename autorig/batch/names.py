@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
-from autorig.formats.batch_library import folded
-from autorig.formats.batch_state import PICTURES, REPORT, SUMMARY_CSV, SUMMARY_JSON
+from autorig.formats.batch.library import folded
+from autorig.formats.batch.state import PICTURES, REPORT, SUMMARY_CSV, SUMMARY_JSON
 
 _LONGEST = 240  # bytes, leaving room for a number
 

@@ -11,13 +11,13 @@ from autorig.batch.families import topology_of, with_shared_tags
 from autorig.batch.task import Outcome, Settings, Task
 from autorig.errors import AutorigError, InputError
 from autorig.extras import MissingExtraError, require
-from autorig.formats import batch_rigs
-from autorig.formats.batch_library import Reading, noting, product_version
-from autorig.formats.batch_state import Family, Record, State, is_batch_output
+from autorig.formats.batch import rigs as batch_rigs
+from autorig.formats.batch.library import Reading, noting, product_version
+from autorig.formats.batch.state import Family, Record, State, is_batch_output
 from autorig.formats.job import Job, read_job
 from autorig.formats.landmarks import landmarks_beside
 from autorig.formats.rig_folder import load_rig
-from autorig.formats.template_folder import chosen_template
+from autorig.formats.templates.folder import chosen_template
 from autorig.pipeline import Options, fit_mesh
 from autorig.rig.record import Rig
 from autorig.template.record import Template

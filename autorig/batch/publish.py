@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from autorig.batch.outliers import standing_out
-from autorig.formats.batch_report import write_report
-from autorig.formats.batch_state import Comparison, Index, Record, State, digest, locked
-from autorig.formats.batch_summary import Entry, thumbnail_names, worst_first, write_summaries
+from autorig.formats.batch.report import write_report
+from autorig.formats.batch.state import Comparison, Index, Record, State, digest, locked
+from autorig.formats.batch.summary import Entry, thumbnail_names, worst_first, write_summaries
 
 
 def publish(out: Path, *, compare: bool = True) -> list[Entry]:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from autorig.batch.publish import publish
 from autorig.errors import InputError
-from autorig.formats import batch_rigs
-from autorig.formats.batch_state import Record, State
-from autorig.formats.batch_summary import Entry
+from autorig.formats.batch import rigs as batch_rigs
+from autorig.formats.batch.state import Record, State
+from autorig.formats.batch.summary import Entry
 
 
 def accept(out: Path, entry: Entry, *, accepted: bool = True) -> Entry:

@@ -17,11 +17,11 @@ from autorig.batch.pool import LocalPool, Pool
 from autorig.batch.publish import publish
 from autorig.batch.task import Outcome, Settings, Task
 from autorig.errors import AutorigError, InputError
-from autorig.formats.batch_library import Found, Stamper, find_heads, product_version, template_digest
-from autorig.formats.batch_rigs import has_thumbnails, recover
-from autorig.formats.batch_state import Family, Index, Record, State, claimed, digest
-from autorig.formats.batch_summary import Entry
-from autorig.formats.limits import check_mesh_options
+from autorig.formats.batch.library import Found, Stamper, find_heads, product_version, template_digest
+from autorig.formats.batch.rigs import has_thumbnails, recover
+from autorig.formats.batch.state import Family, Index, Record, State, claimed, digest
+from autorig.formats.batch.summary import Entry
+from autorig.formats.files.limits import check_mesh_options
 
 EXPORTS = ("usdz", "fdp")
 _FOUNDERS = 15  # the most heads from which shared tags are drawn

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal, Self
 
-from autorig.formats.batch_library import stamps_of
-from autorig.formats.batch_rigs import tags_digest, written_stamps
-from autorig.formats.batch_state import Family, Record
+from autorig.formats.batch.library import stamps_of
+from autorig.formats.batch.rigs import tags_digest, written_stamps
+from autorig.formats.batch.state import Family, Record
 
 
 @dataclass(frozen=True, kw_only=True)

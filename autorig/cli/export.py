@@ -22,6 +22,6 @@ from autorig.cli.reporting import guarded
 @guarded
 def export(rig: Path, output: Path, targets: tuple[str, ...], input_frame: bool) -> None:
     """Write a rig as glTF, USDZ or an Xface model."""
-    from autorig.formats.morph_targets import ALL_SETS
+    from autorig.formats.exports.morph_targets import ALL_SETS
 
     autorig.export(autorig.load(rig), output, targets=targets or ALL_SETS, input_frame=input_frame)

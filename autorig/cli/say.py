@@ -19,9 +19,9 @@ from autorig.cli.reporting import guarded
 @guarded
 def say(rig: Path, text: str, voice: str, emotion: str | None, size: int, output: Path) -> None:
     """Make a rig speak a text. Unless OUT is an .mp4, the sound goes into a .wav beside it."""
-    from autorig.formats.clips import check_clip_path
-    from autorig.formats.speech_output import write_speech
-    from autorig.motion.speech_voice import spoken_clip
+    from autorig.formats.clips.by_ending import check_clip_path
+    from autorig.formats.clips.speech_output import write_speech
+    from autorig.motion.speech.voice import spoken_clip
 
     check_clip_path(output)
     clip = spoken_clip(text, voice, emotion)

@@ -1,1 +1,1 @@
-"""One module a file format. Nothing else reads or writes users' files. Private."""
+"""Every file that users give or get. Nothing else reads or writes them. Private."""

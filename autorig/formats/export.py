@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from autorig.errors import AutorigError, InputError
-from autorig.formats.morph_targets import ALL_SETS, checked_sets
+from autorig.formats.exports.morph_targets import ALL_SETS, checked_sets
+from autorig.formats.files.staging import staged_folder
 from autorig.formats.rig_folder import check_not_input, is_rig
-from autorig.formats.staging import staged_folder
 from autorig.rig.record import Rig
 
 ENDINGS = (".glb", ".usdz", ".fdp")
@@ -33,15 +33,15 @@ def export_rig(rig: Rig, path: Path, *, targets: str | Iterable[str] = ALL_SETS,
 def _write(rig: Rig, path: Path, folder: Path, sets: tuple[str, ...], input_frame: bool) -> None:
     """Write into `folder` what is meant for `path`."""
     if path.suffix.lower() == ".glb":
-        from autorig.formats.glb import write_glb
+        from autorig.formats.exports.glb.writer import write_glb
 
         write_glb(rig, folder / path.name, targets=sets, input_frame=input_frame)
     elif path.suffix.lower() == ".usdz":
-        from autorig.formats.usdz import write_usdz
+        from autorig.formats.exports.usdz.writer import write_usdz
 
         write_usdz(rig, folder / path.name, targets=sets, input_frame=input_frame)
     else:
-        from autorig.formats.fdp import check_fdp_place, write_fdp
+        from autorig.formats.exports.fdp.writer import check_fdp_place, write_fdp
 
         check_fdp_place(path)
         write_fdp(rig, folder / path.name, input_frame=input_frame)

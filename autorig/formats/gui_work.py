@@ -9,14 +9,14 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from autorig.errors import AutorigError, InputError
-from autorig.formats.batch_state import State, is_batch_output
-from autorig.formats.batch_summary import read_summary
-from autorig.formats.digests import has_digest
-from autorig.formats.documents import check_format, json_bytes, read_json
+from autorig.formats.batch.state import State, is_batch_output
+from autorig.formats.batch.summary import read_summary
+from autorig.formats.files.digests import has_digest
+from autorig.formats.files.documents import check_format, json_bytes, read_json
+from autorig.formats.files.staging import replacing
 from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig, is_saved_tags
-from autorig.formats.staging import replacing
-from autorig.formats.tags import read_tags, write_tags
-from autorig.formats.template_folder import is_template
+from autorig.formats.stored.tags import read_tags, write_tags
+from autorig.formats.templates.folder import is_template
 from autorig.rig.record import FitOptions, Tags
 
 FORMAT = 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from autorig.errors import InputError
 from autorig.formats.landmarks import checked_landmarks, landmarks_beside, read_landmarks
-from autorig.formats.meshes import read_mesh
+from autorig.formats.meshes.reading import read_mesh
 from autorig.formats.rig_folder import stored_tags
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.points import POINTS

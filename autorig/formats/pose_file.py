@@ -6,8 +6,8 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
+from autorig.formats.files.staging import replacing
 from autorig.formats.rig_folder import check_not_input, is_file_of_rig
-from autorig.formats.staging import replacing
 from autorig.rig.record import Rig
 
 
@@ -25,7 +25,7 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
     check_not_input(rig, path)
     with replacing(path) as partial:
         if kind == ".obj":
-            from autorig.formats.obj_writer import write_obj
+            from autorig.formats.meshes.obj.writer import write_obj
 
             write_obj(rig.mesh.moved(vertices), path, partial=partial)
         else:

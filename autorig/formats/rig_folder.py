@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from autorig.errors import AutorigError, InputError
-from autorig.formats import rig_arrays, rig_json
-from autorig.formats.digests import has_digest
-from autorig.formats.documents import check_format, json_bytes, read_json
-from autorig.formats.portable_names import portable_names, renamed
-from autorig.formats.rig_checks import check_rig, fault_of
-from autorig.formats.staging import staged_folder, visible_entries
-from autorig.formats.tags import read_tags, write_tags
+from autorig.formats.files.digests import has_digest
+from autorig.formats.files.documents import check_format, json_bytes, read_json
+from autorig.formats.files.staging import staged_folder, visible_entries
+from autorig.formats.stored import rig_arrays, rig_json
+from autorig.formats.stored.portable_names import portable_names, renamed
+from autorig.formats.stored.rig_checks import check_rig, fault_of
+from autorig.formats.stored.tags import read_tags, write_tags
 from autorig.rig.record import Rig, Tags
 
 DESCRIPTION, ARRAYS, TAGS, PREVIEW = "rig.json", "rig.npz", "tags.json", "preview.png"
@@ -97,7 +97,7 @@ def load_rig(folder: Path) -> Rig:
     """The rig in a folder. The path of its rig.json, or of an output.xml, will do too."""
     if os.path.isfile(folder):  # noqa: PTH113 - Path.is_file raises on a name that is too long
         if folder.suffix.lower() == ".xml":
-            from autorig.formats.output_xml import load_output_xml  # only this way in needs lxml
+            from autorig.formats.kth.output_xml import load_output_xml  # only this way in needs lxml
 
             return load_output_xml(folder)
         if folder.name == DESCRIPTION:
@@ -137,11 +137,11 @@ def _write_files(rig: Rig, folder: Path, taken: list[str], threads: int) -> None
     # Imported here, so that loading a rig needs neither lxml nor the renderer.
     from PIL import Image
 
-    from autorig.formats.glb import write_glb
-    from autorig.formats.model_dat import write_model_dat
-    from autorig.formats.obj_writer import write_obj
-    from autorig.formats.output_xml import write_output_xml
-    from autorig.formats.scene_desc import write_scene_desc
+    from autorig.formats.exports.glb.writer import write_glb
+    from autorig.formats.kth.model_dat import write_model_dat
+    from autorig.formats.kth.output_xml import write_output_xml
+    from autorig.formats.kth.scene_desc import write_scene_desc
+    from autorig.formats.meshes.obj.writer import write_obj
     from autorig.render.preview import preview
 
     names = portable_names(rig, [*taken, PREVIEW])

@@ -96,6 +96,7 @@ FAPS = {fap.number: fap for fap in _TABLE}
 FAPS_BY_NAME = {fap.name: fap for fap in _TABLE}
 
 JAW_FAPS = (3, 14, 15)
+FLESH_FAPS = tuple(number for number, fap in FAPS.items() if fap.kind == "translate" and fap.group in (2, 5, 8, 9))
 RIDE_THE_JAW = ("2.10", "6.1", "6.2", "6.3", "6.4")  # these move with the jaw, and their own FAPs add to that
 
 

@@ -12,7 +12,7 @@ from autorig.mesh.record import Mesh
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT
 from autorig.mpeg4.shapes import high_level_fap
-from autorig.rig.muscles import Muscles
+from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import FapMap, FapValues, Shape, Skeleton, pose_vertices, shape_weights
 from autorig.rig.scene import Scene
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Flags, Floats
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose, scale_of, transform

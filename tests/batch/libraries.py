@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from autorig.formats.batch_state import Index, Record, State, claimed
-from autorig.formats.obj_writer import write_obj
+from autorig.formats.batch.state import Index, Record, State, claimed
+from autorig.formats.meshes.obj.writer import write_obj
 from autorig.synthetic import scan_like_head
 
 CHECKOUT = Path(__file__).parents[2]

@@ -8,8 +8,8 @@ import pytest
 import autorig
 from autorig.batch import run
 from autorig.batch.families import agreed_points, topology_of, with_shared_tags
-from autorig.formats.batch_state import Family
-from autorig.formats.template_folder import generic_template
+from autorig.formats.batch.state import Family
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
 from tests.batch.conftest import InlinePool

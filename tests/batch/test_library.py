@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 
 from autorig.batch.names import assign_names
 from autorig.errors import InputError
-from autorig.formats import batch_library, cyberware, meshes
-from autorig.formats.batch_library import find_heads, folded, template_digest
+from autorig.formats.batch import library as batch_library
+from autorig.formats.batch.library import find_heads, folded, template_digest
 from autorig.formats.landmarks import landmarks_beside
-from autorig.formats.template_folder import generic_folder
+from autorig.formats.meshes import cyberware
+from autorig.formats.meshes import reading as meshes
+from autorig.formats.templates.folder import generic_folder
 
 
 def test_what_is_repeated_for_a_quick_start_agrees_with_the_readers():

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from autorig.batch.publish import publish
-from autorig.formats.batch_rigs import write_thumbnails
-from autorig.formats.batch_summary import read_summary, worst_first
+from autorig.formats.batch.rigs import write_thumbnails
+from autorig.formats.batch.summary import read_summary, worst_first
 from tests.batch.libraries import record, stored_batch, summary
 from tests.consumers.needs import need
 

@@ -14,10 +14,11 @@ import autorig
 from autorig.batch import one_head, run
 from autorig.batch.review import accept, refresh
 from autorig.errors import AutorigError, InputError
-from autorig.formats import batch_rigs, rig_arrays
-from autorig.formats.batch_state import claimed
-from autorig.formats.batch_summary import is_batch_output, read_summary
-from autorig.formats.template_folder import generic_folder
+from autorig.formats.batch import rigs as batch_rigs
+from autorig.formats.batch.state import claimed
+from autorig.formats.batch.summary import is_batch_output, read_summary
+from autorig.formats.stored import rig_arrays
+from autorig.formats.templates.folder import generic_folder
 from tests.batch.libraries import edit_json, summary
 
 CLICKS = {"nose_tip": [0, 0, 1], "chin": [0, -1, 0], "left_eye_outer": [1, 1, 0], "right_eye_outer": [-1, 1, 0]}

@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from scipy.io import wavfile
 
 from autorig.cli.main import commands
-from autorig.formats.clips import read_clip
+from autorig.formats.clips.by_ending import read_clip
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 import autorig
-from autorig.formats import fdp
 from autorig.formats.export import export_rig
+from autorig.formats.exports.fdp import writer as fdp
 from autorig.mpeg4.shapes import EXPRESSIONS, VISEMES
 from tests.cli.test_fit import contents, run
 from tests.formats.sample_rig import sample_rig

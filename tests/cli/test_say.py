@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 from autorig.cli.say import say
 from autorig.errors import AutorigError, InputError
-from autorig.formats.clips import read_clip
-from autorig.motion import speech_voice
-from autorig.motion.speech_sounds import gestures_of
-from autorig.motion.speech_voice import spoken_clip, synthesise
+from autorig.formats.clips.by_ending import read_clip
+from autorig.motion.speech import voice as speech_voice
+from autorig.motion.speech.sounds import gestures_of
+from autorig.motion.speech.voice import spoken_clip, synthesise
 
 
 @pytest.fixture(autouse=True)

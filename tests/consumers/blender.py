@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autorig.formats.shading import primitives
+from autorig.formats.exports.shading import primitives
 from tests.consumers.needs import need
 
 

@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from autorig.formats.export import export_rig
-from autorig.formats.glb import GlbAnimation, write_glb
-from autorig.formats.meshes import read_mesh
+from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
+from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.shapes import SHAPES

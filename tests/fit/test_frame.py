@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from autorig.fit.frame import square_frame, true_scale
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.similarity import compose, transform
 
 

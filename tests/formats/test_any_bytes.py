@@ -10,9 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from autorig.errors import InputError
+from autorig.formats.files.text import safe_name
 from autorig.formats.landmarks import read_landmarks
-from autorig.formats.meshes import read_mesh
-from autorig.formats.text import safe_name
+from autorig.formats.meshes.reading import read_mesh
 from autorig.mpeg4.points import POINTS
 from tests.formats import sample_inputs as samples
 from tests.formats.refusals import assert_short

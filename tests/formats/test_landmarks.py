@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from autorig.errors import InputError
-from autorig.formats import limits
+from autorig.formats.files import limits
 from autorig.formats.landmarks import checked_landmarks, landmarks_beside, read_landmarks
 from autorig.mpeg4.points import FIVE_CLICKS, POINTS
 from tests.formats.sample_inputs import face_mesh, ibug_points, on_face, saved

@@ -19,13 +19,13 @@ from lxml import etree
 
 from autorig.cli.main import commands
 from autorig.errors import AutorigError, InputError
-from autorig.formats import rig_arrays
 from autorig.formats.export import export_rig
 from autorig.formats.job import read_job
-from autorig.formats.meshes import read_mesh
+from autorig.formats.meshes.reading import read_mesh
 from autorig.formats.pose_file import write_pose
 from autorig.formats.rig_folder import check_destination, load_rig, save_rig, stored_tags
-from autorig.formats.tags import write_tags
+from autorig.formats.stored import rig_arrays
+from autorig.formats.stored.tags import write_tags
 from autorig.mesh.material import Texture
 from autorig.rig.record import Tags
 from tests.formats.sample_rig import image, sample_rig
@@ -330,7 +330,7 @@ def test_a_pose_that_cannot_be_written_leaves_the_earlier_one(tmp_path, monkeypa
     def disk_full(mesh):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("autorig.formats.obj_writer._faces", disk_full)
+    monkeypatch.setattr("autorig.formats.meshes.obj.writer._faces", disk_full)
     with pytest.raises(AutorigError, match="No space left"):
         write_pose(rig, rig.vertices + 1, path)
     assert {file.name: file.read_bytes() for file in tmp_path.iterdir()} == before

@@ -8,7 +8,7 @@ from autorig.errors import AutorigError, InputError
 from autorig.motion.clip import Clip, Sound
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.shapes import SHAPES
-from autorig.rig.muscle_names import MUSCLE_NAMES, PAIR_NAMES
+from autorig.rig.muscles.names import MUSCLE_NAMES, PAIR_NAMES
 from autorig_gui.play import controls
 from autorig_gui.play.sliders import Sliders
 from autorig_gui.play.speaker import Speaker

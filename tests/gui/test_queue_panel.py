@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 import autorig
 from autorig.batch.publish import publish
-from autorig.formats.batch_summary import Entry, write_summaries
+from autorig.formats.batch.summary import Entry, write_summaries
 from autorig_gui.queue import head_list
 from autorig_gui.queue.panel import QueuePanel
 from autorig_gui.widgets.window import Window

@@ -9,8 +9,8 @@ import pytest
 import autorig
 from autorig.formats import gui_work
 from autorig.formats.job import read_job
-from autorig.formats.tags import read_tags
-from autorig.formats.template_folder import generic_folder
+from autorig.formats.stored.tags import read_tags
+from autorig.formats.templates.folder import generic_folder
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig_gui import session as session_module
 from autorig_gui.advice import advise

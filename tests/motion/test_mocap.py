@@ -5,11 +5,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from autorig.errors import InputError
-from autorig.formats.template_folder import generic_template
-from autorig.motion.mocap import Take, marker_clip
-from autorig.motion.mocap_cleaning import smoothed
-from autorig.motion.mocap_matching import match_markers
-from autorig.motion.mocap_names import Hint, hint_of
+from autorig.formats.templates.folder import generic_template
+from autorig.motion.mocap.cleaning import smoothed
+from autorig.motion.mocap.matching import match_markers
+from autorig.motion.mocap.names import Hint, hint_of
+from autorig.motion.mocap.solving import Take, marker_clip
 from autorig.mpeg4.points import POINTS
 from tests.marker_takes import MARKED, RATE, as_captured, marker_paths, performance
 

@@ -3,8 +3,8 @@ import pytest
 
 from autorig.motion.engine import Player
 from autorig.motion.mixer import enlivened
-from autorig.motion.speech import Segment, is_known, speech_clip
-from autorig.motion.speech_sounds import gestures_of
+from autorig.motion.speech.articulation import Segment, is_known, speech_clip
+from autorig.motion.speech.sounds import gestures_of
 
 
 def timed(symbols, vowel=0.14, consonant=0.08, enunciation=1.0):

@@ -3,7 +3,7 @@ import pytest
 
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
-from autorig.rig.exact import make_exact
+from autorig.rig.build.maps.exact import make_exact
 from autorig.rig.posing import FapMap
 
 COUNT = 12

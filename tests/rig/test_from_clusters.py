@@ -11,7 +11,7 @@ from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import POINTS
-from autorig.rig.from_clusters import rig_from_clusters
+from autorig.rig.build.kth.from_clusters import rig_from_clusters
 from tests.formats.refusals import result_or_refusal
 from tests.simple_head import MOUTH_Y, simple_head
 

@@ -13,14 +13,14 @@ from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import unique_edges
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS
-from autorig.rig.from_clusters import rig_from_clusters
-from autorig.rig.muscle_bones import off_ball, off_skull, off_teeth
-from autorig.rig.muscle_creases import lay_crease
-from autorig.rig.muscle_face import dental_arch, read_face
-from autorig.rig.muscle_making import make_muscles
-from autorig.rig.muscle_names import muscle_levels
-from autorig.rig.muscles import MUSCLE_NAMES, PAIR_NAMES, Muscles
-from autorig.template.muscles import CREASES
+from autorig.rig.build.kth.from_clusters import rig_from_clusters
+from autorig.rig.build.muscles.creases import lay_crease
+from autorig.rig.build.muscles.face import dental_arch, read_face
+from autorig.rig.build.muscles.making import make_muscles
+from autorig.rig.muscles.bones import off_ball, off_skull, off_teeth
+from autorig.rig.muscles.names import muscle_levels
+from autorig.rig.muscles.record import MUSCLE_NAMES, PAIR_NAMES, Muscles
+from autorig.rig.muscles.table import CREASES
 from tests.simple_head import ellipsoid, grid_faces, simple_head
 
 RANDOM = np.random.default_rng(0)
@@ -300,5 +300,5 @@ def test_damaged_arrays_are_refused(kth_rig):
 
 
 def test_posing_needs_no_scipy():
-    script = "import sys, autorig.rig.muscles; assert not {'scipy', 'autorig.rig.record'} & set(sys.modules)"
+    script = "import sys, autorig.rig.muscles.record; assert not {'scipy', 'autorig.rig.record'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", script], check=True)

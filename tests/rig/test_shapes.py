@@ -7,16 +7,16 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from autorig.errors import InputError
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.raster import rasterise
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, Role
 from autorig.mpeg4.shapes import ARKIT_SHAPES, SHAPES
 from autorig.render.view import View, project
-from autorig.rig.from_clusters import rig_from_clusters
-from autorig.rig.shapes import make_shapes
-from autorig.rig.shapes_face import Face
-from autorig.rig.shapes_mouth import jaw_at
-from autorig.rig.shapes_teeth import Teeth
+from autorig.rig.build.kth.from_clusters import rig_from_clusters
+from autorig.rig.build.shapes.face import Face
+from autorig.rig.build.shapes.making import make_shapes
+from autorig.rig.build.shapes.mouth import jaw_at
+from autorig.rig.build.shapes.teeth import Teeth
 from tests.simple_head import simple_head
 
 MOUTH = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)

@@ -6,15 +6,15 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from autorig import pipeline
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS
-from autorig.rig.doubts import Doubt
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Tags
-from autorig.rig.verdict import judged, reasons
+from autorig.rig.verdict.doubts import Doubt
+from autorig.rig.verdict.judging import judged, reasons
 from autorig.synthetic import scan_like_head
 
 

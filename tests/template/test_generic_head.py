@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import autorig
-from autorig.formats.template_folder import SKIN_POINTS, generic_folder, generic_template
+from autorig.formats.templates.folder import SKIN_POINTS, generic_folder, generic_template
 from autorig.mpeg4.points import POINTS
 
 X, Y, Z = range(3)

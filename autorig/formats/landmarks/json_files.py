@@ -4,10 +4,10 @@ import json
 import re
 from typing import Any
 
+from autorig.formats.files.text import quoted
 from autorig.formats.landmarks.on_mesh import from_triangles
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, check_count
 from autorig.formats.landmarks.values import position_of
-from autorig.formats.text import quoted
 from autorig.mesh.record import Mesh
 
 FORMAT = 1

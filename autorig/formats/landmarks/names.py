@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from autorig.errors import InputError
+from autorig.formats.files.text import quoted
 from autorig.formats.landmarks.record import FileFault, Mark, Position
-from autorig.formats.text import quoted
 from autorig.mpeg4.points import POINTS, find_point
 
 # A feature point, on the left or the midline, and other names for it. Short ones are Farkas's abbreviations.

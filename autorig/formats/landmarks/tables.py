@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.formats.files.text import quoted
 from autorig.formats.landmarks.names import known_point
 from autorig.formats.landmarks.on_mesh import from_vertex_weights
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, as_position, check_count, flat_points_fault
 from autorig.formats.landmarks.values import position_of
-from autorig.formats.text import quoted
 from autorig.mesh.record import Mesh
 
 _SEPARATORS = ("\t", ";", "|", " ", ",")  # the first of equally good ones is taken

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from autorig.formats import limits
+from autorig.formats.files import limits
+from autorig.formats.files.text import quoted
 from autorig.formats.landmarks.record import FileFault, Position
-from autorig.formats.text import quoted
 
 
 def position_of(value: Any, name: str, line: int | None = None) -> Position | None:

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.formats import limits
+from autorig.formats.files import limits
+from autorig.formats.files.text import quoted
+from autorig.formats.files.xml_files import Element, attribute, read_xml
 from autorig.formats.landmarks.on_mesh import distance_to_mesh
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, as_position, check_count
-from autorig.formats.meshes import read_mesh
-from autorig.formats.text import quoted
-from autorig.formats.vrml_points import PlacedPoints, read_vrml_points
-from autorig.formats.xml_files import Element, attribute, read_xml
+from autorig.formats.meshes.reading import read_mesh
+from autorig.formats.meshes.vrml_points import PlacedPoints, read_vrml_points
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autorig.anatomy.parts_names import is_split_from
+from autorig.anatomy.parts.names import is_split_from
 from autorig.arrays import Floats
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import scale_of, transform

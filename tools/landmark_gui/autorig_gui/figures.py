@@ -10,14 +10,14 @@ import numpy as np
 from autorig.anatomy.head import furnish
 from autorig.anatomy.template_mesh import whole_head
 from autorig.arrays import Floats, Integers
-from autorig.formats.template_folder import generic_template
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mesh.topology import unique_edges
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
-from autorig.rig.head_maps import head_points
+from autorig.rig.build.maps.head import head_points
 from autorig.rig.record import Rig
 from autorig_gui.head import Head
 from autorig_gui.vocabulary import INSIDE

@@ -7,7 +7,7 @@ from typing import Self
 
 from autorig.errors import InputError
 from autorig.formats.landmarks import landmarks_beside, read_landmarks
-from autorig.formats.meshes import read_mesh
+from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.closest import Surface
 from autorig.mesh.record import Mesh
 from autorig.rig.record import Tags

@@ -14,7 +14,7 @@ from autorig.fit.start import HOW_TO_CLICK
 from autorig.formats import gui_work
 from autorig.formats.gui_work import Unsaved
 from autorig.formats.rig_folder import save_rig
-from autorig.formats.template_folder import chosen_template
+from autorig.formats.templates.folder import chosen_template
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.pipeline import Options, fit_mesh
 from autorig.rig.record import Rig, Tags

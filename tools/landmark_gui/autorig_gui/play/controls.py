@@ -6,9 +6,9 @@ from typing import Literal
 
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, Fap
 from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, VISEMES
-from autorig.rig.muscle_names import sided_names
+from autorig.rig.muscles.names import sided_names
+from autorig.rig.muscles.table import MUSCLES, PAIRS
 from autorig.rig.record import Rig
-from autorig.template.muscles import MUSCLES, PAIRS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from autorig.errors import AutorigError
-from autorig.formats.clips import read_clip
+from autorig.formats.clips.by_ending import read_clip
 from autorig.motion.clip import Clip
 from autorig_gui.play.speaker import Device
 

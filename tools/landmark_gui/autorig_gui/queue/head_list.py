@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QColor, QFont, QPainter, QPalette, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from autorig.formats.batch_summary import Entry
+from autorig.formats.batch.summary import Entry
 from autorig_gui.queue.review import STANDINGS, standing
 
 Index = QModelIndex | QPersistentModelIndex

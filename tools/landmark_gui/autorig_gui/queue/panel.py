@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from autorig.errors import AutorigError
-from autorig.formats.batch_summary import Entry
+from autorig.formats.batch.summary import Entry
 from autorig_gui.queue.head_list import HeadDelegate, HeadModel, describe
 from autorig_gui.queue.review import ALL, LEFT, STANDINGS, Review
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autorig.batch import review
 from autorig.errors import AutorigError, InputError
-from autorig.formats.batch_summary import Entry, read_summary
+from autorig.formats.batch.summary import Entry, read_summary
 from autorig.formats.rig_folder import is_rig
 
 STANDINGS = {"failed": "Failed", "review": "To review", "ok": "OK", "accepted": "Accepted"}

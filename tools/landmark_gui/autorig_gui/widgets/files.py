@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from autorig.errors import AutorigError
 from autorig.formats import gui_work
-from autorig.formats.batch_state import is_batch_output
+from autorig.formats.batch.state import is_batch_output
 from autorig_gui.opening import usual_folder
 from autorig_gui.session import Session
 from autorig_gui.widgets import dialogs

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QHeaderView, QLabel, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
 
-from autorig.anatomy.parts_names import is_split_from
+from autorig.anatomy.parts.names import is_split_from
 from autorig.mpeg4.parts import Role
 from autorig.rig.record import Rig
 from autorig_gui.document import Document

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from autorig.formats.meshes import MESH_ENDINGS
+from autorig.formats.meshes.reading import MESH_ENDINGS
 from autorig_gui.play.panel import PlayPanel
 from autorig_gui.queue.panel import QueuePanel
 from autorig_gui.widgets import dialogs

@@ -1,0 +1,1 @@
+"""Tells a model's own parts by their shape and place."""

@@ -1,0 +1,1 @@
+"""A batch's library, state, rigs and reports."""

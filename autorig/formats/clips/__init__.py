@@ -1,0 +1,1 @@
+"""Motion, sound and video files."""

@@ -1,0 +1,152 @@
+"""A clip as a glTF animation: weights for the FAPs' and shapes' targets, and turns of the head and the eyes.
+
+Morph targets are linear, and the engine is not: a lid follows an arc and stops on the other. What the named targets
+miss goes into corrective targets, and keys are added between two frames where a straight line would stray.
+Blender and others clamp a weight to between 0 and 1, so what lies beyond either end has a target of its own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.transform import Rotation
+
+from autorig.arrays import Floats
+from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
+from autorig.formats.exports.morph_targets import morph_targets
+from autorig.motion.clip import Clip, Frame
+from autorig.motion.engine import JAW_SHAPE, Player
+from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME, FULL_VALUE, RADIANS_A_VALUE
+from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.rig.record import Rig
+
+_AT_A_KEY, _MIDWAY = 0.005, 0.012  # cm that a vertex may be off
+_HALVINGS = 6  # Blender takes keys within a hundredth of a frame for one
+_HEAD = [48, 49, 50]
+_TURNS = {"head": _HEAD, "left_eye": [25, 23, 0], "right_eye": [26, 24, 0]}  # pitch, yaw, roll; column 0 is zero
+
+
+@dataclass(frozen=True, eq=False)
+class _Key:
+    time: float
+    named: Floats  # (N,) weights of the FAPs' and shapes' targets
+    corrective: Floats  # weights of the corrective targets that there were when the key was made
+    angles: Floats  # (3, 3) radians, for each of _TURNS
+
+
+def write_clip_glb(rig: Rig, clip: Clip, path: Path) -> None:
+    write_glb(rig, path, targets=(), animation=glb_animation(rig, clip))
+
+
+def glb_animation(rig: Rig, clip: Clip) -> GlbAnimation:
+    maker = _KeyMaker(Player(rig, clip))
+    keys = [maker.key(0)]
+    for time in clip.times[1:]:
+        keys += maker.keys_until(keys[-1], maker.key(time), _HALVINGS)
+    weights: dict[str, Floats] = {}
+    extra: dict[str, Floats] = {}
+
+    def add_extra(name: str, track: Floats, offsets: Floats) -> None:
+        if abs(most := track[np.abs(track).argmax()]) > 1e-6:
+            weights[name], extra[name] = np.abs(track / most), (most * offsets).reshape(-1, 3)
+
+    for index, track in enumerate(np.array([key.named for key in keys]).T):
+        name, offsets = maker.names[index], maker.offsets[:, [index]].toarray()
+        weights[name] = track.clip(0, 1)
+        add_extra(f"{name}_reversed", track.clip(max=0), offsets)
+        add_extra(f"{name}_further", (track - 1).clip(0), offsets)
+    for index, track in enumerate(np.array([maker.padded(key) for key in keys]).T):
+        add_extra(f"corrective_{index + 1}", track.clip(0), maker.correctives[index])
+        add_extra(f"corrective_{index + 1}_reversed", track.clip(max=0), maker.correctives[index])
+    angles = np.array([key.angles for key in keys])
+    turns = {part: angles[:, index] for index, part in enumerate(_TURNS) if part == "head" or angles[:, index].any()}
+    used = {name: track for name, track in weights.items() if track.any()}
+    return GlbAnimation(np.array([key.time for key in keys]), used, turns, extra)
+
+
+class _KeyMaker:
+    """Makes keys one at a time, and adds a corrective target whenever those so far cannot express a pose."""
+
+    def __init__(self, player: Player) -> None:
+        self.player, rig, clip = player, player.rig, player.clip
+        moves = np.asarray(clip.faps.any(0))
+        # Contact may call on FAPs of the lips (groups 2 and 8) and the lids (3) that the clip leaves alone.
+        faps = [
+            fap.name for fap in FAPS.values() if fap.kind != "rotate" and (moves[fap.number] or fap.group in (2, 3, 8))
+        ]
+        targets = list(morph_targets(rig, (), [*faps, *clip.shapes, JAW_SHAPE]))
+        self.names = [target.name for target in targets]
+        cells = [(3 * target.vertices[:, None] + np.arange(3)).ravel() for target in targets]
+        self.offsets = sparse.csc_array(  # (3 V, N)
+            (
+                np.concatenate([np.zeros(0), *(target.offsets.ravel() for target in targets)]),
+                np.concatenate([np.zeros(0, int), *cells]),
+                np.cumsum([0, *map(len, cells)]),
+            ),
+            shape=(rig.vertices.size, len(targets)),
+        )
+        self.offsets.eliminate_zeros()
+        self.correctives = np.zeros((0, rig.vertices.size))  # orthonormal rows
+        head = np.linalg.norm(rig.vertices[rig.maps[48].vertices] - rig.pivot, axis=1).max(initial=0)
+        self.radii = np.array([head, *[rig.fapu["ES0"] / 4] * 2])
+
+    def key(self, time: float) -> _Key:
+        frame, rig = self.player.frame(time), self.player.rig
+        named = np.array([_weight(frame, name) for name in self.names])
+        angles = frame.faps[list(_TURNS.values())] * RADIANS_A_VALUE
+        faps = frame.faps.copy()
+        faps[_HEAD] = 0
+        posed = self.player.engine.pose(Frame(faps, frame.shapes))
+        for number, centre, turn in zip((23, 24), (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), angles[1:], strict=True):
+            _unturn(posed, rig, number, rig.markers[centre], turn)
+        missing = (posed - rig.vertices).ravel() - self.offsets @ named
+        corrective = self.correctives @ missing
+        missing -= corrective @ self.correctives
+        if np.abs(missing).max() > _AT_A_KEY:
+            length = np.linalg.norm(missing)
+            self.correctives = np.vstack([self.correctives, missing / length])
+            corrective = np.append(corrective, length)
+        return _Key(time, named, corrective, angles)
+
+    def keys_until(self, first: _Key, last: _Key, halvings: int) -> Iterator[_Key]:
+        """The keys after `first`, up to `last`."""
+        middle = self.key((first.time + last.time) / 2) if halvings else last
+        # Times are stored in single precision, and must differ there.
+        distinct = np.float32(first.time) < np.float32(middle.time) < np.float32(last.time)
+        if distinct and self._stray(first, middle, last) > _MIDWAY:
+            yield from self.keys_until(first, middle, halvings - 1)
+            yield from self.keys_until(middle, last, halvings - 1)
+        else:
+            yield last
+
+    def padded(self, key: _Key) -> Floats:
+        return np.pad(key.corrective, (0, len(self.correctives) - len(key.corrective)))
+
+    def _stray(self, first: _Key, middle: _Key, last: _Key) -> float:
+        """At most how far, in cm, a vertex midway between two keys is from where it should be."""
+        named = middle.named - (first.named + last.named) / 2
+        corrective = self.padded(middle) - (self.padded(first) + self.padded(last)) / 2
+        start, end = _rotation(first.angles), _rotation(last.angles)
+        halfway = start * Rotation.from_rotvec((start.inv() * end).as_rotvec() / 2)
+        # Players agree on the middle of a wide turn, but not on the rest: some blend quaternions linearly.
+        turned = (halfway.inv() * _rotation(middle.angles)).magnitude() + (start.inv() * end).magnitude() ** 3 / 200
+        return float(np.abs(self.offsets @ named + corrective @ self.correctives).max() + turned @ self.radii)
+
+
+def _weight(frame: Frame, name: str) -> float:
+    return frame.faps[FAPS_BY_NAME[name].number] / FULL_VALUE if name in FAPS_BY_NAME else frame.shapes.get(name, 0)
+
+
+def _rotation(angles: Floats) -> Rotation:
+    return Rotation.from_euler("zxy", angles[..., [2, 0, 1]])
+
+
+def _unturn(posed: Floats, rig: Rig, number: int, centre: Floats, angles: Floats) -> None:
+    """Put an eye's vertices where its bone, turned by (3,) angles, takes them to `posed`."""
+    reach = rig.maps[number]
+    if angles.any() and len(reach.vertices):
+        shares, kinds = np.unique(reach.weights.clip(0, 1), return_inverse=True)
+        back = np.linalg.pinv(np.eye(3) + shares[:, None, None] * (_rotation(angles).as_matrix() - np.eye(3)))
+        posed[reach.vertices] = centre + np.einsum("nab,nb->na", back[kinds], posed[reach.vertices] - centre)

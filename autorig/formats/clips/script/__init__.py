@@ -1,0 +1,1 @@
+"""The keyword script of Pearce et al."""

@@ -1,0 +1,74 @@
+"""Praat's TextGrid. The long and the short form hold the same strings and numbers, and the rest is comment."""
+
+import re
+from collections.abc import Iterator
+
+from autorig.errors import InputError
+from autorig.formats.files.text import quoted
+from autorig.motion.speech.articulation import Segment, is_known
+
+_TOKEN = re.compile(r'"(?P<text>[^"]*(?:""[^"]*)*)"|![^\n]*|(?<![^\s=])(?P<number>[-+.\d]\S*)|\n')
+_PHONE_TIER = re.compile(r"(?i)phon|segment|^mau$")
+_REMEDY = "Save it again from Praat as a text file."
+
+
+class _Values:
+    """The file's strings and numbers, in order."""
+
+    def __init__(self, text: str) -> None:
+        self.line = 1
+        self._tokens = self._scan(text.rstrip())
+
+    def _scan(self, text: str) -> Iterator[re.Match[str]]:
+        for token in _TOKEN.finditer(text):
+            if token.lastgroup:
+                yield token
+            self.line += token[0].count("\n")
+
+    def text(self, kind: str = "text") -> str:
+        token = next(self._tokens, None)
+        if token is None:
+            raise InputError(f"line {self.line}: the TextGrid is cut short. {_REMEDY}")
+        if token.lastgroup != kind:
+            raise InputError(f"line {self.line}: a {kind} is missing before {quoted(token[0])}. {_REMEDY}")
+        return token[kind].replace('""', '"')
+
+    def number(self) -> float:
+        word = self.text("number")
+        try:
+            return float(word.replace(",", "."))
+        except ValueError:
+            raise InputError(f"line {self.line}: {quoted(word)} is not a number. {_REMEDY}") from None
+
+    def count(self) -> int:
+        number = self.number()
+        if number < 0 or not number.is_integer():
+            raise InputError(f"line {self.line}: {number:g} is not a count. {_REMEDY}")
+        return int(number)
+
+
+def textgrid_segments(text: str) -> list[tuple[int, Segment]]:
+    """The intervals of the tier that holds phonemes, each with its line. Errors start with the line."""
+    values = _Values(text)
+    if "ooBinaryFile" in text[:200] or not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
+        raise InputError(f"line {values.line}: this is not a TextGrid in Praat's long or short text form. {_REMEDY}")
+    values.number(), values.number()
+    tiers = []
+    for _ in range(values.count()):
+        kind, name = values.text(), values.text()
+        values.number(), values.number()
+        placed = []
+        for _ in range(values.count()):
+            start, line = values.number(), values.line
+            if kind == "IntervalTier":
+                end = values.number()
+                placed.append((line, Segment(values.text().strip(), start, end)))
+            else:
+                values.text()
+        if labels := [segment.symbol for _, segment in placed if segment.symbol]:
+            share = sum(map(is_known, labels)) / len(labels)
+            if share > 0.5 or _PHONE_TIER.search(name):
+                tiers.append((share + 0.3 * bool(_PHONE_TIER.search(name)), len(labels), placed))
+    if not tiers:
+        raise InputError(f"line {values.line}: no interval tier holds phonemes. Add one that is named `phones`.")
+    return max(tiers, key=lambda tier: tier[:2])[2]

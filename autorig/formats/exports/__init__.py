@@ -1,0 +1,1 @@
+"""A rig in other programs' formats."""

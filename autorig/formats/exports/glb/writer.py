@@ -1,0 +1,124 @@
+"""A rig as glTF 2.0: one skinned mesh, with a primitive for each material and sparse morph targets."""
+
+from collections.abc import Callable, Collection
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from autorig.arrays import Floats, Integers
+from autorig.formats.exports.bones import file_frame, skin_of, turn_of
+from autorig.formats.exports.glb.container import Container, Json
+from autorig.formats.exports.glb.skeleton import GlbAnimation, add_animation, add_nodes, skin_attributes
+from autorig.formats.exports.morph_targets import ALL_SETS, TARGET_SETS, Target, morph_targets, sparse_target
+from autorig.formats.exports.shading import Normals, Primitive, has_clear_texels, linear, primitives, roughness
+from autorig.mesh.material import Texture
+from autorig.mesh.similarity import transform
+from autorig.rig.record import Rig
+
+__all__ = ["GlbAnimation", "write_glb"]
+
+
+def write_glb(
+    rig: Rig,
+    path: Path,
+    *,
+    targets: Collection[str] = ALL_SETS,
+    input_frame: bool = False,
+    animation: GlbAnimation | None = None,
+) -> None:
+    """Write these sets of targets, and any other target that the animation names. In metres, unless `input_frame`."""
+    container = Container({"asset": {"version": "2.0", "generator": "autorig"}})
+    frame = file_frame(rig, input_frame)
+    skin, normals, turn = skin_of(rig, frame), Normals(rig.mesh), turn_of(frame)
+    add_texture = cache(lambda texture: _add_texture(container, texture))
+    parts = list(primitives(rig.mesh))
+    entries: list[Json] = []
+    for part in parts:
+        attributes = {
+            "POSITION": container.add_attribute(transform(frame, rig.vertices[part.vertices]), bounded=True),
+            "NORMAL": container.add_attribute(normals.rest[part.vertices] @ turn.T),
+            **skin_attributes(container, skin, part.vertices),
+        }
+        if part.uvs is not None:
+            attributes["TEXCOORD_0"] = container.add_attribute(part.uvs * [1, -1] + [0, 1])
+        if rig.mesh.colours is not None and (part.uvs is None or part.material.texture is None):
+            attributes["COLOR_0"] = container.add_attribute(linear(rig.mesh.colours[part.vertices]))
+        material = container.add("materials", _material(part, "COLOR_0" in attributes, add_texture))
+        entries.append(
+            {"attributes": attributes, "indices": container.add_triangles(part.triangles), "material": material}
+        )
+
+    morphs = _targets(rig, targets, animation)
+    add_offsets = _offset_adder(container, parts, len(rig.vertices))
+    for target in morphs:
+        turned, changes = normals.change(target)
+        moves = add_offsets(target.vertices, target.offsets @ frame[:3, :3].T)
+        for entry, move, change in zip(entries, moves, add_offsets(turned, changes @ turn.T), strict=True):
+            entry.setdefault("targets", []).append({"POSITION": move, "NORMAL": change})
+    names = [target.name for target in morphs]
+    named = {"weights": [0] * len(names), "extras": {"targetNames": names}} if names else {}
+    container.add("meshes", {"name": "face", "primitives": entries} | named)
+    add_nodes(container, rig, skin, frame)
+    if animation:
+        add_animation(container, animation, names)
+    container.write(path)
+
+
+def _targets(rig: Rig, sets: Collection[str], animation: GlbAnimation | None) -> list[Target]:
+    if animation is None:
+        return list(morph_targets(rig, sets))
+    known, extra = {name for names in TARGET_SETS.values() for name in names}, animation.extra_targets
+    if wrong := (animation.weights.keys() - known - extra.keys()) | (extra.keys() & known):
+        raise ValueError(f"the animation's targets {sorted(wrong)} are unknown, or are defined twice")
+    everywhere = np.arange(len(rig.vertices))
+    added = [sparse_target(name, everywhere, offsets) for name, offsets in extra.items()]
+    return [*morph_targets(rig, sets, animation.weights), *added]
+
+
+def _offset_adder(container: Container, parts: list[Primitive], count: int) -> Callable[[Integers, Floats], list[int]]:
+    """A function that stores (N, 3) offsets of the mesh's (N,) vertices, and gives an accessor for each primitive.
+
+    Every primitive has every target. Those that leave it alone share one accessor of zeros.
+    """
+    zeros = cache(lambda length: container.add_sparse(length, np.zeros(1, np.int64), np.zeros((1, 3))))
+
+    def add(vertices: Integers, offsets: Floats) -> list[int]:
+        row_of = np.full(count, -1, np.int32)
+        row_of[vertices] = np.arange(len(vertices))
+        accessors = []
+        for part in parts:
+            rows = row_of.take(part.vertices)
+            moved = np.flatnonzero(rows >= 0)
+            values = offsets.take(rows.take(moved), 0)
+            accessors.append(container.add_sparse(len(rows), moved, values) if len(moved) else zeros(len(rows)))
+        return accessors
+
+    return add
+
+
+def _material(part: Primitive, coloured: bool, add_texture: Callable[[Texture], int]) -> Json:
+    """glTF multiplies the colour into textures and vertex colours, whereas ours replace it: then it is white."""
+    material = part.material
+    texture, normal_map = (None, None) if part.uvs is None else (material.texture, material.normal_map)
+    colour = [1.0, 1.0, 1.0] if coloured or texture else linear(np.array(material.colour)).tolist()
+    surface: Json = {
+        "baseColorFactor": [*colour, float(np.clip(material.opacity, 0, 1))],
+        "metallicFactor": 0,
+        "roughnessFactor": roughness(material),
+    }
+    look: Json = {"name": material.name, "pbrMetallicRoughness": surface}
+    if texture:
+        surface["baseColorTexture"] = {"index": add_texture(texture)}
+    if normal_map:
+        look["normalTexture"] = {"index": add_texture(normal_map)}
+    if material.opacity < 1 or (texture and has_clear_texels(material)):
+        look |= {"alphaMode": "BLEND", "doubleSided": True}
+    return look
+
+
+def _add_texture(container: Container, texture: Texture) -> int:
+    """Without a sampler, a texture repeats."""
+    kind = "image/png" if texture.data.startswith(b"\x89PNG") else "image/jpeg"
+    image = {"name": texture.name, "mimeType": kind, "bufferView": container.add_view(texture.data)}
+    return container.add("textures", {"source": container.add("images", image)})

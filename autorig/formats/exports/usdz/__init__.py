@@ -1,0 +1,1 @@
+"""Writes USDZ. Needs the `usd` extra."""

@@ -1,0 +1,1 @@
+"""What all formats share: limits, text, numbers, tables, XML and safe writing."""

@@ -1,0 +1,1 @@
+"""The KTH system's model and scene files."""

@@ -1,0 +1,59 @@
+"""The blend shapes and the muscles in output.xml."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.formats.files.number_rows import as_integers, read_numbers, rows_text
+from autorig.formats.files.xml_files import Element, add, attribute, child, text_of
+from autorig.mpeg4.shapes import EXPRESSION_FAP, EXPRESSIONS, SHAPES, VISEME_FAP, VISEMES
+from autorig.rig.muscles.record import Muscles
+from autorig.rig.posing import Shape
+
+_OFFSET_DECIMALS, _DECIMALS = 4, 6
+_SELECTIONS = {
+    name: {"fap": str(fap), "select": str(number)}
+    for fap, names, first in ((VISEME_FAP, VISEMES, 0), (EXPRESSION_FAP, EXPRESSIONS, 1))
+    for number, name in enumerate(names, first)
+}
+
+
+def add_shapes(root: Element, shapes: Mapping[str, Shape]) -> None:
+    parent = add(root, "shapes")
+    for name, shape in shapes.items():
+        element = add(parent, "shape", name=name, **_SELECTIONS.get(name, {}))
+        add(element, "vertices", rows_text(shape.vertices[None]))
+        add(element, "offsets", b"\n" + rows_text(shape.offsets, _OFFSET_DECIMALS))
+
+
+def add_muscles(root: Element, muscles: Muscles | None) -> None:
+    if muscles is not None:
+        parent = add(root, "muscles")
+        for name, array in muscles.to_arrays().items():
+            kind, decimals = ("real", _DECIMALS) if array.dtype.kind == "f" else ("integer", 0)
+            size = " ".join(map(str, array.shape))
+            add(parent, "array", rows_text(array.reshape(1, -1), decimals), name=name, type=kind, size=size)
+
+
+def read_shapes(root: Element) -> dict[str, Shape]:
+    """Shapes of names that we do not know are passed over."""
+    return {
+        name: Shape(as_integers(_numbers(child(each, "vertices"))), _numbers(child(each, "offsets")).reshape(-1, 3))
+        for each in root.iter("shape")
+        if (name := attribute(each, "name")) in SHAPES
+    }
+
+
+def read_muscles(root: Element, vertex_count: int) -> Muscles | None:
+    arrays = {}
+    for each in root.iter("array"):
+        values = _numbers(each).reshape(as_integers(read_numbers(attribute(each, "size"))).tolist())
+        arrays[attribute(each, "name")] = (
+            values if attribute(each, "type") == "real" else np.asarray(as_integers(values))
+        )
+    return Muscles.from_arrays(arrays, vertex_count) if arrays else None
+
+
+def _numbers(element: Element) -> Floats:
+    return read_numbers(text_of(element))

@@ -1,0 +1,93 @@
+"""Write a mesh as Wavefront OBJ, with its material library and textures."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.formats.files.text import safe_names
+from autorig.formats.meshes.images import texture_names
+from autorig.formats.meshes.obj.mtl import format_material
+from autorig.mesh.material import Texture
+from autorig.mesh.record import Mesh
+
+_ROWS_AT_ONCE = 20_000
+_STAMP = b"# Written by autorig\n"
+
+
+def write_obj(mesh: Mesh, path: Path, *, partial: Path | None = None) -> Mesh:
+    """Write `path`, an MTL file of the same stem, and the textures beside them. Another program's MTL file is spared.
+
+    If `partial` is given, the OBJ goes there, for the caller to rename to `path`.
+    Returns the mesh under the names that were written: `text.safe_names` of its groups and materials, and for
+    a texture another name if a different file already has its own.
+    """
+    materials = tuple(
+        replace(
+            material,
+            name=name,
+            texture=_write_texture(material.texture, path.parent),
+            normal_map=_write_texture(material.normal_map, path.parent),
+        )
+        for material, name in zip(mesh.materials, safe_names(each.name for each in mesh.materials), strict=True)
+    )
+    mesh = replace(mesh, groups=safe_names(mesh.groups), materials=materials)
+    stem = "".join(letter if letter.isprintable() and letter != "\\" else "_" for letter in path.stem)
+    candidates = (path.with_name(f"{stem}{f'_{number}' * (number > 1)}.mtl") for number in count(1))
+    library = next(filter(_may_replace, candidates))
+    library.write_bytes(_STAMP + "\n".join(map(format_material, materials)).encode())
+    with (partial or path).open("wb") as file:
+        file.write(f"mtllib {library.name}\n".encode())
+        file.writelines(_rows(b"v", mesh.vertices if mesh.colours is None else np.c_[mesh.vertices, mesh.colours]))
+        file.writelines(_rows(b"vt", mesh.uvs))
+        file.writelines(_faces(mesh))
+    return mesh
+
+
+def _may_replace(library: Path) -> bool:
+    return not library.is_file() or library.read_bytes().startswith(_STAMP)
+
+
+def _write_texture(texture: Texture | None, folder: Path) -> Texture | None:
+    if texture is None:
+        return None
+    for name in texture_names(texture):
+        path = folder / name
+        try:
+            with path.open("xb") as file:
+                file.write(texture.data)
+            break
+        except FileExistsError:
+            if path.is_file() and path.stat().st_size == len(texture.data) and path.read_bytes() == texture.data:
+                break
+    return texture if name == texture.name else Texture(name, texture.data)
+
+
+def _rows(keyword: bytes, table: Floats) -> Iterator[bytes]:
+    line = keyword + b" %.6f" * table.shape[1] + b"\n"
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        rows = table[start : start + _ROWS_AT_ONCE]
+        yield line * len(rows) % tuple(rows.ravel().tolist())
+
+
+def _faces(mesh: Mesh) -> Iterator[bytes]:
+    """Runs of faces of one group and one material. A face has UVs at all of its corners or at none."""
+    if not len(mesh.sizes):
+        return
+    mapped = np.minimum.reduceat(mesh.corner_uvs, mesh.starts) >= 0
+    pairs = np.stack([mesh.corners, np.where(np.repeat(mapped, mesh.sizes), mesh.corner_uvs, -1)], axis=1) + 1
+    shapes = 2 * mesh.sizes + mapped
+    lines = {shape: b"f" + (b" %d", b" %d/%d")[shape % 2] * (shape // 2) + b"\n" for shape in set(shapes.tolist())}
+    new_group = np.diff(mesh.face_groups, prepend=-1) != 0
+    new_material = new_group | (np.diff(mesh.face_materials, prepend=-1) != 0)
+    cuts = np.flatnonzero(new_material | (np.arange(len(shapes)) % _ROWS_AT_ONCE == 0))
+    for start, end in pairwise([*cuts, len(shapes)]):
+        if new_group[start]:
+            yield f"g {mesh.groups[mesh.face_groups[start]]}\n".encode()
+        if new_material[start]:
+            yield f"usemtl {mesh.materials[mesh.face_materials[start]].name}\n".encode()
+        indices = pairs[mesh.starts[start] : mesh.starts[end - 1] + mesh.sizes[end - 1]]
+        yield b"".join(map(lines.__getitem__, shapes[start:end].tolist())) % tuple(indices[indices > 0].tolist())

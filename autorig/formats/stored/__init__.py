@@ -1,0 +1,1 @@
+"""The files of a rig folder that autorig itself reads back."""

@@ -1,0 +1,1 @@
+"""From captured markers to FAPs."""

@@ -1,0 +1,1 @@
+"""Rigs a model that the KTH system's files have tagged."""

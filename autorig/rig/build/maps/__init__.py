@@ -1,0 +1,1 @@
+"""The weight maps of the FAPs."""

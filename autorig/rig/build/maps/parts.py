@@ -1,0 +1,94 @@
+"""Maps that follow from the shape of a part, on any mesh. Lengths are cm, square to the axes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from autorig.arrays import Floats, Integers
+from autorig.mesh.fields import ease
+from autorig.mpeg4.faps import FULL_VALUE, RADIANS_A_VALUE, Fap
+from autorig.rig.posing import FapMap
+
+
+def sparse_map(weights: Floats, slide: Floats | None = None, arc: Floats | None = None) -> FapMap:
+    """The map of (V,) weights and (V, 3) motions, at the vertices that move."""
+    moves = np.abs(weights) > 1e-6
+    for motion in (slide, arc):
+        if motion is not None:
+            moves |= np.abs(motion).sum(1) > 1e-9
+    kept = np.flatnonzero(moves)
+    return FapMap(kept, weights[kept], None if slide is None else slide[kept], None if arc is None else arc[kept])
+
+
+def jaw_maps(vertices: Floats, on_jaw: Floats, hinge: Floats, chin: Floats) -> dict[int, FapMap]:
+    """FAPs 3, 14 and 15, from (V,) shares of the jaw's motion.
+
+    The chin must go straight down, so the jaw is a lever: motion grows from nothing at the hinge.
+    """
+    lever = ((vertices[:, 2] - hinge[2]) / max(chin[2] - hinge[2], 1e-6)).clip(0, 1.05)
+    levered = sparse_map(on_jaw * lever)
+    return {3: levered, 14: sparse_map(on_jaw), 15: levered}
+
+
+def head_maps(vertices: Floats, pivot: Floats, chin: Floats) -> dict[int, FapMap]:
+    """FAPs 48 to 50: all that is above a plane under the chin and the pivot turns, and the neck bends below it."""
+    size = np.linalg.norm((chin - pivot)[1:])
+    slope = np.clip((chin[1] - pivot[1] + 0.15 * size) / max(chin[2] - pivot[2], 1e-6), -0.6, 0)
+    up = np.array([0, 1, -slope]) / np.hypot(1, slope)
+    return dict.fromkeys((48, 49, 50), sparse_map(ease((vertices - chin) @ up / size, -0.55, -0.15)))
+
+
+def lid_map(fap: Fap, shut: Floats, half_shut: Floats, gap: float, iris_unit: float) -> FapMap:
+    """A lid whose (V, 3) offsets are `shut` when its point has crossed the gap, and `half_shut` half-way."""
+    level, shuts = np.array([1, 0, 1]), iris_unit / gap  # a value of 1024 shuts it so many times
+    bulge = 4 * (half_shut - shut / 2) * level
+    return sparse_map(shut[:, 1] * fap.axis[1] / gap, (shut * level + bulge) * shuts, -bulge * shuts**2)
+
+
+def eyeball_maps(
+    side: int, ball: Integers, carried: Floats, dilation: Floats | None, iris_unit: float
+) -> dict[int, FapMap]:
+    """Gaze, thrust and pupil of the left (0) or right (1) eye, whose vertices are `ball`, ascending.
+
+    A thrust also carries the skin by its (V,) shares. `dilation` widens the pupil by 1 cm, for each of `ball`.
+    """
+    turn, thrust = FapMap(ball, np.ones(len(ball))), carried.copy()
+    thrust[ball] = 1
+    pupil = sparse_map(np.zeros(0))
+    if dilation is not None:
+        iris = np.flatnonzero(dilation.any(1))
+        pupil = FapMap(ball[iris], np.zeros(len(iris)), dilation[iris] * iris_unit)
+    return {23 + side: turn, 25 + side: turn, 27 + side: sparse_map(thrust), 29 + side: pupil}
+
+
+def tongue_maps(vertices: Floats, tongue: Integers, points: Mapping[str, Floats]) -> dict[int, FapMap]:
+    """FAPs 43 to 47 on the vertices `tongue`, ascending, from the positions of points 6.1 to 6.4."""
+    offsets = vertices[tongue] - points["6.2"]
+    along = offsets[:, 2] / max(points["6.1"][2] - points["6.2"][2], 1e-6)  # 0 at the middle and 1 at the tip
+    tip = FapMap(tongue, np.maximum(along + 0.5, 0) ** 2 / 2.25)
+    # Rolling bends the cross-section into an arc whose edges turn by the FAP's angle; two terms of its series.
+    half_width, angle = max((points["6.3"][0] - points["6.4"][0]) / 2, 1e-6), FULL_VALUE * RADIANS_A_VALUE
+    across, rolled = offsets[:, 0], ease(along, -1.2, -0.2)
+    rise = np.outer(rolled * across**2 * angle / (2 * half_width), (0.0, 1.0, 0.0))
+    narrow = np.outer(rolled * across**3 * angle**2 / (6 * half_width**2), (-1.0, 0.0, 0.0))
+    return {
+        43: tip,
+        44: FapMap(tongue, np.maximum(along, 0) ** 2),
+        45: FapMap(tongue, ease(along, -1.5, 0.9)),
+        46: FapMap(tongue, 1 - ease(np.abs(along), 0, 1.1)),
+        47: FapMap(tongue, np.zeros(len(tongue)), rise, narrow),
+    }
+
+
+def columns_of(reach: FapMap, count: int) -> Floats:
+    """(count, 4) a map's weight and slide at every vertex."""
+    columns = np.zeros((count, 4))
+    columns[reach.vertices, 0] = reach.weights
+    if reach.slide is not None:
+        columns[reach.vertices, 1:] = reach.slide
+    return columns
+
+
+def map_of(columns: Floats) -> FapMap:
+    """The map of (V, 4) weights and slides."""
+    return sparse_map(columns[:, 0], columns[:, 1:] if columns[:, 1:].any() else None)

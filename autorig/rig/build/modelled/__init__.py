@@ -1,0 +1,1 @@
+"""Rigs a model's own eyes and mouth."""

@@ -1,0 +1,34 @@
+"""Makes a model's own eyes and mouth work."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from autorig.anatomy.head import Head
+from autorig.anatomy.parts.recognition import Anatomy
+from autorig.arrays import Floats
+from autorig.fit.scan import Scan
+from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import PIVOT
+from autorig.rig.build.assembly import Draft
+from autorig.rig.build.maps.parts import head_maps
+from autorig.rig.build.modelled.edits import corrected
+from autorig.rig.build.modelled.eyes import adopt_eyes
+from autorig.rig.build.modelled.lips import RIM_POINTS, adopt_lips
+from autorig.rig.build.modelled.mouth import adopt_mouth
+
+
+def adopt(draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
+    """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it.
+
+    `fitted` is the template's draft. Points and markers that the user corrected stay at their (3,) positions in `said`.
+    """
+    if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
+        return draft
+    draft = adopt_eyes(draft, anatomy, scan, said)
+    if anatomy.lips is not None:
+        draft = adopt_lips(draft, fitted, anatomy, anatomy.lips, head, scan)
+        draft = corrected(draft, said, RIM_POINTS)
+    draft = adopt_mouth(draft, anatomy, head, scan, said)
+    vertices = draft.mesh.vertices
+    turns = head_maps(vertices, draft.markers[PIVOT], draft.points["2.1"].of(vertices))
+    return replace(draft, maps={**draft.maps, **turns})

@@ -1,0 +1,110 @@
+"""Lines a model's mouth with the template's cavity, where its lips lead nowhere. Lengths are cm."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from autorig.anatomy.graft.patches import is_plain
+from autorig.anatomy.head import Head
+from autorig.anatomy.parts.lips import Lips
+from autorig.anatomy.parts.recognition import Anatomy
+from autorig.arrays import Flags, Floats, Integers
+from autorig.fit.scan import Scan
+from autorig.mesh.closest import Surface, quick_tree
+from autorig.mesh.colour import blend
+from autorig.mesh.fields import ease
+from autorig.mesh.material import Material
+from autorig.mesh.record import Mesh, join
+from autorig.mesh.topology import unique_edges
+from autorig.mpeg4.faps import FLESH_FAPS
+from autorig.mpeg4.parts import Role
+from autorig.rig.build.assembly import Draft
+from autorig.rig.build.maps.parts import columns_of, map_of
+from autorig.rig.build.modelled.edits import role_triangles
+
+_COLOUR = (0.36, 0.12, 0.13)
+_BEHIND_TEETH = 2.5  # from the lips
+_ROOM = 0.15  # behind and under the organs
+_SQUEEZED = np.array([1, 0.6, 2.5])  # the last stretch along each axis, which takes up the rest of the throat
+_TUCK = np.array([0, 0.02, 0.02])  # the lining's edge ends within the lip, so that no light passes between them
+
+
+def has_cavity(anatomy: Anatomy, lips: Lips, scan: Scan) -> bool:
+    """Whether the lips lead to a lining that reaches well behind the teeth."""
+    behind = np.r_[scan.vertices[lips.inside, 2], scan.vertices[scan.triangles[anatomy.loose_lining], 2].ravel()]
+    return bool((behind < lips.rims.upper[:, 2].max() - _BEHIND_TEETH).any())
+
+
+def with_cavity(draft: Draft, fitted: Draft, lips: Lips, head: Head) -> Draft:
+    """The draft with a cavity that starts at the open edge of its lips. `fitted` is the template's own draft."""
+    template, mouth, vertices = head.template, head.template.mouth, draft.mesh.vertices
+    hem = _hem(draft, lips)
+    if not (lips.lower[hem].all(1).any() and (~lips.lower[hem]).all(1).any()):
+        return replace(draft, reasons=(*draft.reasons, "mouth: its cavity is too shallow to hold teeth"))
+    edge = quick_tree(vertices[np.unique(hem)])
+    first = min(
+        range(-1, -mouth.depth + 2, -1), key=lambda level: edge.query(head.neutral[mouth.ring(level)])[0].mean()
+    )
+    corners, weights = _on_hem(vertices, hem, lips, head.neutral[mouth.ring(first)], mouth.lower)
+
+    quads = template.quads[(mouth.levels[template.quads] <= first).all(1)]
+    twins, faces = np.unique(quads, return_inverse=True)
+    spokes = np.zeros(len(head.neutral), np.int64)
+    spokes[mouth.rings] = np.arange(mouth.rings.shape[1])
+    fade = 1 - ease(-mouth.levels[twins], -first, mouth.depth + 1)
+
+    def continued(own: Floats, templates: Floats) -> Floats:
+        """The template's (V, K) values, bent to agree with the model's along the edge."""
+        misses = blend(own, corners, weights) - templates[mouth.ring(first)]
+        return np.asarray(templates[twins] + fade[:, None] * misses[spokes[twins]])
+
+    tuck = np.where(mouth.lower[spokes[twins], None], _TUCK * (1, -1, 1), _TUCK) * fade[:, None]
+    name = Role.INNER_MOUTH.value
+    while name in draft.mesh.groups or name in (material.name for material in draft.mesh.materials):
+        name += "_added"
+    material = draft.mesh.materials[0] if is_plain(draft.mesh) else Material(name=name, colour=_COLOUR)
+    lining = _drawn_in(continued(vertices, head.neutral) + tuck, draft)
+    cavity = Mesh.from_faces(lining, faces.reshape(-1, 4), group=name, material=material)
+    maps = dict(draft.maps)
+    for number in FLESH_FAPS:
+        if len(maps[number].vertices):
+            own = columns_of(maps[number], len(vertices))
+            maps[number] = map_of(
+                np.r_[own, continued(own, columns_of(fitted.maps[number], len(fitted.mesh.vertices)))]
+            )
+    return replace(
+        draft,
+        mesh=join([draft.mesh, cavity]),
+        parts={**draft.parts, name: Role.INNER_MOUTH},
+        maps=maps,
+        notes=(*draft.notes, "The model's lips lead to no cavity, so one was added."),
+    )
+
+
+def _drawn_in(lining: Floats, draft: Draft) -> Floats:
+    """(N, 3) with the throat no deeper or lower than teeth and tongue need, or it would hang out of a mask."""
+    organs = draft.mesh.vertices[np.unique(role_triangles(draft, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE))]
+    limits = organs.min(0) - _ROOM
+    starts = limits + _SQUEEZED
+    scales = _SQUEEZED / np.maximum(starts - lining.min(0), _SQUEEZED)
+    return np.where((lining < starts) & (False, True, True), starts + scales * (lining - starts), lining)
+
+
+def _hem(draft: Draft, lips: Lips) -> Integers:
+    """(E, 2) the open edges where the lips end."""
+    triangles = role_triangles(draft, Role.SKIN, Role.INNER_MOUTH)
+    edges, shared = unique_edges(lips.copies[triangles[(triangles < len(lips.copies)).all(1)]])
+    return np.asarray(edges[(shared == 1) & (lips.distance[edges] < _BEHIND_TEETH).all(1)])
+
+
+def _on_hem(vertices: Floats, hem: Integers, lips: Lips, ring: Floats, lower: Flags) -> tuple[Integers, Floats]:
+    """(S, 3) vertices and weights: the place on its own lip's edge for each of a ring's (S, 3) vertices."""
+    x = vertices[hem, 0]
+    aims = ring.copy()
+    aims[:, 0] = x.min() + (ring[:, 0] - ring[:, 0].min()) * np.ptp(x) / np.ptp(ring[:, 0])
+    corners, weights = np.zeros((len(ring), 3), np.int64), np.zeros((len(ring), 3))
+    for is_lower in (False, True):
+        edges = hem[(lips.lower[hem] == is_lower).any(1)][:, [0, 1, 1]]
+        found = Surface(vertices, edges, 0.02).closest(aims[lower == is_lower])
+        corners[lower == is_lower], weights[lower == is_lower] = edges[found.triangle], found.weights
+    return corners, weights

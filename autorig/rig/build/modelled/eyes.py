@@ -1,0 +1,155 @@
+"""Gaze for a model's own eyeballs, and blinks for its own lids. Lengths are cm."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from autorig.anatomy.parts.eyes import EYES, Globe, Rims, eye_view
+from autorig.anatomy.parts.lips import rim_distance
+from autorig.anatomy.parts.recognition import Anatomy
+from autorig.arrays import Floats, Integers
+from autorig.fit.scan import Scan
+from autorig.mesh.fields import ease
+from autorig.mesh.normals import unit, vertex_normals
+from autorig.mpeg4.faps import FAPS
+from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
+from autorig.rig.build.assembly import Draft
+from autorig.rig.build.maps.parts import columns_of, eyeball_maps, lid_map, map_of
+from autorig.rig.build.modelled.edits import corrected, padded, point_on, role_triangles
+from autorig.rig.build.modelled.lids import lid_motions, lid_stage, rooted_lashes
+
+_CENTRES, _SIDES = (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), ("left", "right")
+_PUPIL, _IRIS = 0.16, 0.44  # their radii, as shares of the eyeball's
+_MOST_GROWTH = 1.25  # of a generated eyeball
+_MAY_SHOW = 0.02  # of an eye, in a blink
+
+
+def adopt_eyes(draft: Draft, anatomy: Anatomy, scan: Scan, said: Mapping[str, Floats]) -> Draft:
+    for side, (globe, rims) in enumerate(zip(anatomy.globes, anatomy.lids, strict=True)):
+        if globe is not None:
+            draft = corrected(_with_pupil(draft, side, globe), said, [FAPS[23 + side].point])
+        elif rims is not None and not {_CENTRES[side], FAPS[23 + side].point} & set(said):
+            draft = _seated(draft, side, rims)
+        if rims is not None:
+            draft = corrected(_with_lid_points(draft, side, rims), said, [FAPS[19 + side].point, FAPS[21 + side].point])
+    iris_unit = max(_gap(draft, 0), _gap(draft, 1))
+    for side, (globe, rims) in enumerate(zip(anatomy.globes, anatomy.lids, strict=True)):
+        turning = np.unique(role_triangles(draft, EYES[side]))
+        if globe is not None:
+            welded = np.isin(scan.copies, scan.triangles[globe.triangles])
+            turning = np.flatnonzero(welded & ~np.isin(scan.copies, scan.triangles[anatomy.triangles_of(Role.SKIN)]))
+            draft = _with_gaze(draft, side, globe, turning, rims, scan, iris_unit)
+        if rims is not None:
+            draft = _with_blink(draft, anatomy, scan, side, rims, turning, iris_unit)
+    return replace(draft, markers={name: said.get(name, centre) for name, centre in draft.markers.items()})
+
+
+def _gap(draft: Draft, side: int) -> float:
+    upper, lower = (draft.points[FAPS[number + side].point].of(draft.mesh.vertices) for number in (19, 21))
+    return float(upper[1] - lower[1])
+
+
+def _with_pupil(draft: Draft, side: int, globe: Globe) -> Draft:
+    """The marker at the ball's centre, and the pupil's point straight ahead of it."""
+    ball = role_triangles(draft, EYES[side])
+    if not len(ball):
+        return draft
+    ahead = float(eye_view(draft.mesh.vertices, ball, globe.centre).behind(globe.centre[None])[0])
+    front = globe.centre + np.array([0, 0, ahead if ahead > 0.5 * globe.radius else globe.radius])
+    return replace(
+        draft,
+        points={**draft.points, FAPS[23 + side].point: point_on(draft.mesh.vertices, ball, front)},
+        markers={**draft.markers, _CENTRES[side]: globe.centre},
+    )
+
+
+def _seated(draft: Draft, side: int, rims: Rims) -> Draft:
+    """A generated eyeball moved into the model's opening, until it touches the lids from behind.
+
+    It grows if it would not reach into the corners.
+    """
+    vertices, centre = draft.mesh.vertices.copy(), draft.markers[_CENTRES[side]]
+    ball = role_triangles(draft, EYES[side])
+    moved = np.unique(ball)
+    level = rims.at(centre[:1])
+    shift = np.array([0, level.lower[0, 1] + 0.56 * level.gap[0] - centre[1], 0])
+    vertices[moved] += shift
+    rim, middle = np.vstack([rims.upper, rims.lower]), centre + shift
+    needed = np.linalg.norm((rim - middle)[:, :2], axis=1).max() / (np.ptp(vertices[moved, 0]) / 2)
+    vertices[moved] = middle + (vertices[moved] - middle) * np.clip(1.05 * needed, 1, _MOST_GROWTH)
+    sunk = eye_view(vertices, ball, middle).behind(rim)
+    over = np.isfinite(sunk) & (np.linalg.norm((rim - middle)[:, :2], axis=1) < 0.42 * np.ptp(vertices[moved, 0]))
+    if over.any():
+        shift[2] = -np.quantile(sunk[over], 0.9) - 0.04
+        vertices[moved, 2] += shift[2]
+    return replace(draft, mesh=draft.mesh.moved(vertices), markers={**draft.markers, _CENTRES[side]: centre + shift})
+
+
+def _with_lid_points(draft: Draft, side: int, rims: Rims) -> Draft:
+    """The lids' points face each other over the pupil."""
+    start, skin = rims.upper[0, 0], role_triangles(draft, Role.SKIN)
+    level = rims.at(draft.markers[_CENTRES[side]][:1].clip(start + 0.35 * rims.width, start + 0.65 * rims.width))
+    view = eye_view(draft.mesh.vertices, skin, level.upper[0])
+    points = dict(draft.points)
+    for number, place in ((19, level.upper), (21, level.lower)):
+        seen = place[0] + (0, 0, view.behind(place)[0].clip(-0.3, 0.3))
+        points[FAPS[number + side].point] = point_on(draft.mesh.vertices, skin, seen)
+    return replace(draft, points=points)
+
+
+def _with_gaze(
+    draft: Draft, side: int, globe: Globe, turning: Integers, rims: Rims | None, scan: Scan, iris_unit: float
+) -> Draft:
+    vertices = draft.mesh.vertices
+    carried = columns_of(draft.maps[27 + side], len(vertices))[:, 0]
+    if rims is not None:  # the lids and the socket come forward with the ball
+        bound = np.zeros(len(vertices), bool)
+        bound[role_triangles(draft, Role.SKIN)] = True
+        near = np.flatnonzero((bound | (carried > 0)) & (np.abs(vertices - globe.centre).max(1) < globe.radius + 2))
+        carried[:] = 0
+        carried[near] = 1 - ease(rim_distance(rims, vertices[near]), 0.3, 1.5)
+    normals = vertex_normals(scan.vertices, scan.triangles[globe.triangles])[scan.copies[turning]]
+    dilation = _dilation(vertices[turning] - globe.centre, normals, min(globe.radius, 1.4))
+    return replace(draft, maps={**draft.maps, **eyeball_maps(side, turning, carried, dilation, iris_unit)})
+
+
+def _dilation(offsets: Floats, normals: Floats, radius: float) -> Floats:
+    """(N, 3) the motion along the iris that widens the pupil by 1 cm, at (N, 3) offsets from the ball's centre."""
+    outward = unit(offsets * (1, 1, 0))
+    slide = np.interp(np.linalg.norm(offsets[:, :2], axis=1) / radius, (0, _PUPIL, _IRIS), (0, 0.5, 0))
+    slope = -(outward * normals).sum(1) * normals[:, 2] / np.maximum(normals[:, 2] ** 2, 0.5)
+    return np.asarray((outward + np.outer(slope, (0, 0, 1))) * (slide * (offsets[:, 2] > 0))[:, None])
+
+
+def _with_blink(
+    draft: Draft, anatomy: Anatomy, scan: Scan, side: int, rims: Rims, turning: Integers, iris_unit: float
+) -> Draft:
+    vertices, centre, gap = draft.mesh.vertices, draft.markers[_CENTRES[side]], _gap(draft, side)
+    skin, ball = role_triangles(draft, Role.SKIN), role_triangles(draft, EYES[side])
+    follows = padded(anatomy.follows, len(vertices))
+    follows[turning] = False
+    copies = np.r_[scan.copies, len(scan.copies) : len(vertices)]
+    others = role_triangles(draft, Role.OTHER)
+    whole_ball = draft.mesh.triangles[np.isin(draft.mesh.triangles[:, 0], turning)]
+    stage = lid_stage(vertices, copies, skin, others[follows[others].all(1)], whole_ball, centre, rims)
+    maps, reasons = dict(draft.maps), draft.reasons
+    if stage.lashes.any():  # a lash's tip may be nearer to the brow or the cheek than to its own lid
+        roots = rooted_lashes(stage)
+        lashes = np.flatnonzero(roots != np.arange(len(roots)))
+        for number, reach in draft.maps.items():
+            if FAPS[number].kind == "translate" and reach.arc is None and np.isin(lashes, reach.vertices).any():
+                maps[number] = map_of(columns_of(reach, len(vertices))[roots])
+    for number in (19 + side, 21 + side):
+        shut, half_shut = lid_motions(stage, number < 21, draft.points[FAPS[number].point], gap)
+        maps[number] = lid_map(FAPS[number], shut, half_shut, gap, iris_unit)
+        if number < 21:
+            share = _showing(vertices + shut, skin, ball, centre) / max(_showing(vertices, skin, ball, centre), 1)
+            if share > _MAY_SHOW:
+                reasons += (f"{_SIDES[side]} lid: {share:.0%} of the eye still shows in a blink",)
+    return replace(draft, maps=maps, reasons=reasons)
+
+
+def _showing(vertices: Floats, skin: Integers, ball: Integers, centre: Floats) -> int:
+    """How many pixels of the ball the skin leaves bare."""
+    return int((eye_view(vertices, ball, centre).raster.depth > eye_view(vertices, skin, centre).raster.depth).sum())

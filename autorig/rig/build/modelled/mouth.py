@@ -1,0 +1,162 @@
+"""Hangs a model's own teeth and tongue on its jaws, and stretches its cavity between them. Lengths are cm."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from autorig.anatomy.head import Head
+from autorig.anatomy.parts.lips import edge_graph, rim_distance
+from autorig.anatomy.parts.recognition import Anatomy
+from autorig.arrays import Flags, Floats, Integers
+from autorig.fit.scan import Scan
+from autorig.mesh.fields import ease, edge_distance, harmonic_fill
+from autorig.mesh.point import SurfacePoint
+from autorig.mesh.visibility import depth_map
+from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS
+from autorig.mpeg4.parts import JAW_CENTER, Role
+from autorig.rig.build.assembly import Draft
+from autorig.rig.build.maps.parts import columns_of, jaw_maps, map_of, tongue_maps
+from autorig.rig.build.modelled.edits import corrected, point_on, role_triangles
+from autorig.rig.build.modelled.lips import LIP_BAND
+from autorig.rig.posing import FapMap
+
+_ORGANS = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
+_LIPS_REACH = 3.0  # so far into the cavity
+_CROWN = 0.85  # the height of a front tooth
+
+
+def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
+    own = {role for role in _ORGANS if role in anatomy.parts.values()}
+    points: dict[str, SurfacePoint] = {}
+    for role, names, way in ((Role.UPPER_TEETH, ("9.10", "9.8"), 1), (Role.LOWER_TEETH, ("9.11", "9.9"), -1)):
+        if role in own:
+            points.update(zip(names, _teeth_points(draft, role, way), strict=True))
+    if Role.TONGUE in own:
+        points |= _tongue_points(draft)
+    draft = corrected(replace(draft, points={**draft.points, **points}), said, points)
+    draft = _fitted_in(draft, head, own)
+    if own or anatomy.lips is not None:
+        draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, anatomy, scan)})
+    if Role.TONGUE in own:
+        draft = replace(draft, maps={**draft.maps, **_own_tongue_maps(draft, anatomy, scan)})
+    return draft
+
+
+def _teeth_points(draft: Draft, role: Role, way: int) -> tuple[SurfacePoint, SurfacePoint]:
+    """The edge of the front teeth, and the place a crown's height above it (`way` 1) or below (-1)."""
+    vertices, triangles = draft.mesh.vertices, role_triangles(draft, role)
+    row, middle = vertices[np.unique(triangles)], draft.points["2.2"].of(vertices)[0]
+    front = row[row[:, 2] > row[:, 2].max() - 0.8]
+    edge = front[(way * front[:, 1] + 0.3 * np.abs(front[:, 0] - middle)).argmin()]
+    edge = np.array([middle, edge[1], edge[2]])
+    gum = np.array([middle, edge[1] + way * _CROWN, front[:, 2].max() + 0.2])
+    return point_on(vertices, triangles, edge), point_on(vertices, triangles, gum)
+
+
+def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
+    vertices, triangles = draft.mesh.vertices, role_triangles(draft, Role.TONGUE)
+    tongue = vertices[np.unique(triangles)]
+    middle = (tongue[:, 0].min() + tongue[:, 0].max()) / 2
+    above = tongue[tongue[:, 1] > np.median(tongue[:, 1]) - 0.5]
+    tip = above[(above[:, 2] - 0.5 * np.abs(above[:, 0] - middle)).argmax()] * (0, 1, 1) + (middle, 0, 0)
+    body = tip - (0, 0, min(2, np.ptp(tongue[:, 2]) / 2))
+    view = depth_map(vertices, triangles, pitch=90, centre=body, half=4, pixel=0.1)
+    top = body + np.array([0, view.behind(body[None])[0].clip(0, 3), 0])
+    places = {"6.1": tip, "6.2": top}
+    for name, way in (("6.3", 1), ("6.4", -1)):
+        places[name] = tongue[
+            (way * tongue[:, 0] - np.abs(tongue[:, 2] - body[2]) - 0.5 * np.abs(tongue[:, 1] - top[1])).argmax()
+        ]
+    return {name: point_on(vertices, triangles, place) for name, place in places.items()}
+
+
+def _fitted_in(draft: Draft, head: Head, own: set[Role]) -> Draft:
+    """Generated teeth and tongue, moved to suit a row of the model's own as they suited the generated one."""
+    rows = [(role, name) for role, name in ((Role.LOWER_TEETH, "9.11"), (Role.UPPER_TEETH, "9.10")) if role in own]
+    added = np.unique(role_triangles(draft, *(role for role in _ORGANS if role not in own)))
+    if not rows or not len(added):
+        return draft
+    (role, name), vertices = rows[0], draft.mesh.vertices.copy()
+    generated = head.organs[role].points[name].of(head.organs[role].mesh.vertices)
+    vertices[added] += (draft.points[name].of(vertices) - generated).clip(-1, 1) * (0, 1, 1)
+    return replace(draft, mesh=draft.mesh.moved(vertices))
+
+
+def _welded(anatomy: Anatomy, scan: Scan, *roles: Role) -> Flags:
+    """(V,) over the input's vertices: those of these roles, with their copies."""
+    return np.isin(scan.copies, scan.triangles[anatomy.triangles_of(*roles)])
+
+
+def _inner_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, FapMap]:
+    """Teeth are rigid, and the cavity is a membrane between them and the lips."""
+    vertices, count = draft.mesh.vertices, len(scan.vertices)
+    upper, lower = _welded(anatomy, scan, Role.UPPER_TEETH), _welded(anatomy, scan, Role.LOWER_TEETH, Role.TONGUE)
+    rigid, skin = upper | lower, _welded(anatomy, scan, Role.SKIN)
+    distance = np.full(count, np.inf)
+    if anatomy.lips is not None:
+        lining = np.flatnonzero(np.isin(scan.copies, scan.triangles[anatomy.loose_lining]))
+        distance = anatomy.lips.distance.copy()
+        distance[lining] = rim_distance(anatomy.lips.rims, scan.vertices[lining])
+    soft = _welded(anatomy, scan, Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= 0.7 * LIP_BAND)
+    rows = np.flatnonzero(rigid | soft)
+
+    used = np.unique(scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH, *_ORGANS)])
+    local = np.searchsorted(used, scan.copies[rows])
+    graph = edge_graph(scan.vertices, scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH)])[used][:, used]
+    graph.data = 1 / np.maximum(graph.data, 0.02)
+    height = scan.vertices[used, 1] - draft.points["2.3"].of(vertices)[1]
+    far = soft[used] & (distance[used] > _LIPS_REACH)
+
+    maps = {}
+    numbers = [number for number in FLESH_FAPS if number not in JAW_FAPS]
+    columns = [columns_of(draft.maps[number], len(vertices)) for number in numbers]
+    values = np.hstack([each[used] for each in columns]) * (~rigid & ~soft)[used, None]
+    filled = harmonic_fill(graph, ~soft[used] | far, values)
+    for number, each, inner in zip(numbers, columns, np.hsplit(filled, len(numbers)), strict=True):
+        each[rows] = inner[local]
+        maps[number] = map_of(each)
+
+    # Gums that are part of the lining hold it; a lining that hangs free follows the jaw below the bite.
+    shares = columns_of(draft.maps[14], len(vertices))[:, 0]
+    level = soft[used] & ~_holds(graph, rigid[used]) & (distance[used] > 1.5 * LIP_BAND) & (np.abs(height) > 1)
+    values = np.select([lower[used], upper[used], level], [1, 0, height < 0], shares[used])
+    shares[rows] = harmonic_fill(graph, ~soft[used] | level, values)[local].clip(0, 1)
+    levered = jaw_maps(vertices, shares, draft.markers[JAW_CENTER], draft.points["2.1"].of(vertices))
+    for number in JAW_FAPS:
+        each = columns_of(draft.maps[number], len(vertices))
+        each[rows] = columns_of(levered[number], len(vertices))[rows]
+        maps[number] = map_of(each)
+    return maps
+
+
+def _holds(graph: sparse.csr_array, rigid: Flags) -> Flags:
+    """(N,) the vertices within a few edges of a rigid part."""
+    near = rigid
+    for _ in range(3):
+        near = near | (graph @ near > 0)
+    return near
+
+
+def _own_tongue_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, FapMap]:
+    """A tongue that grows from the floor of the mouth moves less and less toward its root."""
+    vertices = draft.mesh.vertices
+    tongue: Integers = np.flatnonzero(_welded(anatomy, scan, Role.TONGUE))
+    joined = np.intersect1d(scan.copies[tongue], scan.triangles[~anatomy.triangles_of(Role.TONGUE)])
+    free: Floats = np.ones(len(tongue))
+    if len(joined):
+        lengths = edge_graph(scan.vertices, scan.triangles[anatomy.triangles_of(Role.TONGUE)])
+        distance = edge_distance(lengths, joined)[scan.copies]
+        rooted = min(draft.points[name].of(np.minimum(distance, 1.5)).item() for name in ("6.1", "6.2"))
+        free = ease(distance[tongue], 0, max(rooted, 0.3))
+    places = {name: draft.points[name].of(vertices) for name in ("6.1", "6.2", "6.3", "6.4")}
+    return {
+        number: FapMap(
+            tongue,
+            free * reach.weights,
+            None if reach.slide is None else free[:, None] * reach.slide,
+            None if reach.arc is None else free[:, None] * reach.arc,
+        )
+        for number, reach in tongue_maps(vertices, tongue, places).items()
+    }

@@ -1,0 +1,1 @@
+"""Lays the table's muscles on a head."""

@@ -1,0 +1,1 @@
+"""Blend shapes, from recipes."""

@@ -1,0 +1,1 @@
+"""A rig's muscles: their table, their record and their pull."""

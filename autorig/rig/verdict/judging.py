@@ -1,0 +1,90 @@
+"""Whether a rig can be trusted: a confidence for each feature point, and reasons for a person to look."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from autorig.anatomy.head import Head
+from autorig.fit.placement import Placement, moved
+from autorig.mesh.similarity import transform
+from autorig.mpeg4.points import PIVOT, POINTS
+from autorig.rig.record import Rig
+from autorig.rig.verdict.doubts import AREA_OF, AREAS, EYES, FACE, Doubt
+from autorig.rig.verdict.landmarks import landmark_doubts
+from autorig.rig.verdict.poses import pose_doubts
+from autorig.rig.verdict.shape import shape_doubts
+from autorig.rig.verdict.surface import support, surface_doubts
+
+_UNSEEN = 0.3  # the confidence of what is placed from the face round it: the pivot, and added teeth and tongue
+_UNMARKED = 0.7  # the most for ears, hair and shut eyes, which only the shape round them places
+
+
+def judged(rig: Rig, head: Head, placement: Placement) -> Rig:
+    """The rig with its confidence, and with reasons after those that it has."""
+    doubts = [doubt for doubt in find_doubts(rig, head, placement) if not _settled(doubt, rig.tags.points)]
+    confidence = _confidence(_most_confidence(rig, head, placement), doubts)
+    confidence |= {name: 1.0 for name in rig.tags.points if name in confidence}
+    return replace(rig, confidence=confidence, reasons=(*rig.reasons, *reasons(doubts)))
+
+
+def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
+    """Causes come before their effects."""
+    clicks, corrections = (moved(placement.to_head, each) for each in (rig.tags.landmarks, rig.tags.points))
+    # Where the detector sees no human face, that one reason says more than a beard or a smile would.
+    human = head.template.human and (placement.detection is not None or not head.template.detector)
+    yield from surface_doubts(head, placement.scan, human=human)
+    yield from landmark_doubts(head, placement.detection, clicks, corrections)
+    yield from shape_doubts(head, placement, human=human)
+    yield from pose_doubts(rig, placement.to_head @ np.linalg.inv(rig.to_rig))
+
+
+def reasons(doubts: Sequence[Doubt]) -> list[str]:
+    """One line for each fault. A place is named for its first fault, as that tends to cause the others."""
+    places: dict[str, list[str]] = {}
+    named = set()
+    for doubt in doubts:
+        if doubt.level > 1 and (doubt.place, doubt.placing) not in named:
+            named.add((doubt.place, doubt.placing))
+            places.setdefault(doubt.fault, []).append(doubt.place)
+    return [f"{', '.join(each)}: {fault}" for fault, each in places.items()]
+
+
+def _points(place: str) -> Collection[str]:
+    if place == FACE:
+        return POINTS
+    return AREAS.get(place) or [point.id for point in POINTS.values() if point.name == place]
+
+
+def _settled(doubt: Doubt, corrected: Collection[str]) -> bool:
+    """Whether the user has placed every core point that the doubt is about."""
+    core = [name for name in _points(doubt.place) if POINTS[name].core]
+    return doubt.placing and bool(core) and all(name in corrected for name in core)
+
+
+def _most_confidence(rig: Rig, head: Head, placement: Placement) -> dict[str, float]:
+    """For each point, by how well the input shows it."""
+    most = {
+        name: share * (1 if name in AREA_OF else _UNMARKED) for name, share in support(head, placement.scan).items()
+    }
+    for name in set(rig.points) - set(most):
+        most[name] = 1 if name in AREA_OF or _is_modelled(rig, placement, name) else _UNSEEN
+    for area, shut in zip(EYES, head.shut, strict=True):
+        most |= {name: min(most[name], _UNMARKED) for name in AREAS[area] if shut and name in most}
+    return {name: most.get(name, _UNSEEN) for name in (*rig.points, PIVOT)}
+
+
+def _is_modelled(rig: Rig, placement: Placement, point: str) -> bool:
+    """Whether the point lies on the input's own vertices, which keep their numbers and their places."""
+    vertex, source = rig.points[point].vertices[0], placement.source.vertices
+    position = transform(placement.to_head @ np.linalg.inv(rig.to_rig), rig.vertices[vertex])
+    return vertex < len(source) and np.allclose(position, source[vertex], atol=1e-3)
+
+
+def _confidence(most: Mapping[str, float], doubts: Sequence[Doubt]) -> dict[str, float]:
+    """A point's worst doubt decides, and leaves it one half where that doubt becomes a reason."""
+    worst = dict.fromkeys(POINTS, 0.0)
+    for doubt in doubts:
+        for name in _points(doubt.place):
+            worst[name] = max(worst[name], doubt.level)
+    return {name: round(float(min(share, 1 / (1 + worst[name] ** 3))), 2) for name, share in most.items()}

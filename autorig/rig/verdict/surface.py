@@ -1,0 +1,153 @@
+"""Doubts from the input's surface: what is missing, covered, coarse or rough. Lengths are cm in the head's frame."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial.distance import cdist
+
+from autorig.anatomy.head import Head
+from autorig.arrays import Flags, Floats, Integers
+from autorig.fit.scan import Places, Scan
+from autorig.mesh.closest import quick_tree
+from autorig.mesh.normals import area_vectors, vertex_normals
+from autorig.mesh.visibility import depth_map
+from autorig.rig.verdict.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MOUTH, NOSE, PARTED, Doubt, level
+from autorig.template.record import Template
+
+_AREA_REACH = 1.2  # from an area's feature points
+_APART = 0.15  # skin that is farther than this from the input is not shown by it
+_CREASE, _LUMP = 0.6, 1.0  # the radii of these kinds of detail
+_PIXEL = 0.1
+_LONGEST_LASH = 1.7
+_IN_FRONT, _BEHIND = 0.5, 0.4  # lashes, the clear shell of an eye and the line of shut lips are nearer to the skin
+
+
+@dataclass(frozen=True)
+class _Limits:
+    missing: float  # share of the area
+    covered: float  # cm²
+    lumps: float  # cm, root mean square
+
+
+_LIMITS = {
+    **dict.fromkeys(EYES, _Limits(missing=0.15, covered=0.7, lumps=0.13)),
+    **dict.fromkeys(BROWS + CHEEKS, _Limits(missing=0.6, covered=2.5, lumps=0.13)),
+    NOSE: _Limits(missing=0.12, covered=1.5, lumps=0.16),
+    MOUTH: _Limits(missing=0.1, covered=0.7, lumps=0.115),
+    CHIN: _Limits(missing=0.5, covered=2.5, lumps=0.115),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Probes:
+    """The N control vertices of the template that lie in an area of the face."""
+
+    vertices: Integers  # (N,)
+    areas: Integers  # (N,) into AREAS
+    sizes: Floats  # (N,) how much skin each stands for
+    normals: Floats  # (N, 3)
+    squared_distances: Floats  # (N, N)
+
+    def means(self, values: Floats | Flags) -> dict[str, float]:
+        """Of (N,) values, in each area."""
+        totals = np.bincount(self.areas, self.sizes, len(AREAS)) + 1e-12
+        return dict(zip(AREAS, np.bincount(self.areas, self.sizes * values, len(AREAS)) / totals, strict=True))
+
+    def detail(self, values: Floats, radius: float) -> Floats:
+        """(N, K) values less their Gaussian blur."""
+        blur = np.exp(-np.minimum(self.squared_distances / radius**2, 30)) * self.sizes
+        return np.asarray(values - blur @ values / blur.sum(1, keepdims=True))
+
+
+def _probes(template: Template) -> _Probes:
+    count, triangles = template.control_count, template.control_triangles
+    names = [name for name in template.points if name in AREA_OF]
+    distances = cdist(template.vertices[:count], [template.position(name) for name in names])
+    chosen = np.flatnonzero(template.exposed[:count] & (distances.min(1) < _AREA_REACH))
+    areas = np.array([list(AREAS).index(AREA_OF[name]) for name in names])[distances[chosen].argmin(1)]
+    sizes = np.bincount(triangles.ravel(), np.linalg.norm(area_vectors(template.vertices, triangles), axis=1).repeat(3))
+    places, normals = template.vertices[chosen], vertex_normals(template.vertices, triangles)[chosen]
+    squared = cdist(places, places, "sqeuclidean").astype(np.float32)
+    return _Probes(chosen, areas, sizes[chosen].astype(float), normals, squared)
+
+
+def surface_doubts(head: Head, scan: Scan, *, human: bool) -> Iterator[Doubt]:
+    probes = _probes(head.template)
+    places = scan.places(head.scanned[probes.vertices])
+    missing = places.on_border & (places.distances > _APART)
+    for area, share in probes.means(missing).items():
+        yield Doubt(area, share / _LIMITS[area].missing, "the scan has a hole here; fill it, or check the points")
+    yield from _from_the_front(head, scan, probes)
+    yield from _too_little_detail(scan, probes, places, missing)
+    if human:
+        yield from _lumps(head, probes)
+    yield from _roughness(head, probes, places, missing)
+
+
+def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
+    """Where the input lies well in front of the fitted skin, or well behind the lips."""
+    template, skin = head.template, head.scanned[probes.vertices]
+    low, high = skin.min(0), skin.max(0)
+    centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2
+    area_of = np.full(len(head.scanned), -1)
+    area_of[probes.vertices] = probes.areas
+    outside = template.control_triangles[~template.lining[template.control_triangles].any(1)]
+    ahead = scan.triangles[scan.outer[~_lashes(head, scan)]]
+    ahead = ahead[scan.vertices[ahead[:, 0], 2] > low[2] - 1]
+    fitted = depth_map(head.scanned, outside, centre=centre, half=half, pixel=_PIXEL).raster
+    given = depth_map(scan.vertices, ahead, centre=centre, half=half, pixel=_PIXEL).raster
+    areas = np.append(area_of[outside].max(1), -1)[fitted.triangle]
+
+    covered = given.depth > ndimage.maximum_filter(fitted.depth, 3) + _IN_FRONT / _PIXEL
+    sizes = np.bincount(areas[covered & (areas >= 0)], minlength=len(AREAS)) * _PIXEL**2
+    fault = "something lies in front of the skin, such as glasses or hair; remove it from the mesh"
+    for area, size in zip(AREAS, sizes, strict=True):
+        yield Doubt(area, size / _LIMITS[area].covered, fault, placing=False)
+    sunk = (areas == list(AREAS).index(MOUTH)) & (given.triangle >= 0) & (given.depth < fitted.depth - _BEHIND / _PIXEL)
+    yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / 0.4, PARTED, placing=False)
+
+
+def _lashes(head: Head, scan: Scan) -> Flags:
+    """For each outer triangle: whether it is of a loose piece that grows from a lid and stays near it."""
+    centres, sheets = scan.vertices[scan.triangles[scan.outer, 0]], scan.sheets[scan.outer]
+    rims = np.vstack([head.scanned[eye.ring(1)] for eye in head.template.eyes])
+    gaps = quick_tree(rims).query(centres, distance_upper_bound=_LONGEST_LASH)[0]
+    return np.asarray(((np.bincount(sheets, gaps < 0.4) > 0) & (np.bincount(sheets, np.isinf(gaps)) == 0))[sheets])
+
+
+def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
+    corners = scan.vertices[scan.triangles[places.triangles]]
+    sides = probes.means(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean(1) * ~missing)
+    for area in (*EYES, MOUTH):
+        yield Doubt(area, level(sides[area], 0.3, 0.9), "the mesh is too coarse to show it; check the points here")
+    found, expected = np.split(probes.detail(np.c_[places.normals, probes.normals], _CREASE), 2, axis=1)
+    shared, whole = probes.means((found * expected).sum(1)), probes.means((expected**2).sum(1))
+    for area, usual, least in ((MOUTH, 0.4, 0.17), (NOSE, 0.9, 0.45)):
+        creases = shared[area] / (whole[area] + 1e-12)  # how much of the template's the input repeats
+        yield Doubt(area, level(creases, usual, least), "the surface hardly shows its shape; check the points here")
+
+
+def _lumps(head: Head, probes: _Probes) -> Iterator[Doubt]:
+    offsets = probes.detail((head.neutral - head.template.vertices)[probes.vertices], _LUMP)
+    for area, square in probes.means((offsets * probes.normals).sum(1) ** 2).items():
+        cause, limit = "a beard" if area in (MOUTH, CHIN, *CHEEKS) else "glasses or hair", _LIMITS[area].lumps
+        fault = f"it is not shaped like bare skin, as with {cause}; check the points here"
+        yield Doubt(area, level(np.sqrt(square), limit / 2, limit), fault)
+
+
+def _roughness(head: Head, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
+    normals = vertex_normals(head.scanned, head.template.control_triangles)[probes.vertices]
+    degrees = probes.means(np.degrees(np.arccos((normals * places.normals).sum(1).clip(-1, 1))) * ~missing)
+    gaps = probes.means(places.distances * ~missing)
+    for area in AREAS:
+        yield Doubt(area, level(degrees[area], 8, 19), "the surface is rough or has spikes; smooth it")
+        yield Doubt(area, level(gaps[area], 0.02, 0.08), "the template did not reach the surface; click points here")
+
+
+def support(head: Head, scan: Scan) -> dict[str, float]:
+    """From 0 to 1 for each point of the skin: how well the input shows the place where it lies."""
+    places = scan.places(np.array([point.of(head.scanned) for point in head.points.values()]))
+    shares = 1 / (1 + (places.distances / np.where(places.on_border, _APART, 3 * _APART)) ** 2)
+    return dict(zip(head.points, shares.tolist(), strict=True))

@@ -1,0 +1,17 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autorig.formats.files.number_rows import read_numbers, rows_text
+
+
+def test_numbers_are_as_short_as_they_can_be():
+    assert rows_text(np.array([[0, -1.5, 100], [0.001, -0.0001, 9.9996]]), 3) == b"0 -1.5 100\n0.001 0 10\n"
+    assert rows_text(np.array([[-1, 0, 1020]])) == b"-1 0 1020\n"
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.floats(-1e4, 1e4) | st.floats(-1e20, 1e20), min_size=1), st.integers(0, 6))
+def test_numbers_come_back_to_the_last_decimal(numbers, decimals):
+    text = rows_text(np.array(numbers)[:, None], decimals).decode()
+    np.testing.assert_allclose(read_numbers(text), numbers, rtol=1e-14, atol=0.5001 * 10**-decimals)
