@@ -13,6 +13,7 @@ _OPPOSITES = re.compile(r"-(decr|incr|down|up|in|out|backward|forward|concave|co
 # Gaussian bumps: how many, their width, their height, and how far from the face's centre they may be, all in cm
 _BUMPS = ((14, 6.0, 0.5, 99.0), (22, 2.2, 0.12, 9.0), (18, 0.8, 0.045, 0.0))
 _ASYMMETRY = 0.4  # the spread of lopsided changes, beside that of mirrored ones
+_NEGLIGIBLE = 1e-6  # cm. A Gaussian's far tail is subnormal in float32, which stalls matrix products
 
 
 def shape_modes(template: Template) -> Floats:
@@ -60,7 +61,8 @@ def _bump_modes(template: Template, rest: Floats) -> Floats:
         for axis, mirror in zip(np.eye(3, dtype=np.float32), (-1, 1, 1), strict=True):
             both = np.vstack([left + mirror * right, _ASYMMETRY * (left - mirror * right)])
             modes.append((height * both).astype(np.float32)[..., None] * axis)
-    return np.concatenate(modes)
+    bumps = np.concatenate(modes)
+    return np.where(np.abs(bumps) < _NEGLIGIBLE, 0, bumps)
 
 
 def _spread_out(points: Floats, count: int) -> Floats:
