@@ -31,12 +31,28 @@ from autorig.formats.job import read_job
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import scale_of, transform
-from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.mpeg4.points import FIVE_CLICKS, Point
 from autorig.synthetic import scan_like_head
 from autorig.template.record import Template
 
 TRIANGLES = 90_000
-SCORED = ("2.2", "2.3", "2.4", "2.5", "8.1", "8.2", "8.9", "8.10", "3.8", "3.11", "3.1", "3.2", "3.3", "3.4", "9.15")
+SCORED = (
+    Point.UPPER_LIP_INNER,
+    Point.LOWER_LIP_INNER,
+    Point.LEFT_INNER_MOUTH_CORNER,
+    Point.RIGHT_INNER_MOUTH_CORNER,
+    Point.UPPER_LIP,
+    Point.LOWER_LIP,
+    Point.RIGHT_CUPIDS_BOW,
+    Point.LEFT_CUPIDS_BOW,
+    Point.RIGHT_EYE_INNER,
+    Point.LEFT_EYE_INNER,
+    Point.LEFT_UPPER_LID,
+    Point.RIGHT_UPPER_LID,
+    Point.LEFT_LOWER_LID,
+    Point.RIGHT_LOWER_LID,
+    Point.NOSE_BASE,
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,7 @@ from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import fit_similarity, transform
 from autorig.mesh.topology import unique_edges
-from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.mpeg4.points import FIVE_CLICKS, Point
 from autorig.template.lips import seal_lips
 
 Random = np.random.Generator
@@ -50,7 +50,11 @@ class Subject:
         return np.mean([self.truth[point] for point in points], axis=0)
 
     def either_eye(self, random: Random) -> Floats:
-        return self.middle(*(("3.1", "3.3"), ("3.2", "3.4"))[random.integers(2)])
+        return self.middle(
+            *((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID))[
+                random.integers(2)
+            ]
+        )
 
 
 Spoiler = Callable[[Subject, float, Random], Subject]
@@ -65,19 +69,27 @@ def hole_in_eye(subject: Subject, radius: float, random: Random) -> Subject:
 
 
 def hole_in_mouth(subject: Subject, radius: float, random: Random) -> Subject:
-    return _hole(subject, subject.middle("8.1", "8.2", random.choice(["8.3", "8.4"])), radius)
+    return _hole(
+        subject,
+        subject.middle(
+            Point.UPPER_LIP, Point.LOWER_LIP, random.choice([Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER])
+        ),
+        radius,
+    )
 
 
 def missing_nose(subject: Subject, radius: float, random: Random) -> Subject:
-    return _hole(subject, subject.truth["9.3"], radius)
+    return _hole(subject, subject.truth[Point.NOSE_TIP], radius)
 
 
 def missing_side(subject: Subject, kept: float, random: Random) -> Subject:
-    return subject.without(random.choice([-1, 1]) * (subject.mesh.vertices - subject.truth["9.3"])[:, 0] > kept)
+    return subject.without(
+        random.choice([-1, 1]) * (subject.mesh.vertices - subject.truth[Point.NOSE_TIP])[:, 0] > kept
+    )
 
 
 def missing_chin(subject: Subject, kept: float, random: Random) -> Subject:
-    return subject.without(subject.mesh.vertices[:, 1] < subject.truth["8.2"][1] - kept)
+    return subject.without(subject.mesh.vertices[:, 1] < subject.truth[Point.LOWER_LIP][1] - kept)
 
 
 def noise(subject: Subject, spread: float, random: Random) -> Subject:
@@ -114,7 +126,10 @@ def stretch(subject: Subject, factor: float, random: Random) -> Subject:
 def glasses(subject: Subject, lenses: float, random: Random) -> Subject:
     """Round frames with arms, and with opaque lenses if `lenses` is 1."""
     turn, things = np.linspace(0, 2 * np.pi, 40), []
-    eyes = subject.middle("3.1", "3.3"), subject.middle("3.2", "3.4")
+    eyes = (
+        subject.middle(Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID),
+        subject.middle(Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
+    )
     ahead = np.array([0, -0.2, random.uniform(1.1, 1.7)])
     for eye, side in zip(eyes, (1, -1), strict=True):
         rim = np.c_[2.4 * np.cos(turn), 1.7 * np.sin(turn), 0 * turn]
@@ -129,7 +144,10 @@ def glasses(subject: Subject, lenses: float, random: Random) -> Subject:
 def fused_glasses(subject: Subject, height: float, random: Random) -> Subject:
     """As a scanner sees frames: ridges that are one surface with the skin."""
     vertices, ridge = subject.mesh.vertices, np.zeros(len(subject.mesh.vertices))
-    for eye in (subject.middle("3.1", "3.3"), subject.middle("3.2", "3.4")):
+    for eye in (
+        subject.middle(Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID),
+        subject.middle(Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
+    ):
         away = np.linalg.norm((vertices - eye)[:, :2] / (2.4, 1.7), axis=1)
         ridge = np.maximum(ridge, ease(np.abs(away - 1), 0.2, 0.08) * (vertices[:, 2] > eye[2] - 3))
     return subject.moved(np.outer(ridge * height, (0, 0, 1)))
@@ -137,7 +155,7 @@ def fused_glasses(subject: Subject, height: float, random: Random) -> Subject:
 
 def beard(subject: Subject, thickness: float, random: Random) -> Subject:
     """With a moustache that hangs over the upper lip."""
-    vertices, mouth = subject.mesh.vertices, subject.middle("8.1", "8.2")
+    vertices, mouth = subject.mesh.vertices, subject.middle(Point.UPPER_LIP, Point.LOWER_LIP)
     x, y, z = (vertices - mouth).T
     grown = ease(y, 1.9 + 0.1 * np.abs(x), 1.1) * ease(y, -9, -6) * ease(z, -9, -6)
     grown *= ease(np.hypot(x / 2.6, (y + 0.35) / 0.6), 0.8, 1.6)
@@ -151,7 +169,7 @@ def hair_over_eye(subject: Subject, below: float, random: Random) -> Subject:
     """A lock from the forehead that ends so far below the middle of one eye."""
     eye = subject.either_eye(random)
     x, y = np.meshgrid(np.linspace(-2.2, 2.2, 30), np.linspace(-below, 6, 30))
-    z = random.uniform(1, 1.5) - 0.3 * x * np.sign(eye[0] - subject.truth["9.3"][0]) + 0.08 * np.sin(7 * x)
+    z = random.uniform(1, 1.5) - 0.3 * x * np.sign(eye[0] - subject.truth[Point.NOSE_TIP][0]) + 0.08 * np.sin(7 * x)
     return subject.wearing(_sheet(eye + np.stack([x, y, z], axis=2)))
 
 
@@ -175,11 +193,18 @@ def expression(*shapes: str) -> Spoiler:
         moves = strength * offsets[outside[nearest]] * ease(gaps, 3, 1)[:, None]
         posed, triangles = subject.moved(moves), subject.mesh.triangles
         torn = np.ptp(moves[triangles, 1], axis=1) > 0.3
-        torn &= np.linalg.norm(subject.mesh.vertices[triangles[:, 0]] - subject.middle("8.1", "8.2"), axis=1) < 3
+        torn &= (
+            np.linalg.norm(
+                subject.mesh.vertices[triangles[:, 0]] - subject.middle(Point.UPPER_LIP, Point.LOWER_LIP), axis=1
+            )
+            < 3
+        )
         if "jawOpen" not in shapes:
             return posed
         x, y = np.meshgrid(np.linspace(-2.2, 2.2, 20), np.linspace(-0.5 + moves[:, 1].min(), 0.7, 20))
-        wall = subject.middle("8.1", "8.2") + np.stack([x, y, -1.1 - 0.22 * x**2 + 0.5 * np.minimum(y, 0)], axis=2)
+        wall = subject.middle(Point.UPPER_LIP, Point.LOWER_LIP) + np.stack(
+            [x, y, -1.1 - 0.22 * x**2 + 0.5 * np.minimum(y, 0)], axis=2
+        )
         return replace(posed, mesh=posed.mesh.with_faces(~torn)).wearing(_sheet(wall))
 
     return spoil
@@ -227,7 +252,12 @@ def all_clicks_shifted(subject: Subject, distance: float, random: Random) -> Sub
     return replace(subject, clicks={name: subject.on_skin(click + shift) for name, click in subject.clicks.items()})
 
 
-_MISTAKES = ({"3.7": "3.11", "3.12": "3.8"}, {"9.3": "9.15"}, {"8.3": "8.10", "8.4": "8.9"}, {"3.7": "3.1"})
+_MISTAKES = (
+    {Point.LEFT_EYE_OUTER: Point.LEFT_EYE_INNER, Point.RIGHT_EYE_OUTER: Point.RIGHT_EYE_INNER},
+    {Point.NOSE_TIP: Point.NOSE_BASE},
+    {Point.LEFT_MOUTH_CORNER: Point.LEFT_CUPIDS_BOW, Point.RIGHT_MOUTH_CORNER: Point.RIGHT_CUPIDS_BOW},
+    {Point.LEFT_EYE_OUTER: Point.LEFT_UPPER_LID},
+)
 
 
 def wrong_feature(subject: Subject, mistake: float, random: Random) -> Subject:

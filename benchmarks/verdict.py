@@ -27,7 +27,7 @@ from autorig.formats.templates.folder import generic_template
 from autorig.mesh.similarity import transform
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.mpeg4.points import FIVE_CLICKS, Point
 from autorig.pipeline import Options, fit_mesh
 from autorig.rig.record import Rig, Tags
 from autorig.rig.trial_poses import TRIAL_POSES
@@ -35,8 +35,28 @@ from autorig.synthetic import scan_like_head
 
 SOUND = "sound"
 _MEAN_LIMIT, _POINT_LIMIT = 0.2, 0.6  # cm
-_ON_LIPS = ("2.2", "2.3", "2.4", "2.5", "8.1", "8.2", "8.9", "8.10")
-_SCORED = (*FIVE_CLICKS, *_ON_LIPS, "3.1", "3.2", "3.3", "3.4", "3.8", "3.11", "9.15", "2.10")
+_ON_LIPS = (
+    Point.UPPER_LIP_INNER,
+    Point.LOWER_LIP_INNER,
+    Point.LEFT_INNER_MOUTH_CORNER,
+    Point.RIGHT_INNER_MOUTH_CORNER,
+    Point.UPPER_LIP,
+    Point.LOWER_LIP,
+    Point.RIGHT_CUPIDS_BOW,
+    Point.LEFT_CUPIDS_BOW,
+)
+_SCORED = (
+    *FIVE_CLICKS,
+    *_ON_LIPS,
+    Point.LEFT_UPPER_LID,
+    Point.RIGHT_UPPER_LID,
+    Point.LEFT_LOWER_LID,
+    Point.RIGHT_LOWER_LID,
+    Point.RIGHT_EYE_INNER,
+    Point.LEFT_EYE_INNER,
+    Point.NOSE_BASE,
+    Point.CHIN_FRONT,
+)
 _OUTCOMES = ("refused", "bad, review", "good, review", "good, ok", "BAD, OK")
 _MODES: tuple[Literal["own", "template"], ...] = ("own", "template")
 
@@ -122,10 +142,10 @@ def pose_is_broken(rig: Rig) -> bool:
         group = rig.mesh.groups[rig.mesh.face_groups[rig.mesh.triangle_faces[triangle]]]
         return rig.parts[group], -float(view.behind(target[None])[0])
 
-    for eye, pupil in ((Role.LEFT_EYE, "3.5"), (Role.RIGHT_EYE, "3.6")):
+    for eye, pupil in ((Role.LEFT_EYE, Point.LEFT_PUPIL), (Role.RIGHT_EYE, Point.RIGHT_PUPIL)):
         if sighted("rest", pupil)[0] != eye or sighted("blink", pupil)[0] == eye:
             return True
-    part, depth = sighted("open", "2.2", "2.3")
+    part, depth = sighted("open", Point.UPPER_LIP_INNER, Point.LOWER_LIP_INNER)
     return part is None or (part == Role.SKIN and depth < 0.8)
 
 

@@ -10,6 +10,7 @@ from autorig.mesh.fields import ease
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.points import Point
 from autorig.template.eyeball import PUPIL_RADIUS
 from autorig.template.lids import Ball, seat_ball, settle_lid, shut_lid, wrap_lids
 from autorig.template.opening import Opening
@@ -40,8 +41,11 @@ def fit_eye(
     Of the (3,) positions in `said`, the eye's centre is kept as it is and its pupil as it is seen along the gaze.
     A shut eye opens as far as its upper lid's point.
     """
-    lid_name = ("3.1", "3.2")[side]
-    centre, pupil = said.get((LEFT_EYE_CENTER, RIGHT_EYE_CENTER)[side]), said.get(("3.5", "3.6")[side])
+    lid_name = (Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID)[side]
+    centre, pupil = (
+        said.get((LEFT_EYE_CENTER, RIGHT_EYE_CENTER)[side]),
+        said.get((Point.LEFT_PUPIL, Point.RIGHT_PUPIL)[side]),
+    )
     opening = template.eyes[side]
     shown = template.vertices + shut * template.blinks[side]
     lids = opening.rings[opening.depth : opening.depth + 9].ravel()

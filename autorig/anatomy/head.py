@@ -12,7 +12,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import fit_affine, transform
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
-from autorig.mpeg4.points import PIVOT
+from autorig.mpeg4.points import PIVOT, Point
 from autorig.template.eyeball import eyeball
 from autorig.template.lips import seal_lips
 from autorig.template.record import Template
@@ -67,11 +67,19 @@ def furnish(
             {point: ball.pupil},
             ball.dilation @ eye.placement[:3, :3].T / eye.ball.radius,
         )
-        for role, point, eye in ((Role.LEFT_EYE, "3.5", left), (Role.RIGHT_EYE, "3.6", right))
+        for role, point, eye in ((Role.LEFT_EYE, Point.LEFT_PUPIL, left), (Role.RIGHT_EYE, Point.RIGHT_PUPIL, right))
     }
     for role, mesh, own in (
-        (Role.UPPER_TEETH, arches.upper, {name: arches.points[name] for name in ("9.8", "9.10")}),
-        (Role.LOWER_TEETH, arches.lower, {name: arches.points[name] for name in ("9.9", "9.11")}),
+        (
+            Role.UPPER_TEETH,
+            arches.upper,
+            {name: arches.points[name] for name in (Point.UPPER_TEETH_GUM, Point.UPPER_TEETH_EDGE)},
+        ),
+        (
+            Role.LOWER_TEETH,
+            arches.lower,
+            {name: arches.points[name] for name in (Point.LOWER_TEETH_GUM, Point.LOWER_TEETH_EDGE)},
+        ),
         (Role.TONGUE, generated_tongue.mesh, generated_tongue.points),
     ):
         organs[role] = _shifted(Organ(placed(mesh, bite, role), own), said)

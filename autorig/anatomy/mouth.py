@@ -7,6 +7,7 @@ from autorig.mesh.closest import Surface
 from autorig.mesh.fields import ease, smooth
 from autorig.mesh.normals import area_vectors, unit
 from autorig.mesh.similarity import compose, transform
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
 _BITE = np.array([0, -0.17, -0.8])  # from where the lips meet to the edge of the upper front teeth
@@ -19,7 +20,7 @@ class OuterSkin:
     """The skin around the mouth, without the crease between the lips."""
 
     def __init__(self, template: Template, vertices: Floats) -> None:
-        near = np.linalg.norm(template.vertices - template.position("2.2"), axis=1) < 11
+        near = np.linalg.norm(template.vertices - template.position(Point.UPPER_LIP_INNER), axis=1) < 11
         outer = near & (template.mouth.levels >= 4) & ~template.lining & (template.exposed | (template.face < 1))
         triangles = template.control_triangles[outer[template.control_triangles].all(1)]
         self._surface, self._normals = Surface(vertices, triangles, 0.3), unit(area_vectors(vertices, triangles))
@@ -33,7 +34,10 @@ class OuterSkin:
 
 def place_bite(template: Template, vertices: Floats, skin: OuterSkin, teeth: Floats) -> Floats:
     """The (4, 4) matrix that puts the generated teeth, whose vertices are (N, 3), behind these lips."""
-    right, left, middle = (template.position(point, vertices) for point in ("2.5", "2.4", "2.2"))
+    right, left, middle = (
+        template.position(point, vertices)
+        for point in (Point.RIGHT_INNER_MOUTH_CORNER, Point.LEFT_INNER_MOUTH_CORNER, Point.UPPER_LIP_INNER)
+    )
     width = np.linalg.norm(left - right) / _HUMAN_MOUTH[0]
     depth = (middle[2] - (left[2] + right[2]) / 2) / _HUMAN_MOUTH[1]
     size = float(np.clip(width**0.4, 0.8, 1.3))

@@ -12,6 +12,7 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
 UPPER_CAVITY, LOWER_CAVITY = "upper_inner_mouth", "lower_inner_mouth"
@@ -29,7 +30,7 @@ def grouped_skin(template: Template) -> Mesh:
     height = template.vertices[template.quads, 1].mean(1)
     ringed = np.isin(template.quads, template.mouth.rings[2:]).any(1)
     lower_spokes = np.isin(template.quads, template.mouth.rings[:, template.mouth.lower]).any(1)
-    lower = np.where(ringed, lower_spokes, height < template.position("2.4")[1])
+    lower = np.where(ringed, lower_spokes, height < template.position(Point.LEFT_INNER_MOUTH_CORNER)[1])
     return replace(template.skin, groups=("skin", UPPER_CAVITY, LOWER_CAVITY), face_groups=inside * (1 + lower))
 
 

@@ -2,23 +2,25 @@
 
 from collections.abc import Mapping
 
+from autorig.mpeg4.points import Point
+
 FEWEST_HEADS = 12  # fewer say too little about what is usual
 SIZE = "distance between the eyes"
 # Each length is along one axis between two feature points, and all but SIZE are divided by SIZE. The last number is
 # the least spread that its logarithm is credited with, so that a library of near twins raises no alarm over a trifle.
 LENGTHS = {
-    SIZE: ("3.5", "3.6", 0, 0.06),
-    "distance from eyes to nose": ("3.5", "9.15", 1, 0.06),
-    "distance from nose to mouth": ("9.15", "2.2", 1, 0.09),
-    "distance from mouth to chin": ("2.3", "2.1", 1, 0.08),
-    "distance from brows to eyes": ("4.3", "3.5", 1, 0.12),
-    "width of the mouth": ("8.3", "8.4", 0, 0.06),
-    "width of the nose": ("9.1", "9.2", 0, 0.07),
-    "width of the cheeks": ("5.1", "5.2", 0, 0.05),
-    "width of the left eye": ("3.7", "3.11", 0, 0.07),
-    "width of the right eye": ("3.8", "3.12", 0, 0.07),
-    "height of the lips": ("8.1", "8.2", 1, 0.2),
-    "depth of the nose": ("9.3", "3.5", 2, 0.12),
+    SIZE: (Point.LEFT_PUPIL, Point.RIGHT_PUPIL, 0, 0.06),
+    "distance from eyes to nose": (Point.LEFT_PUPIL, Point.NOSE_BASE, 1, 0.06),
+    "distance from nose to mouth": (Point.NOSE_BASE, Point.UPPER_LIP_INNER, 1, 0.09),
+    "distance from mouth to chin": (Point.LOWER_LIP_INNER, Point.CHIN, 1, 0.08),
+    "distance from brows to eyes": (Point.LEFT_BROW_MIDDLE, Point.LEFT_PUPIL, 1, 0.12),
+    "width of the mouth": (Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER, 0, 0.06),
+    "width of the nose": (Point.LEFT_NOSTRIL_WING, Point.RIGHT_NOSTRIL_WING, 0, 0.07),
+    "width of the cheeks": (Point.LEFT_CHEEK, Point.RIGHT_CHEEK, 0, 0.05),
+    "width of the left eye": (Point.LEFT_EYE_OUTER, Point.LEFT_EYE_INNER, 0, 0.07),
+    "width of the right eye": (Point.RIGHT_EYE_INNER, Point.RIGHT_EYE_OUTER, 0, 0.07),
+    "height of the lips": (Point.UPPER_LIP, Point.LOWER_LIP, 1, 0.2),
+    "depth of the nose": (Point.NOSE_TIP, Point.LEFT_PUPIL, 2, 0.12),
 }
 _FAR = 4.5  # spreads from the median
 _LONELY = 1.5  # the local outlier factor, which is about 1 for a head among its like

@@ -6,6 +6,7 @@ from scipy.spatial.transform import Rotation
 from autorig.arrays import Floats
 from autorig.mesh.fields import ease
 from autorig.mesh.similarity import compose, fit_similarity, transform
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
 _CENTIMETRES_A_UNIT = (0.1, 1.0, 2.54, 100.0)
@@ -21,7 +22,10 @@ def square_frame(template: Template, fitted: Floats) -> Floats:
     count = template.control_count
     weights = (template.face * template.exposed)[:count]
     matrix = fit_similarity(fitted[:count], template.vertices[:count], weights)
-    right, left, middle = (transform(matrix, template.position(point, fitted)) for point in ("2.5", "2.4", "2.2"))
+    right, left, middle = (
+        transform(matrix, template.position(point, fitted))
+        for point in (Point.RIGHT_INNER_MOUTH_CORNER, Point.LEFT_INNER_MOUTH_CORNER, Point.UPPER_LIP_INNER)
+    )
     forward = middle - (left + right) / 2
     muzzle = ease(np.linalg.norm(forward[1:]) / np.linalg.norm(left - right), 0.4, 0.6)
     turn = Rotation.from_euler("x", muzzle * np.arctan2(forward[1], forward[2])).as_matrix()

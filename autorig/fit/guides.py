@@ -18,18 +18,19 @@ from autorig.fit.detect.layout import (
 )
 from autorig.fit.warp import rbf_offsets
 from autorig.mesh.similarity import fit_similarity, transform
+from autorig.mpeg4.points import Point
 from autorig.template.record import Calibration, Template
 
 _SHARED_ERROR = 2.2  # neighbouring points err together, so each counts for less than its own error says
 _USUAL_SPREAD = 0.25  # cm between views
 _AGREEING = 0.35  # cm; a click farther than this from where the detector would put its point overrules the detector
 _BROWS = {
-    "4.1": (336, 285),
-    "4.3": (334, 334, 282),
-    "4.5": (300, 276),
-    "4.2": (107, 55),
-    "4.4": (105, 105, 52),
-    "4.6": (70, 46),
+    Point.LEFT_BROW_INNER: (336, 285),
+    Point.LEFT_BROW_MIDDLE: (334, 334, 282),
+    Point.LEFT_BROW_OUTER: (300, 276),
+    Point.RIGHT_BROW_INNER: (107, 55),
+    Point.RIGHT_BROW_MIDDLE: (105, 105, 52),
+    Point.RIGHT_BROW_OUTER: (70, 46),
 }
 
 

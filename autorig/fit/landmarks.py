@@ -11,7 +11,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import fit_similarity, scale_of, transform
 from autorig.mesh.topology import border_vertices, weld
-from autorig.mpeg4.points import POINTS
+from autorig.mpeg4.points import POINTS, Point
 from autorig.template.record import Template
 
 ENOUGH_CLICKS = 4
@@ -19,13 +19,27 @@ _FARTHEST = 1.0  # cm from the surface, on a head of the template's size
 _FARTHEST_OFF_FACE = 2.0  # on the ears and the hair, which scans show loosely
 _FARTHEST_BEYOND_EDGE = 22.0  # there, where the scan ends short of them
 _SIDES = "Left is the face's own left, which is on your right as you look at it."
-_PROBES = ("9.3", "9.12", "9.15", "2.10", "4.3", "4.4", "5.3", "5.4", "5.1", "5.2")
+_PROBES = (
+    Point.NOSE_TIP,
+    Point.NOSE_RIDGE,
+    Point.NOSE_BASE,
+    Point.CHIN_FRONT,
+    Point.LEFT_BROW_MIDDLE,
+    Point.RIGHT_BROW_MIDDLE,
+    Point.LEFT_CHEEKBONE,
+    Point.RIGHT_CHEEKBONE,
+    Point.LEFT_CHEEK,
+    Point.RIGHT_CHEEK,
+)
 
 
 def click_places(template: Template) -> dict[str, SurfacePoint]:
     """Where on the template's skin each clickable point is. A pupil is between the lids."""
     places = dict(template.points)
-    for pupil, lids in (("3.5", ("3.1", "3.3")), ("3.6", ("3.2", "3.4"))):
+    for pupil, lids in (
+        (Point.LEFT_PUPIL, (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID)),
+        (Point.RIGHT_PUPIL, (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID)),
+    ):
         upper, lower = (template.points[lid] for lid in lids)
         weights = tuple(weight / 2 for weight in upper.weights + lower.weights)
         places[pupil] = SurfacePoint(upper.vertices + lower.vertices, weights)

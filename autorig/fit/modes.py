@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from autorig.arrays import Floats
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
 _IDENTITY_SPREAD = 0.35  # of each identity shape
@@ -19,7 +20,7 @@ _NEGLIGIBLE = 1e-6  # cm. A Gaussian's far tail is subnormal in float32, which s
 def shape_modes(template: Template) -> Floats:
     """(K, N, 3) offsets of the control vertices, in cm."""
     rest = template.vertices[: template.control_count]
-    centred = rest - template.position("9.3") * (1, 1, 0)
+    centred = rest - template.position(Point.NOSE_TIP) * (1, 1, 0)
     affine: list[Floats] = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
     for row in range(3):
         for column in range(3):
@@ -52,7 +53,7 @@ def _identity_modes(template: Template) -> Floats:
 
 def _bump_modes(template: Template, rest: Floats) -> Floats:
     exposed = template.exposed[: len(rest)] & (rest[:, 0] >= 0)
-    from_face = np.linalg.norm(rest - template.position("9.15"), axis=1)
+    from_face = np.linalg.norm(rest - template.position(Point.NOSE_BASE), axis=1)
     at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= 10
     modes = []
     for count, width, height, within in _BUMPS:

@@ -19,9 +19,10 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
-UPPER_LIDS = ("3.1", "3.2")
+UPPER_LIDS = (Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID)
 
 _CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
 _CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may end up from its click, or from the painted brow
@@ -109,7 +110,9 @@ def _lid_hint(template: Template, detection: Detection | None, positions: Mappin
     On a head that is not human, a smooth lid cannot be told from a smooth eye, and eyes are mostly made open.
     """
     hints = np.full(2, 0.0 if detection or (template.human and not template.detector) else 0.3)
-    for side, (upper, lower) in enumerate((("3.1", "3.3"), ("3.2", "3.4"))):
+    for side, (upper, lower) in enumerate(
+        ((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID))
+    ):
         if upper in positions and lower in positions:
             hints[side] = 1 if (positions[upper] - positions[lower])[1] > 0.4 else -1
     return hints

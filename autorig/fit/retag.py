@@ -12,9 +12,18 @@ from autorig.arrays import Floats
 from autorig.mesh.closest import Surface
 from autorig.mesh.fields import edge_distance
 from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
-RIM_POINTS = frozenset(("3.1", "3.2", "3.3", "3.4", *(f"2.{number}" for number in range(2, 10))))
+RIM_POINTS = frozenset(
+    (
+        Point.LEFT_UPPER_LID,
+        Point.RIGHT_UPPER_LID,
+        Point.LEFT_LOWER_LID,
+        Point.RIGHT_LOWER_LID,
+        *(f"2.{number}" for number in range(2, 10)),
+    )
+)
 _REACH = 1.6  # cm of edge distance over which the skin follows a point on a rim
 
 

@@ -10,13 +10,29 @@ from autorig.motion.layers import ease
 from autorig.motion.lips import OUTER_TWIN, completed
 from autorig.motion.poser import Poser
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
+from autorig.mpeg4.points import Point
 from autorig.mpeg4.shapes import EXPRESSIONS, VISEMES
 from autorig.rig.record import Rig
 
 JAW_SHAPE = "jawOpen"  # the one shape that the engine may add to a frame
 
 # Five gaps: the middle, left and right of the mouth, and each eye. Their upper and lower points, and the FAPs of those.
-_UPPER_POINTS, _LOWER_POINTS = ("2.2", "2.6", "2.7", "3.1", "3.2"), ("2.3", "2.8", "2.9", "3.3", "3.4")
+_UPPER_POINTS, _LOWER_POINTS = (
+    (
+        Point.UPPER_LIP_INNER,
+        Point.LEFT_UPPER_LIP_INNER,
+        Point.RIGHT_UPPER_LIP_INNER,
+        Point.LEFT_UPPER_LID,
+        Point.RIGHT_UPPER_LID,
+    ),
+    (
+        Point.LOWER_LIP_INNER,
+        Point.LEFT_LOWER_LIP_INNER,
+        Point.RIGHT_LOWER_LIP_INNER,
+        Point.LEFT_LOWER_LID,
+        Point.RIGHT_LOWER_LID,
+    ),
+)
 _UPPER_FAPS, _LOWER_FAPS = [4, 8, 9, 19, 20], [5, 10, 11, 21, 22]
 _LIPS, _LIDS = slice(0, 3), slice(3, 5)
 _BLINKS = ("eyeBlinkLeft", "eyeBlinkRight")
@@ -97,7 +113,7 @@ class Engine:
     def _effect(self, shape: str) -> _Effect:
         if shape not in self._effects:
             posed = self.rig.pose(shapes={shape: 1})
-            drop = self.rig.position("2.1")[1] - self.rig.position("2.1", posed)[1]
+            drop = self.rig.position(Point.CHIN)[1] - self.rig.position(Point.CHIN, posed)[1]
             self._effects[shape] = _Effect(self._gaps(posed) - self._rest_gaps, float(drop))
         return self._effects[shape]
 

@@ -9,12 +9,16 @@ from autorig.motion.clip import COLUMNS, Clip
 from autorig.motion.engine import Player
 from autorig.mpeg4.faps import FAPS, RADIANS_A_VALUE
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
 
 _RATE = 25.0  # Greta plays every file at this rate
 _SPOKEN = frozenset((*range(3, 14), *range(51, 61)))  # jaw and lips: with these sent, no player infers them
 _PROBE = 100  # a FAP value at which no lid has met the other
-_EYES = (("3.5", LEFT_EYE_CENTER, 23, 25), ("3.6", RIGHT_EYE_CENTER, 24, 26))  # pupil, centre, yaw, pitch
+_EYES = (
+    (Point.LEFT_PUPIL, LEFT_EYE_CENTER, 23, 25),
+    (Point.RIGHT_PUPIL, RIGHT_EYE_CENTER, 24, 26),
+)  # pupil, centre, yaw, pitch
 
 
 def low_level(rig: Rig, clip: Clip) -> Clip:
@@ -37,7 +41,9 @@ def shape_faps(rig: Rig, names: list[str]) -> Floats:
     moving = [
         fap
         for fap in FAPS.values()
-        if fap.kind == "translate" and fap.point in rig.points and fap.point not in ("3.5", "3.6")
+        if fap.kind == "translate"
+        and fap.point in rig.points
+        and fap.point not in (Point.LEFT_PUPIL, Point.RIGHT_PUPIL)
     ]
 
     def travel(vertices: Floats) -> list[float]:

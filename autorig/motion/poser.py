@@ -8,6 +8,7 @@ from scipy import sparse
 from autorig.arrays import Floats
 from autorig.motion.clip import Frame
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
+from autorig.mpeg4.points import Point
 from autorig.rig.posing import FapMap, Skeleton, pose_vertices
 from autorig.rig.record import Rig
 
@@ -23,7 +24,10 @@ class Poser:
 
     def __init__(self, rig: Rig) -> None:
         self._rig, self._rest = rig, np.ascontiguousarray(rig.vertices.T, np.float32)
-        left, right = (rig.position(a)[1] - rig.position(b)[1] for a, b in (("3.1", "3.3"), ("3.2", "3.4")))
+        left, right = (
+            rig.position(a)[1] - rig.position(b)[1]
+            for a, b in ((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID))
+        )
         self._skeleton = Skeleton(
             fapu=rig.fapu, markers=rig.markers, pivot=rig.pivot, left_lid_gap=left, right_lid_gap=right
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from autorig.errors import InputError
+from autorig.mpeg4.points import Point
 
 Axis = tuple[int, int, int]
 LEFT, RIGHT, UP, DOWN, FORWARD, NO_AXIS = (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0), (0, 0, 1), (0, 0, 0)
@@ -16,88 +17,174 @@ RADIANS_A_VALUE = 1e-5
 @dataclass(frozen=True)
 class Fap:
     number: int
-    name: str
     kind: Literal["translate", "rotate", "scale", "curl"]
     unit: str  # the name of a length on the neutral face, or "AU" for an angle
     axis: Axis  # the direction of a move, or the axis of a right-handed turn
     point: str  # the feature point that it moves; for the head's turns, the pivot
     group: int
 
+    @property
+    def name(self) -> str:
+        return _NAMES[self.number]
 
+
+class FapNumber:
+    """The number of each FAP, under the standard's name."""
+
+    VISEME = 1
+    EXPRESSION = 2
+    OPEN_JAW = 3
+    LOWER_T_MIDLIP = 4
+    RAISE_B_MIDLIP = 5
+    STRETCH_L_CORNERLIP = 6
+    STRETCH_R_CORNERLIP = 7
+    LOWER_T_LIP_LM = 8
+    LOWER_T_LIP_RM = 9
+    RAISE_B_LIP_LM = 10
+    RAISE_B_LIP_RM = 11
+    RAISE_L_CORNERLIP = 12
+    RAISE_R_CORNERLIP = 13
+    THRUST_JAW = 14
+    SHIFT_JAW = 15
+    PUSH_B_LIP = 16
+    PUSH_T_LIP = 17
+    DEPRESS_CHIN = 18
+    CLOSE_T_L_EYELID = 19
+    CLOSE_T_R_EYELID = 20
+    CLOSE_B_L_EYELID = 21
+    CLOSE_B_R_EYELID = 22
+    YAW_L_EYEBALL = 23
+    YAW_R_EYEBALL = 24
+    PITCH_L_EYEBALL = 25
+    PITCH_R_EYEBALL = 26
+    THRUST_L_EYEBALL = 27
+    THRUST_R_EYEBALL = 28
+    DILATE_L_PUPIL = 29
+    DILATE_R_PUPIL = 30
+    RAISE_L_I_EYEBROW = 31
+    RAISE_R_I_EYEBROW = 32
+    RAISE_L_M_EYEBROW = 33
+    RAISE_R_M_EYEBROW = 34
+    RAISE_L_O_EYEBROW = 35
+    RAISE_R_O_EYEBROW = 36
+    SQUEEZE_L_EYEBROW = 37
+    SQUEEZE_R_EYEBROW = 38
+    PUFF_L_CHEEK = 39
+    PUFF_R_CHEEK = 40
+    LIFT_L_CHEEK = 41
+    LIFT_R_CHEEK = 42
+    SHIFT_TONGUE_TIP = 43
+    RAISE_TONGUE_TIP = 44
+    THRUST_TONGUE_TIP = 45
+    RAISE_TONGUE = 46
+    TONGUE_ROLL = 47
+    HEAD_PITCH = 48
+    HEAD_YAW = 49
+    HEAD_ROLL = 50
+    LOWER_T_MIDLIP_O = 51
+    RAISE_B_MIDLIP_O = 52
+    STRETCH_L_CORNERLIP_O = 53
+    STRETCH_R_CORNERLIP_O = 54
+    LOWER_T_LIP_LM_O = 55
+    LOWER_T_LIP_RM_O = 56
+    RAISE_B_LIP_LM_O = 57
+    RAISE_B_LIP_RM_O = 58
+    RAISE_L_CORNERLIP_O = 59
+    RAISE_R_CORNERLIP_O = 60
+    STRETCH_L_NOSE = 61
+    STRETCH_R_NOSE = 62
+    RAISE_NOSE = 63
+    BEND_NOSE = 64
+    RAISE_L_EAR = 65
+    RAISE_R_EAR = 66
+    PULL_L_EAR = 67
+    PULL_R_EAR = 68
+
+
+_NAMES = {number: name.lower() for name, number in vars(FapNumber).items() if name.isupper()}
 _TABLE = (
-    Fap(3, "open_jaw", "translate", "MNS0", DOWN, "2.1", 2),
-    Fap(4, "lower_t_midlip", "translate", "MNS0", DOWN, "2.2", 2),
-    Fap(5, "raise_b_midlip", "translate", "MNS0", UP, "2.3", 2),
-    Fap(6, "stretch_l_cornerlip", "translate", "MW0", LEFT, "2.4", 2),
-    Fap(7, "stretch_r_cornerlip", "translate", "MW0", RIGHT, "2.5", 2),
-    Fap(8, "lower_t_lip_lm", "translate", "MNS0", DOWN, "2.6", 2),
-    Fap(9, "lower_t_lip_rm", "translate", "MNS0", DOWN, "2.7", 2),
-    Fap(10, "raise_b_lip_lm", "translate", "MNS0", UP, "2.8", 2),
-    Fap(11, "raise_b_lip_rm", "translate", "MNS0", UP, "2.9", 2),
-    Fap(12, "raise_l_cornerlip", "translate", "MNS0", UP, "2.4", 2),
-    Fap(13, "raise_r_cornerlip", "translate", "MNS0", UP, "2.5", 2),
-    Fap(14, "thrust_jaw", "translate", "MNS0", FORWARD, "2.1", 2),
-    Fap(15, "shift_jaw", "translate", "MW0", RIGHT, "2.1", 2),
-    Fap(16, "push_b_lip", "translate", "MNS0", FORWARD, "2.3", 2),
-    Fap(17, "push_t_lip", "translate", "MNS0", FORWARD, "2.2", 2),
-    Fap(18, "depress_chin", "translate", "MNS0", UP, "2.10", 2),
-    Fap(19, "close_t_l_eyelid", "translate", "IRISD0", DOWN, "3.1", 3),
-    Fap(20, "close_t_r_eyelid", "translate", "IRISD0", DOWN, "3.2", 3),
-    Fap(21, "close_b_l_eyelid", "translate", "IRISD0", UP, "3.3", 3),
-    Fap(22, "close_b_r_eyelid", "translate", "IRISD0", UP, "3.4", 3),
-    Fap(23, "yaw_l_eyeball", "rotate", "AU", UP, "3.5", 3),
-    Fap(24, "yaw_r_eyeball", "rotate", "AU", UP, "3.6", 3),
-    Fap(25, "pitch_l_eyeball", "rotate", "AU", LEFT, "3.5", 3),
-    Fap(26, "pitch_r_eyeball", "rotate", "AU", LEFT, "3.6", 3),
-    Fap(27, "thrust_l_eyeball", "translate", "ES0", FORWARD, "3.5", 3),
-    Fap(28, "thrust_r_eyeball", "translate", "ES0", FORWARD, "3.6", 3),
-    Fap(29, "dilate_l_pupil", "scale", "IRISD0", NO_AXIS, "3.5", 3),
-    Fap(30, "dilate_r_pupil", "scale", "IRISD0", NO_AXIS, "3.6", 3),
-    Fap(31, "raise_l_i_eyebrow", "translate", "ENS0", UP, "4.1", 4),
-    Fap(32, "raise_r_i_eyebrow", "translate", "ENS0", UP, "4.2", 4),
-    Fap(33, "raise_l_m_eyebrow", "translate", "ENS0", UP, "4.3", 4),
-    Fap(34, "raise_r_m_eyebrow", "translate", "ENS0", UP, "4.4", 4),
-    Fap(35, "raise_l_o_eyebrow", "translate", "ENS0", UP, "4.5", 4),
-    Fap(36, "raise_r_o_eyebrow", "translate", "ENS0", UP, "4.6", 4),
-    Fap(37, "squeeze_l_eyebrow", "translate", "ES0", RIGHT, "4.1", 4),
-    Fap(38, "squeeze_r_eyebrow", "translate", "ES0", LEFT, "4.2", 4),
-    Fap(39, "puff_l_cheek", "translate", "ES0", LEFT, "5.1", 5),
-    Fap(40, "puff_r_cheek", "translate", "ES0", RIGHT, "5.2", 5),
-    Fap(41, "lift_l_cheek", "translate", "ENS0", UP, "5.3", 5),
-    Fap(42, "lift_r_cheek", "translate", "ENS0", UP, "5.4", 5),
-    Fap(43, "shift_tongue_tip", "translate", "MW0", RIGHT, "6.1", 6),
-    Fap(44, "raise_tongue_tip", "translate", "MNS0", UP, "6.1", 6),
-    Fap(45, "thrust_tongue_tip", "translate", "MW0", FORWARD, "6.1", 6),
-    Fap(46, "raise_tongue", "translate", "MNS0", UP, "6.2", 6),
-    Fap(47, "tongue_roll", "curl", "AU", NO_AXIS, "6.3", 6),
-    Fap(48, "head_pitch", "rotate", "AU", LEFT, "7.1", 7),
-    Fap(49, "head_yaw", "rotate", "AU", UP, "7.1", 7),
-    Fap(50, "head_roll", "rotate", "AU", FORWARD, "7.1", 7),
-    Fap(51, "lower_t_midlip_o", "translate", "MNS0", DOWN, "8.1", 8),
-    Fap(52, "raise_b_midlip_o", "translate", "MNS0", UP, "8.2", 8),
-    Fap(53, "stretch_l_cornerlip_o", "translate", "MW0", LEFT, "8.3", 8),
-    Fap(54, "stretch_r_cornerlip_o", "translate", "MW0", RIGHT, "8.4", 8),
-    Fap(55, "lower_t_lip_lm_o", "translate", "MNS0", DOWN, "8.5", 8),
-    Fap(56, "lower_t_lip_rm_o", "translate", "MNS0", DOWN, "8.6", 8),
-    Fap(57, "raise_b_lip_lm_o", "translate", "MNS0", UP, "8.7", 8),
-    Fap(58, "raise_b_lip_rm_o", "translate", "MNS0", UP, "8.8", 8),
-    Fap(59, "raise_l_cornerlip_o", "translate", "MNS0", UP, "8.3", 8),
-    Fap(60, "raise_r_cornerlip_o", "translate", "MNS0", UP, "8.4", 8),
-    Fap(61, "stretch_l_nose", "translate", "ENS0", LEFT, "9.1", 9),
-    Fap(62, "stretch_r_nose", "translate", "ENS0", RIGHT, "9.2", 9),
-    Fap(63, "raise_nose", "translate", "ENS0", UP, "9.3", 9),
-    Fap(64, "bend_nose", "translate", "ENS0", RIGHT, "9.3", 9),
-    Fap(65, "raise_l_ear", "translate", "ENS0", UP, "10.1", 10),
-    Fap(66, "raise_r_ear", "translate", "ENS0", UP, "10.2", 10),
-    Fap(67, "pull_l_ear", "translate", "ENS0", LEFT, "10.3", 10),
-    Fap(68, "pull_r_ear", "translate", "ENS0", RIGHT, "10.4", 10),
+    Fap(FapNumber.OPEN_JAW, "translate", "MNS0", DOWN, Point.CHIN, 2),
+    Fap(FapNumber.LOWER_T_MIDLIP, "translate", "MNS0", DOWN, Point.UPPER_LIP_INNER, 2),
+    Fap(FapNumber.RAISE_B_MIDLIP, "translate", "MNS0", UP, Point.LOWER_LIP_INNER, 2),
+    Fap(FapNumber.STRETCH_L_CORNERLIP, "translate", "MW0", LEFT, Point.LEFT_INNER_MOUTH_CORNER, 2),
+    Fap(FapNumber.STRETCH_R_CORNERLIP, "translate", "MW0", RIGHT, Point.RIGHT_INNER_MOUTH_CORNER, 2),
+    Fap(FapNumber.LOWER_T_LIP_LM, "translate", "MNS0", DOWN, Point.LEFT_UPPER_LIP_INNER, 2),
+    Fap(FapNumber.LOWER_T_LIP_RM, "translate", "MNS0", DOWN, Point.RIGHT_UPPER_LIP_INNER, 2),
+    Fap(FapNumber.RAISE_B_LIP_LM, "translate", "MNS0", UP, Point.LEFT_LOWER_LIP_INNER, 2),
+    Fap(FapNumber.RAISE_B_LIP_RM, "translate", "MNS0", UP, Point.RIGHT_LOWER_LIP_INNER, 2),
+    Fap(FapNumber.RAISE_L_CORNERLIP, "translate", "MNS0", UP, Point.LEFT_INNER_MOUTH_CORNER, 2),
+    Fap(FapNumber.RAISE_R_CORNERLIP, "translate", "MNS0", UP, Point.RIGHT_INNER_MOUTH_CORNER, 2),
+    Fap(FapNumber.THRUST_JAW, "translate", "MNS0", FORWARD, Point.CHIN, 2),
+    Fap(FapNumber.SHIFT_JAW, "translate", "MW0", RIGHT, Point.CHIN, 2),
+    Fap(FapNumber.PUSH_B_LIP, "translate", "MNS0", FORWARD, Point.LOWER_LIP_INNER, 2),
+    Fap(FapNumber.PUSH_T_LIP, "translate", "MNS0", FORWARD, Point.UPPER_LIP_INNER, 2),
+    Fap(FapNumber.DEPRESS_CHIN, "translate", "MNS0", UP, Point.CHIN_FRONT, 2),
+    Fap(FapNumber.CLOSE_T_L_EYELID, "translate", "IRISD0", DOWN, Point.LEFT_UPPER_LID, 3),
+    Fap(FapNumber.CLOSE_T_R_EYELID, "translate", "IRISD0", DOWN, Point.RIGHT_UPPER_LID, 3),
+    Fap(FapNumber.CLOSE_B_L_EYELID, "translate", "IRISD0", UP, Point.LEFT_LOWER_LID, 3),
+    Fap(FapNumber.CLOSE_B_R_EYELID, "translate", "IRISD0", UP, Point.RIGHT_LOWER_LID, 3),
+    Fap(FapNumber.YAW_L_EYEBALL, "rotate", "AU", UP, Point.LEFT_PUPIL, 3),
+    Fap(FapNumber.YAW_R_EYEBALL, "rotate", "AU", UP, Point.RIGHT_PUPIL, 3),
+    Fap(FapNumber.PITCH_L_EYEBALL, "rotate", "AU", LEFT, Point.LEFT_PUPIL, 3),
+    Fap(FapNumber.PITCH_R_EYEBALL, "rotate", "AU", LEFT, Point.RIGHT_PUPIL, 3),
+    Fap(FapNumber.THRUST_L_EYEBALL, "translate", "ES0", FORWARD, Point.LEFT_PUPIL, 3),
+    Fap(FapNumber.THRUST_R_EYEBALL, "translate", "ES0", FORWARD, Point.RIGHT_PUPIL, 3),
+    Fap(FapNumber.DILATE_L_PUPIL, "scale", "IRISD0", NO_AXIS, Point.LEFT_PUPIL, 3),
+    Fap(FapNumber.DILATE_R_PUPIL, "scale", "IRISD0", NO_AXIS, Point.RIGHT_PUPIL, 3),
+    Fap(FapNumber.RAISE_L_I_EYEBROW, "translate", "ENS0", UP, Point.LEFT_BROW_INNER, 4),
+    Fap(FapNumber.RAISE_R_I_EYEBROW, "translate", "ENS0", UP, Point.RIGHT_BROW_INNER, 4),
+    Fap(FapNumber.RAISE_L_M_EYEBROW, "translate", "ENS0", UP, Point.LEFT_BROW_MIDDLE, 4),
+    Fap(FapNumber.RAISE_R_M_EYEBROW, "translate", "ENS0", UP, Point.RIGHT_BROW_MIDDLE, 4),
+    Fap(FapNumber.RAISE_L_O_EYEBROW, "translate", "ENS0", UP, Point.LEFT_BROW_OUTER, 4),
+    Fap(FapNumber.RAISE_R_O_EYEBROW, "translate", "ENS0", UP, Point.RIGHT_BROW_OUTER, 4),
+    Fap(FapNumber.SQUEEZE_L_EYEBROW, "translate", "ES0", RIGHT, Point.LEFT_BROW_INNER, 4),
+    Fap(FapNumber.SQUEEZE_R_EYEBROW, "translate", "ES0", LEFT, Point.RIGHT_BROW_INNER, 4),
+    Fap(FapNumber.PUFF_L_CHEEK, "translate", "ES0", LEFT, Point.LEFT_CHEEK, 5),
+    Fap(FapNumber.PUFF_R_CHEEK, "translate", "ES0", RIGHT, Point.RIGHT_CHEEK, 5),
+    Fap(FapNumber.LIFT_L_CHEEK, "translate", "ENS0", UP, Point.LEFT_CHEEKBONE, 5),
+    Fap(FapNumber.LIFT_R_CHEEK, "translate", "ENS0", UP, Point.RIGHT_CHEEKBONE, 5),
+    Fap(FapNumber.SHIFT_TONGUE_TIP, "translate", "MW0", RIGHT, Point.TONGUE_TIP, 6),
+    Fap(FapNumber.RAISE_TONGUE_TIP, "translate", "MNS0", UP, Point.TONGUE_TIP, 6),
+    Fap(FapNumber.THRUST_TONGUE_TIP, "translate", "MW0", FORWARD, Point.TONGUE_TIP, 6),
+    Fap(FapNumber.RAISE_TONGUE, "translate", "MNS0", UP, Point.TONGUE_MIDDLE, 6),
+    Fap(FapNumber.TONGUE_ROLL, "curl", "AU", NO_AXIS, Point.LEFT_TONGUE_EDGE, 6),
+    Fap(FapNumber.HEAD_PITCH, "rotate", "AU", LEFT, Point.HEAD_PIVOT, 7),
+    Fap(FapNumber.HEAD_YAW, "rotate", "AU", UP, Point.HEAD_PIVOT, 7),
+    Fap(FapNumber.HEAD_ROLL, "rotate", "AU", FORWARD, Point.HEAD_PIVOT, 7),
+    Fap(FapNumber.LOWER_T_MIDLIP_O, "translate", "MNS0", DOWN, Point.UPPER_LIP, 8),
+    Fap(FapNumber.RAISE_B_MIDLIP_O, "translate", "MNS0", UP, Point.LOWER_LIP, 8),
+    Fap(FapNumber.STRETCH_L_CORNERLIP_O, "translate", "MW0", LEFT, Point.LEFT_MOUTH_CORNER, 8),
+    Fap(FapNumber.STRETCH_R_CORNERLIP_O, "translate", "MW0", RIGHT, Point.RIGHT_MOUTH_CORNER, 8),
+    Fap(FapNumber.LOWER_T_LIP_LM_O, "translate", "MNS0", DOWN, Point.LEFT_UPPER_LIP, 8),
+    Fap(FapNumber.LOWER_T_LIP_RM_O, "translate", "MNS0", DOWN, Point.RIGHT_UPPER_LIP, 8),
+    Fap(FapNumber.RAISE_B_LIP_LM_O, "translate", "MNS0", UP, Point.LEFT_LOWER_LIP, 8),
+    Fap(FapNumber.RAISE_B_LIP_RM_O, "translate", "MNS0", UP, Point.RIGHT_LOWER_LIP, 8),
+    Fap(FapNumber.RAISE_L_CORNERLIP_O, "translate", "MNS0", UP, Point.LEFT_MOUTH_CORNER, 8),
+    Fap(FapNumber.RAISE_R_CORNERLIP_O, "translate", "MNS0", UP, Point.RIGHT_MOUTH_CORNER, 8),
+    Fap(FapNumber.STRETCH_L_NOSE, "translate", "ENS0", LEFT, Point.LEFT_NOSTRIL_WING, 9),
+    Fap(FapNumber.STRETCH_R_NOSE, "translate", "ENS0", RIGHT, Point.RIGHT_NOSTRIL_WING, 9),
+    Fap(FapNumber.RAISE_NOSE, "translate", "ENS0", UP, Point.NOSE_TIP, 9),
+    Fap(FapNumber.BEND_NOSE, "translate", "ENS0", RIGHT, Point.NOSE_TIP, 9),
+    Fap(FapNumber.RAISE_L_EAR, "translate", "ENS0", UP, Point.LEFT_EAR_TOP, 10),
+    Fap(FapNumber.RAISE_R_EAR, "translate", "ENS0", UP, Point.RIGHT_EAR_TOP, 10),
+    Fap(FapNumber.PULL_L_EAR, "translate", "ENS0", LEFT, Point.LEFT_EAR_BACK, 10),
+    Fap(FapNumber.PULL_R_EAR, "translate", "ENS0", RIGHT, Point.RIGHT_EAR_BACK, 10),
 )
 FAPS = {fap.number: fap for fap in _TABLE}
 FAPS_BY_NAME = {fap.name: fap for fap in _TABLE}
 
-JAW_FAPS = (3, 14, 15)
+JAW_FAPS = (FapNumber.OPEN_JAW, FapNumber.THRUST_JAW, FapNumber.SHIFT_JAW)
+HEAD_TURNS = (FapNumber.HEAD_PITCH, FapNumber.HEAD_YAW, FapNumber.HEAD_ROLL)
+# The moves of jaw, lips, cheeks and nose, which the inside of the mouth follows.
 FLESH_FAPS = tuple(number for number, fap in FAPS.items() if fap.kind == "translate" and fap.group in (2, 5, 8, 9))
-RIDE_THE_JAW = ("2.10", "6.1", "6.2", "6.3", "6.4")  # these move with the jaw, and their own FAPs add to that
+# These move with the jaw, and their own FAPs add to that.
+RIDE_THE_JAW = (
+    Point.CHIN_FRONT,
+    Point.TONGUE_TIP,
+    Point.TONGUE_MIDDLE,
+    Point.LEFT_TONGUE_EDGE,
+    Point.RIGHT_TONGUE_EDGE,
+)
 
 
 def find_fap(key: int | str) -> Fap:

@@ -15,98 +15,122 @@ class FeaturePoint:
     core: bool = False  # one of the 38 that the KTH system needs
 
 
-_TABLE = (
-    FeaturePoint("2.1", "chin", "2.1", core=True),
-    FeaturePoint("2.2", "upper_lip_inner", "2.2", core=True),
-    FeaturePoint("2.3", "lower_lip_inner", "2.3", core=True),
-    FeaturePoint("2.4", "left_inner_mouth_corner", "2.5", core=True),
-    FeaturePoint("2.5", "right_inner_mouth_corner", "2.4", core=True),
-    FeaturePoint("2.6", "left_upper_lip_inner", "2.7", core=True),
-    FeaturePoint("2.7", "right_upper_lip_inner", "2.6", core=True),
-    FeaturePoint("2.8", "left_lower_lip_inner", "2.9", core=True),
-    FeaturePoint("2.9", "right_lower_lip_inner", "2.8", core=True),
-    FeaturePoint("2.10", "chin_front", "2.10", core=True),
-    FeaturePoint("2.11", "left_chin_corner", "2.12"),
-    FeaturePoint("2.12", "right_chin_corner", "2.11"),
-    FeaturePoint("2.13", "left_jaw_angle", "2.14"),
-    FeaturePoint("2.14", "right_jaw_angle", "2.13"),
-    FeaturePoint("3.1", "left_upper_lid", "3.2", core=True),
-    FeaturePoint("3.2", "right_upper_lid", "3.1", core=True),
-    FeaturePoint("3.3", "left_lower_lid", "3.4", core=True),
-    FeaturePoint("3.4", "right_lower_lid", "3.3", core=True),
-    FeaturePoint("3.5", "left_pupil", "3.6", core=True),
-    FeaturePoint("3.6", "right_pupil", "3.5", core=True),
-    FeaturePoint("3.7", "left_eye_outer", "3.12"),
-    FeaturePoint("3.8", "right_eye_inner", "3.11"),
-    FeaturePoint("3.9", "left_lower_lid_fold", "3.10"),
-    FeaturePoint("3.10", "right_lower_lid_fold", "3.9"),
-    FeaturePoint("3.11", "left_eye_inner", "3.8"),
-    FeaturePoint("3.12", "right_eye_outer", "3.7"),
-    FeaturePoint("3.13", "left_upper_lid_fold", "3.14"),
-    FeaturePoint("3.14", "right_upper_lid_fold", "3.13"),
-    FeaturePoint("4.1", "left_brow_inner", "4.2", core=True),
-    FeaturePoint("4.2", "right_brow_inner", "4.1", core=True),
-    FeaturePoint("4.3", "left_brow_middle", "4.4", core=True),
-    FeaturePoint("4.4", "right_brow_middle", "4.3", core=True),
-    FeaturePoint("4.5", "left_brow_outer", "4.6", core=True),
-    FeaturePoint("4.6", "right_brow_outer", "4.5", core=True),
-    FeaturePoint("5.1", "left_cheek", "5.2", core=True),
-    FeaturePoint("5.2", "right_cheek", "5.1", core=True),
-    FeaturePoint("5.3", "left_cheekbone", "5.4", core=True),
-    FeaturePoint("5.4", "right_cheekbone", "5.3", core=True),
-    FeaturePoint("6.1", "tongue_tip", "6.1"),
-    FeaturePoint("6.2", "tongue_middle", "6.2"),
-    FeaturePoint("6.3", "left_tongue_edge", "6.4"),
-    FeaturePoint("6.4", "right_tongue_edge", "6.3"),
-    FeaturePoint("7.1", "head_pivot", "7.1"),
-    FeaturePoint("8.1", "upper_lip", "8.1", core=True),
-    FeaturePoint("8.2", "lower_lip", "8.2", core=True),
-    FeaturePoint("8.3", "left_mouth_corner", "8.4", core=True),
-    FeaturePoint("8.4", "right_mouth_corner", "8.3", core=True),
-    FeaturePoint("8.5", "left_upper_lip", "8.6", core=True),
-    FeaturePoint("8.6", "right_upper_lip", "8.5", core=True),
-    FeaturePoint("8.7", "left_lower_lip", "8.8", core=True),
-    FeaturePoint("8.8", "right_lower_lip", "8.7", core=True),
-    FeaturePoint("8.9", "right_cupids_bow", "8.10"),
-    FeaturePoint("8.10", "left_cupids_bow", "8.9"),
-    FeaturePoint("9.1", "left_nostril_wing", "9.2", core=True),
-    FeaturePoint("9.2", "right_nostril_wing", "9.1", core=True),
-    FeaturePoint("9.3", "nose_tip", "9.3", core=True),
-    FeaturePoint("9.4", "right_nostril_base", "9.5"),
-    FeaturePoint("9.5", "left_nostril_base", "9.4"),
-    FeaturePoint("9.6", "right_nose_bridge", "9.7"),
-    FeaturePoint("9.7", "left_nose_bridge", "9.6"),
-    FeaturePoint("9.8", "upper_teeth_gum", "9.8"),
-    FeaturePoint("9.9", "lower_teeth_gum", "9.9"),
-    FeaturePoint("9.10", "upper_teeth_edge", "9.10"),
-    FeaturePoint("9.11", "lower_teeth_edge", "9.11"),
-    FeaturePoint("9.12", "nose_ridge", "9.12"),
-    FeaturePoint("9.13", "left_nose_side", "9.14"),
-    FeaturePoint("9.14", "right_nose_side", "9.13"),
-    FeaturePoint("9.15", "nose_base", "9.15", core=True),
-    FeaturePoint("10.1", "left_ear_top", "10.2"),
-    FeaturePoint("10.2", "right_ear_top", "10.1"),
-    FeaturePoint("10.3", "left_ear_back", "10.4"),
-    FeaturePoint("10.4", "right_ear_back", "10.3"),
-    FeaturePoint("10.5", "left_earlobe", "10.6"),
-    FeaturePoint("10.6", "right_earlobe", "10.5"),
-    FeaturePoint("10.7", "left_ear_lower_join", "10.8"),
-    FeaturePoint("10.8", "right_ear_lower_join", "10.7"),
-    FeaturePoint("10.9", "left_ear_upper_join", "10.10"),
-    FeaturePoint("10.10", "right_ear_upper_join", "10.9"),
-    FeaturePoint("11.1", "hairline", "11.1"),
-    FeaturePoint("11.2", "right_hairline_corner", "11.3"),
-    FeaturePoint("11.3", "left_hairline_corner", "11.2"),
-    FeaturePoint("11.4", "crown", "11.4"),
-    FeaturePoint("11.5", "hair_top", "11.5"),
-    FeaturePoint("11.6", "head_back", "11.6"),
-)
-POINTS = {point.id: point for point in _TABLE}
-CORE_POINTS = tuple(point.id for point in _TABLE if point.core)
-FIVE_CLICKS = ("3.7", "3.12", "9.3", "8.3", "8.4")
-PIVOT = "7.1"  # inside the head, so never on a surface
+class Point:
+    """The id of each feature point, under its name."""
 
-_IDS_BY_NAME = {point.name: point.id for point in _TABLE}
+    CHIN = "2.1"
+    UPPER_LIP_INNER = "2.2"
+    LOWER_LIP_INNER = "2.3"
+    LEFT_INNER_MOUTH_CORNER = "2.4"
+    RIGHT_INNER_MOUTH_CORNER = "2.5"
+    LEFT_UPPER_LIP_INNER = "2.6"
+    RIGHT_UPPER_LIP_INNER = "2.7"
+    LEFT_LOWER_LIP_INNER = "2.8"
+    RIGHT_LOWER_LIP_INNER = "2.9"
+    CHIN_FRONT = "2.10"
+    LEFT_CHIN_CORNER = "2.11"
+    RIGHT_CHIN_CORNER = "2.12"
+    LEFT_JAW_ANGLE = "2.13"
+    RIGHT_JAW_ANGLE = "2.14"
+    LEFT_UPPER_LID = "3.1"
+    RIGHT_UPPER_LID = "3.2"
+    LEFT_LOWER_LID = "3.3"
+    RIGHT_LOWER_LID = "3.4"
+    LEFT_PUPIL = "3.5"
+    RIGHT_PUPIL = "3.6"
+    LEFT_EYE_OUTER = "3.7"
+    RIGHT_EYE_INNER = "3.8"
+    LEFT_LOWER_LID_FOLD = "3.9"
+    RIGHT_LOWER_LID_FOLD = "3.10"
+    LEFT_EYE_INNER = "3.11"
+    RIGHT_EYE_OUTER = "3.12"
+    LEFT_UPPER_LID_FOLD = "3.13"
+    RIGHT_UPPER_LID_FOLD = "3.14"
+    LEFT_BROW_INNER = "4.1"
+    RIGHT_BROW_INNER = "4.2"
+    LEFT_BROW_MIDDLE = "4.3"
+    RIGHT_BROW_MIDDLE = "4.4"
+    LEFT_BROW_OUTER = "4.5"
+    RIGHT_BROW_OUTER = "4.6"
+    LEFT_CHEEK = "5.1"
+    RIGHT_CHEEK = "5.2"
+    LEFT_CHEEKBONE = "5.3"
+    RIGHT_CHEEKBONE = "5.4"
+    TONGUE_TIP = "6.1"
+    TONGUE_MIDDLE = "6.2"
+    LEFT_TONGUE_EDGE = "6.3"
+    RIGHT_TONGUE_EDGE = "6.4"
+    HEAD_PIVOT = "7.1"
+    UPPER_LIP = "8.1"
+    LOWER_LIP = "8.2"
+    LEFT_MOUTH_CORNER = "8.3"
+    RIGHT_MOUTH_CORNER = "8.4"
+    LEFT_UPPER_LIP = "8.5"
+    RIGHT_UPPER_LIP = "8.6"
+    LEFT_LOWER_LIP = "8.7"
+    RIGHT_LOWER_LIP = "8.8"
+    RIGHT_CUPIDS_BOW = "8.9"
+    LEFT_CUPIDS_BOW = "8.10"
+    LEFT_NOSTRIL_WING = "9.1"
+    RIGHT_NOSTRIL_WING = "9.2"
+    NOSE_TIP = "9.3"
+    RIGHT_NOSTRIL_BASE = "9.4"
+    LEFT_NOSTRIL_BASE = "9.5"
+    RIGHT_NOSE_BRIDGE = "9.6"
+    LEFT_NOSE_BRIDGE = "9.7"
+    UPPER_TEETH_GUM = "9.8"
+    LOWER_TEETH_GUM = "9.9"
+    UPPER_TEETH_EDGE = "9.10"
+    LOWER_TEETH_EDGE = "9.11"
+    NOSE_RIDGE = "9.12"
+    LEFT_NOSE_SIDE = "9.13"
+    RIGHT_NOSE_SIDE = "9.14"
+    NOSE_BASE = "9.15"
+    LEFT_EAR_TOP = "10.1"
+    RIGHT_EAR_TOP = "10.2"
+    LEFT_EAR_BACK = "10.3"
+    RIGHT_EAR_BACK = "10.4"
+    LEFT_EARLOBE = "10.5"
+    RIGHT_EARLOBE = "10.6"
+    LEFT_EAR_LOWER_JOIN = "10.7"
+    RIGHT_EAR_LOWER_JOIN = "10.8"
+    LEFT_EAR_UPPER_JOIN = "10.9"
+    RIGHT_EAR_UPPER_JOIN = "10.10"
+    HAIRLINE = "11.1"
+    RIGHT_HAIRLINE_CORNER = "11.2"
+    LEFT_HAIRLINE_CORNER = "11.3"
+    CROWN = "11.4"
+    HAIR_TOP = "11.5"
+    HEAD_BACK = "11.6"
+
+
+_IDS_BY_NAME: dict[str, str] = {name.lower(): point for name, point in vars(Point).items() if name.isupper()}
+_OTHER_SIDE = {"left": "right", "right": "left"}
+
+# The 38 that the KTH system needs, as the count from the start of each group.
+_CORE_COUNTS = {2: 10, 3: 6, 4: 6, 5: 4, 8: 8, 9: 3}
+CORE_POINTS = (
+    *(f"{group}.{index}" for group, count in _CORE_COUNTS.items() for index in range(1, count + 1)),
+    Point.NOSE_BASE,
+)
+FIVE_CLICKS = (
+    Point.LEFT_EYE_OUTER,
+    Point.RIGHT_EYE_OUTER,
+    Point.NOSE_TIP,
+    Point.LEFT_MOUTH_CORNER,
+    Point.RIGHT_MOUTH_CORNER,
+)
+PIVOT = Point.HEAD_PIVOT  # inside the head, so never on a surface
+
+
+def _twin(name: str) -> str:
+    return "_".join(_OTHER_SIDE.get(word, word) for word in name.split("_"))
+
+
+POINTS = {
+    point: FeaturePoint(point, name, _IDS_BY_NAME[_twin(name)], point in CORE_POINTS)
+    for name, point in _IDS_BY_NAME.items()
+}
 
 
 def find_point(key: str) -> str:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 from autorig.arrays import Floats
+from autorig.mpeg4.points import Point
 
 # Each unit's axis, and the pairs of points that span it. Of two spans, the longer counts.
 _SPANS = {
-    "ES0": (0, [("3.5", "3.6")]),
-    "ENS0": (1, [("3.5", "9.15")]),
-    "MNS0": (1, [("9.15", "2.2")]),
-    "MW0": (0, [("8.3", "8.4")]),
-    "IRISD0": (1, [("3.1", "3.3"), ("3.2", "3.4")]),
+    "ES0": (0, [(Point.LEFT_PUPIL, Point.RIGHT_PUPIL)]),
+    "ENS0": (1, [(Point.LEFT_PUPIL, Point.NOSE_BASE)]),
+    "MNS0": (1, [(Point.NOSE_BASE, Point.UPPER_LIP_INNER)]),
+    "MW0": (0, [(Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER)]),
+    "IRISD0": (1, [(Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID)]),
 }
 UNITS = tuple(_SPANS)
 

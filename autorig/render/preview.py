@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from autorig.arrays import Floats, Pixels
+from autorig.mpeg4.points import Point
 from autorig.render.paint import Paint
 from autorig.render.picture import Picture, View, draw, project, render
 from autorig.rig.record import Rig
@@ -15,7 +16,16 @@ _THREE_QUARTERS = -35.0  # degrees: the face turns toward the key light
 _DOUBTFUL_BELOW = 0.5
 _HIDDEN_BEYOND = 0.012  # of the picture's height, behind the surface
 _EARS_AND_HAIR = ("10", "11")  # groups of feature points
-_INSIDE_THE_MOUTH = ("6.1", "6.2", "6.3", "6.4", "9.8", "9.9", "9.10", "9.11")
+_INSIDE_THE_MOUTH = (
+    Point.TONGUE_TIP,
+    Point.TONGUE_MIDDLE,
+    Point.LEFT_TONGUE_EDGE,
+    Point.RIGHT_TONGUE_EDGE,
+    Point.UPPER_TEETH_GUM,
+    Point.LOWER_TEETH_GUM,
+    Point.UPPER_TEETH_EDGE,
+    Point.LOWER_TEETH_EDGE,
+)
 _SURE, _DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 

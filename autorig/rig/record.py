@@ -10,7 +10,7 @@ from autorig.errors import InputError
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import PIVOT
+from autorig.mpeg4.points import PIVOT, Point
 from autorig.mpeg4.shapes import high_level_fap
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import FapMap, FapValues, Shape, Skeleton, pose_vertices, shape_weights
@@ -108,8 +108,8 @@ class Rig:
             fapu=self.fapu,
             markers=self.markers,
             pivot=self.pivot,
-            left_lid_gap=float((self.position("3.1") - self.position("3.3"))[1]),
-            right_lid_gap=float((self.position("3.2") - self.position("3.4"))[1]),
+            left_lid_gap=float((self.position(Point.LEFT_UPPER_LID) - self.position(Point.LEFT_LOWER_LID))[1]),
+            right_lid_gap=float((self.position(Point.RIGHT_UPPER_LID) - self.position(Point.RIGHT_LOWER_LID))[1]),
         )
         return pose_vertices(
             self.vertices,

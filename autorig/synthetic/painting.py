@@ -10,6 +10,7 @@ from autorig.mesh.colour import blend, colours_at
 from autorig.mesh.fields import ease, edge_distance, smooth
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.raster import barycentric
+from autorig.mpeg4.points import Point
 from autorig.synthetic.person import Person, into_hair
 from autorig.synthetic.scanner import TEXTURE_SIZE, Sweep
 from autorig.template.eyeball import eye_material
@@ -62,14 +63,20 @@ def _skin(template: Template, tone: Floats, random: np.random.Generator) -> Floa
         offsets = np.c_[np.abs(vertices[:, 0]), vertices[:, 1:]] - template.position(point)
         return np.asarray(np.exp(-(offsets**2).sum(1) / radius**2))
 
-    tint(_FLUSH, 0.75 * around("5.3", 2.6) + 0.5 * around("9.3", 1.6) + 0.3 * around("2.10", 2) + 0.7 * template.ears)
-    tint(_SHADE, 0.5 * around("3.13", 1.3) + 0.4 * around("3.11", 1))
+    tint(
+        _FLUSH,
+        0.75 * around(Point.LEFT_CHEEKBONE, 2.6)
+        + 0.5 * around(Point.NOSE_TIP, 1.6)
+        + 0.3 * around(Point.CHIN_FRONT, 2)
+        + 0.7 * template.ears,
+    )
+    tint(_SHADE, 0.5 * around(Point.LEFT_UPPER_LID_FOLD, 1.3) + 0.4 * around(Point.LEFT_EYE_INNER, 1))
     tint(_LIPS, ease(template.lips, 0.2, 0.95))
     tint((0.55, 0.42, 0.42), 1 - ease(template.mouth.levels.astype(float), 0, 3))
     for eye in template.eyes:
         tint(_WET, 1 - ease(eye.levels.astype(float), 0, 2))
     upward = vertex_normals(vertices, template.skin.triangles)[:, 1]
-    nostrils = ~template.exposed * ease(around("9.5", 1.6), 0.2, 0.4) * ~template.lining
+    nostrils = ~template.exposed * ease(around(Point.LEFT_NOSTRIL_BASE, 1.6), 0.2, 0.4) * ~template.lining
     tint((0.4, 0.28, 0.27), smooth(template.graph, nostrils, 3))
     tint(_SHADE, 0.4 * ease(-upward, 0.2, 1))
     return np.asarray(colours)
@@ -102,7 +109,9 @@ def _add_lashes(colours: Floats, places: Floats, density: Floats, grain: Floats)
 
 
 def _add_brows(colours: Floats, places: Floats, template: Template, grain: Floats) -> None:
-    inner, middle, outer = (template.position(point) for point in ("4.1", "4.3", "4.5"))
+    inner, middle, outer = (
+        template.position(point) for point in (Point.LEFT_BROW_INNER, Point.LEFT_BROW_MIDDLE, Point.LEFT_BROW_OUTER)
+    )
     near = np.flatnonzero((np.abs(places[:, 1] - middle[1]) < 2) & (places[:, 2] > outer[2] - 2))
     x, y = np.abs(places[near, 0]), places[near, 1]
     knots = np.array([inner, middle, outer])

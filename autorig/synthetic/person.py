@@ -9,6 +9,7 @@ from autorig.arrays import Floats
 from autorig.mesh.fields import ease, edge_distance, smooth
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh, join
+from autorig.mpeg4.points import Point
 from autorig.template.eyeball import eyeball
 from autorig.template.lids import Ball, seat_ball, shut_lid, wrap_lids
 from autorig.template.lips import seal_lips
@@ -50,7 +51,7 @@ def make_person(template: Template, random: np.random.Generator, *, shut_eyes: b
     unit_eye = eyeball()
     eyes = [unit_eye.mesh.moved(ball.centre + ball.radius * unit_eye.mesh.vertices) for ball in balls]
     points = {name: point.of(neutral) for name, point in template.points.items()}
-    points["3.5"], points["3.6"] = (unit_eye.pupil.of(eye.vertices) for eye in eyes)
+    points[Point.LEFT_PUPIL], points[Point.RIGHT_PUPIL] = (unit_eye.pupil.of(eye.vertices) for eye in eyes)
     return Person(template=template, mesh=join([template.skin.moved(shown), *eyes]), points=points)
 
 

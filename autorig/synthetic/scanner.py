@@ -17,6 +17,7 @@ from autorig.mesh.normals import unit
 from autorig.mesh.raster import Raster, rasterise
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import unique_edges
+from autorig.mpeg4.points import Point
 from autorig.synthetic.person import Person
 
 TEXTURE_SIZE = 1024
@@ -37,7 +38,7 @@ def sweep(person: Person) -> Sweep:
     count = len(template.vertices)
     folded, hidden = np.zeros((2, len(mesh.vertices)), bool)
     folded[:count] = edge_distance(template.lengths, np.flatnonzero(template.ears > 0.5), 1) < 1
-    nose = np.linalg.norm(template.vertices - template.position("9.15") - (0, 0.9, -0.5), axis=1) < 2.4
+    nose = np.linalg.norm(template.vertices - template.position(Point.NOSE_BASE) - (0, 0.9, -0.5), axis=1) < 2.4
     folded[:count] |= nose & (template.mouth.levels > 8)
     hidden[:count] = template.mouth.levels < -4
     stretch = 0.3 * np.maximum(-10.5 - mesh.vertices[:, 1:2], 0) ** 2  # or the flare of the neck would hide itself

@@ -19,6 +19,7 @@ from autorig.mesh.record import Mesh
 from autorig.mesh.topology import unique_edges
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.points import Point
 from autorig.template.lids import Ball, seat_ball, shut_lid
 from autorig.template.opening import Opening
 
@@ -107,8 +108,11 @@ class Template:
     @cached_property
     def face(self) -> Floats:
         """(V,) 1 on the face, fading to 0 at the hair, the ears and the neck."""
-        centre = (self.position("9.12") + self.position("9.15")) / 2 - (0, 0, 1.5)
-        size = np.linalg.norm([self.position(point) - centre for point in ("2.1", "4.5", "4.6")], axis=1).max()
+        centre = (self.position(Point.NOSE_RIDGE) + self.position(Point.NOSE_BASE)) / 2 - (0, 0, 1.5)
+        size = np.linalg.norm(
+            [self.position(point) - centre for point in (Point.CHIN, Point.LEFT_BROW_OUTER, Point.RIGHT_BROW_OUTER)],
+            axis=1,
+        ).max()
         return 1 - ease(np.linalg.norm(self.vertices - centre, axis=1), 0.85 * size, 1.35 * size)
 
     @cached_property

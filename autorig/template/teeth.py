@@ -11,6 +11,7 @@ from autorig.arrays import Floats
 from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh, join
+from autorig.mpeg4.points import Point
 from autorig.template.dentition import CENTIMETRES, LOWER, SECTIONS, SQUARENESS, UPPER, Row, Tooth
 from autorig.template.grid import polygons, ring_quads
 from autorig.template.gums import gums
@@ -34,7 +35,10 @@ def dental_arches() -> Arches:
     """An average adult's 28 teeth, with an overbite of 1.5 mm."""
     upper, lower = _arch(UPPER, "upper_teeth"), _arch(LOWER, "lower_teeth")
     points = {}
-    for mesh, row, gum, edge in ((upper, UPPER, "9.8", "9.10"), (lower, LOWER, "9.9", "9.11")):
+    for mesh, row, gum, edge in (
+        (upper, UPPER, Point.UPPER_TEETH_GUM, Point.UPPER_TEETH_EDGE),
+        (lower, LOWER, Point.LOWER_TEETH_GUM, Point.LOWER_TEETH_EDGE),
+    ):
         incisor = row.teeth[0]
         for name, share in ((gum, 0.9), (edge, 0.0)):
             _, outer, _ = incisor.section(np.array(share))

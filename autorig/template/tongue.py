@@ -7,6 +7,7 @@ import numpy as np
 from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
+from autorig.mpeg4.points import Point
 from autorig.template.dentition import CENTIMETRES
 from autorig.template.grid import polygons, ring_quads
 from autorig.template.mouth_texture import mouth_material, mouth_uvs
@@ -68,5 +69,10 @@ def tongue() -> Tongue:
     def at_middle(angle: float) -> int:
         return int(np.where(turn == angle, np.abs(z - _MIDDLE_Z), np.inf).argmin())
 
-    tagged = {"6.1": 0, "6.2": at_middle(0), "6.3": at_middle(90), "6.4": at_middle(-90)}
+    tagged = {
+        Point.TONGUE_TIP: 0,
+        Point.TONGUE_MIDDLE: at_middle(0),
+        Point.LEFT_TONGUE_EDGE: at_middle(90),
+        Point.RIGHT_TONGUE_EDGE: at_middle(-90),
+    }
     return Tongue(mesh, {name: SurfacePoint((vertex,), (1.0,)) for name, vertex in tagged.items()})

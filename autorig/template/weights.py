@@ -12,21 +12,26 @@ from autorig.mesh.fields import ease, edge_distance, harmonic_fill
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER
+from autorig.mpeg4.points import Point
 from autorig.template.record import Recipe, Template
 
 _LIP_BORDER = 10  # the level of the ring at the edge of the lips' red
 # Places around the mouth: the inner point of each, and its outer twin
 _TWINS = {
-    "2.5": "8.4",
-    "2.7": "8.6",
-    "2.2": "8.1",
-    "2.6": "8.5",
-    "2.4": "8.3",
-    "2.9": "8.8",
-    "2.3": "8.2",
-    "2.8": "8.7",
+    Point.RIGHT_INNER_MOUTH_CORNER: Point.RIGHT_MOUTH_CORNER,
+    Point.RIGHT_UPPER_LIP_INNER: Point.RIGHT_UPPER_LIP,
+    Point.UPPER_LIP_INNER: Point.UPPER_LIP,
+    Point.LEFT_UPPER_LIP_INNER: Point.LEFT_UPPER_LIP,
+    Point.LEFT_INNER_MOUTH_CORNER: Point.LEFT_MOUTH_CORNER,
+    Point.RIGHT_LOWER_LIP_INNER: Point.RIGHT_LOWER_LIP,
+    Point.LOWER_LIP_INNER: Point.LOWER_LIP,
+    Point.LEFT_LOWER_LIP_INNER: Point.LEFT_LOWER_LIP,
 }
-_UPPER, _LOWER, _CORNERS = ("2.7", "2.2", "2.6"), ("2.9", "2.3", "2.8"), ("2.5", "2.4")
+_UPPER, _LOWER, _CORNERS = (
+    (Point.RIGHT_UPPER_LIP_INNER, Point.UPPER_LIP_INNER, Point.LEFT_UPPER_LIP_INNER),
+    (Point.RIGHT_LOWER_LIP_INNER, Point.LOWER_LIP_INNER, Point.LEFT_LOWER_LIP_INNER),
+    (Point.RIGHT_INNER_MOUTH_CORNER, Point.LEFT_INNER_MOUTH_CORNER),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +55,7 @@ def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> Skin
     # Lids stay on the eyeball. A cheek has room to fade out before them; a brow has only the lid's fold.
     from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(2) for eye in template.eyes]), 3)
     in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= 2
-    above = ease(template.vertices[:, 1] - template.position("3.7")[1], -1, 0.5)
+    above = ease(template.vertices[:, 1] - template.position(Point.LEFT_EYE_OUTER)[1], -1, 0.5)
     off_lids = ease(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket
     maps = {}
     for recipe in template.recipes:
@@ -72,7 +77,7 @@ def _lip(lips: _Lips, point: str, recipe: Recipe) -> Floats:
     if recipe.shape == "push":
         lip = sum(lips.shares[each] for each in (_UPPER if place in _UPPER else _LOWER))
         return np.asarray(fade * lip * (1 - 0.6 * lips.across**2))
-    toward = lips.across * (1 if place == "2.4" else -1)
+    toward = lips.across * (1 if place == Point.LEFT_INNER_MOUTH_CORNER else -1)
     share = lips.shares[place] if recipe.shape == "lip" else (toward + np.hypot(toward, 0.15)) / 2
     if place in _CORNERS:  # a corner draws the cheek farther than it draws the nose and the chin
         fade = 1 - ease(lips.distance, 0, recipe.reach * (0.5 + 0.5 * ease(toward, 0.2, 0.95)))
@@ -105,7 +110,7 @@ def _lips(template: Template) -> _Lips:
             np.interp(template.position(point)[0], np.maximum.accumulate(rim_x[upper_half]), across[upper_half])
         )
 
-    corner = (place_of("2.4") - place_of("2.5")) / 2
+    corner = (place_of(Point.LEFT_INNER_MOUTH_CORNER) - place_of(Point.RIGHT_INNER_MOUTH_CORNER)) / 2
     across = (across / corner).clip(-1, 1)
     on_spokes = {name: np.zeros(len(across)) for name in _TWINS}
     for half, names in ((upper_half, _UPPER), (lower_half, _LOWER)):
@@ -119,7 +124,7 @@ def _lips(template: Template) -> _Lips:
     on_lips = np.abs(mouth.levels - 2) <= _LIP_BORDER - 2
     *shares, across = _spread(template, on_lips, values).T
     by_name = dict(zip(_TWINS, shares, strict=True))
-    at_corner = (by_name["2.4"] + by_name["2.5"]).clip(0, 1)
+    at_corner = (by_name[Point.LEFT_INNER_MOUTH_CORNER] + by_name[Point.RIGHT_INNER_MOUTH_CORNER]).clip(0, 1)
     return _Lips(
         shares=by_name,
         across=across,
@@ -154,10 +159,10 @@ def _jaw_set(template: Template) -> Flags:
 
 def _jaw(template: Template, lips: _Lips, jaw_set: Flags) -> Floats:
     _, height, depth = template.vertices.T
-    levels, chin = template.mouth.levels, template.position("2.1")
+    levels, chin = template.mouth.levels, template.position(Point.CHIN)
     on_lips, in_cavity = np.abs(levels - 2) <= _LIP_BORDER - 2, levels < -template.mouth.depth
-    below_bite = ease(template.position("2.3")[1] - height, -1.2, 1.2)
-    still = (height > template.position("9.15")[1] + 0.6) | (depth < template.markers[JAW_CENTER][2] - 1)
+    below_bite = ease(template.position(Point.LOWER_LIP_INNER)[1] - height, -1.2, 1.2)
+    still = (height > template.position(Point.NOSE_BASE)[1] + 0.6) | (depth < template.markers[JAW_CENTER][2] - 1)
     still |= (template.ears > 0.1) | (height < chin[1] - 3)
     lower_lip = sum(lips.shares[name] for name in _LOWER) + 0.45 * sum(lips.shares[name] for name in _CORNERS)
     values = np.select([on_lips, in_cavity, jaw_set], [lower_lip, below_bite, 1.0], 0.0)

@@ -11,6 +11,7 @@ from autorig.mesh.closest import Surface, quick_tree
 from autorig.mesh.fields import edge_distance
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 
 _UPPER, _LOWER, _TONGUE, _CAVITY = (
     CODE[role] for role in (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE, Role.INNER_MOUTH)
@@ -22,7 +23,7 @@ _TONGUE_LENGTH = 6.0
 
 def oral_pieces(head: Head, pieces: Pieces, free: Flags) -> Flags:
     """(P,) those of the `free` pieces that lie behind the lips."""
-    lips = head.position("2.2")
+    lips = head.position(Point.UPPER_LIP_INNER)
     oral = free & pieces.within(lips - (6, 9, 14), lips + np.array([6, 5, 0.6]))
     oral &= (pieces.bounds[1][:, 2] > lips[2] - 8) & (pieces.bounds[1][:, 1] > lips[1] - 3)
     if oral.any():
@@ -35,7 +36,7 @@ def oral_pieces(head: Head, pieces: Pieces, free: Flags) -> Flags:
 
 def mouth_roles(head: Head, pieces: Pieces, oral: Flags, lips: Lips | None) -> Integers:
     """(T,) the role codes of the `oral` pieces and of the skin behind the lips; UNSAID elsewhere."""
-    line = head.position("2.2") if lips is None else lips.rims.upper[len(lips.rims.upper) // 2]
+    line = head.position(Point.UPPER_LIP_INNER) if lips is None else lips.rims.upper[len(lips.rims.upper) // 2]
     low, high = pieces.bounds
     whole = np.where(np.isin(pieces.said, (_UPPER, _LOWER, _TONGUE, _CAVITY)), pieces.said, UNSAID)
     single = oral & (high - low < _LARGEST_TOOTH).all(1)

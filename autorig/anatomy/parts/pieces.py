@@ -15,6 +15,7 @@ from autorig.mesh.record import Mesh
 from autorig.mesh.topology import label_connected
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 
 ROLES = tuple(Role)
 CODE = {role: code for code, role in enumerate(ROLES)}
@@ -163,9 +164,9 @@ def under_skin(head: Head, points: Floats) -> Flags:
 
 def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
     """(P,) those of the `loose` pieces that grow from the face: lashes, brows, beards and tear lines."""
-    brow, nose = head.position("4.3")[1], head.position("9.15")[1]
+    brow, nose = head.position(Point.LEFT_BROW_MIDDLE)[1], head.position(Point.NOSE_BASE)[1]
     low, high = pieces.bounds
-    tried = loose & (high[:, 1] < brow + 2.5) & (high[:, 2] > head.position("3.7")[2] - 6)
+    tried = loose & (high[:, 1] < brow + 2.5) & (high[:, 2] > head.position(Point.LEFT_EYE_OUTER)[2] - 6)
     if not tried.any() or not skin.any():
         return np.zeros(pieces.count, bool)
     on_tried = tried[pieces.labels]

@@ -15,6 +15,7 @@ from autorig.arrays import Flags, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 
 _LEAST_TEETH = 4.0  # cm²; less than this behind the lips is a scan's noise
 
@@ -171,7 +172,7 @@ def _on_jaw(head: Head, mesh: Mesh, anatomy: Anatomy) -> tuple[str, ...]:
     """The groups of the cavity that lie wholly below the bite."""
     heights = np.full(len(anatomy.groups), -np.inf)
     np.maximum.at(heights, np.repeat(anatomy.face_groups, mesh.sizes), mesh.vertices[mesh.corners, 1])
-    low = heights < head.position("2.3")[1] + 0.5
+    low = heights < head.position(Point.LOWER_LIP_INNER)[1] + 0.5
     return tuple(
         name
         for name, below in zip(anatomy.groups, low, strict=True)

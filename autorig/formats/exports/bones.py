@@ -7,6 +7,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
 
 BONES = ("Neck", "Head", "Jaw", "LeftEye", "RightEye")
@@ -61,7 +62,7 @@ def skin_of(rig: Rig, frame: Floats) -> Skin:
 
 def point_nodes(rig: Rig, skin: Skin, frame: Floats) -> list[tuple[str, int, Floats]]:
     """Each feature point's node name, such as FP2_1, the bone that moves it most, and its (3,) place on that bone."""
-    bones = {"7.1": HEAD}
+    bones = {Point.HEAD_PIVOT: HEAD}
     for name, point in rig.points.items():
         rows = list(point.vertices)
         shares = skin.weights[rows] * np.array(point.weights)[:, None]

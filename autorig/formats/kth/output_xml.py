@@ -26,7 +26,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, RADIANS_A_VALUE
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, MARKERS, RIGHT_EYE_CENTER, Role
-from autorig.mpeg4.points import PIVOT, POINTS
+from autorig.mpeg4.points import PIVOT, POINTS, Point
 from autorig.mpeg4.units import UNITS
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
@@ -127,7 +127,11 @@ def _add_geometry(root: Element, rig: Rig) -> None:
 
 
 def _add_faps(root: Element, rig: Rig) -> None:
-    centres = {"3.5": rig.markers[LEFT_EYE_CENTER], "3.6": rig.markers[RIGHT_EYE_CENTER], PIVOT: rig.pivot}
+    centres = {
+        Point.LEFT_PUPIL: rig.markers[LEFT_EYE_CENTER],
+        Point.RIGHT_PUPIL: rig.markers[RIGHT_EYE_CENTER],
+        PIVOT: rig.pivot,
+    }
     owners = map_owners(rig.maps)
     faps = add(root, "faps")
     for number, fap in FAPS.items():

@@ -14,12 +14,13 @@ from autorig.arrays import Floats
 from autorig.formats.landmarks.record import FileFault, Position, as_position
 from autorig.mesh.normals import unit
 from autorig.mesh.record import Mesh
+from autorig.mpeg4.points import Point
 
 # All lengths are in face heights: the distance from the middle of the eyes to the middle of the mouth.
 _EYE_PAIRS = (
-    ("inner eye corners", ("3.11", "3.8"), (0.3, 0.68)),
-    ("pupils", ("3.5", "3.6"), (0.74, 1.02)),
-    ("outer eye corners", ("3.7", "3.12"), (1.08, 2.1)),
+    ("inner eye corners", (Point.LEFT_EYE_INNER, Point.RIGHT_EYE_INNER), (0.3, 0.68)),
+    ("pupils", (Point.LEFT_PUPIL, Point.RIGHT_PUPIL), (0.74, 1.02)),
+    ("outer eye corners", (Point.LEFT_EYE_OUTER, Point.RIGHT_EYE_OUTER), (1.08, 2.1)),
 )
 _EYE_WIDTHS = (0.3, 2.1)
 _MOUTH_WIDTHS = (0.4, 1.35)
@@ -61,7 +62,13 @@ def from_five_points(points: Floats, mesh: Mesh, notes: list[str]) -> dict[str, 
     for kind, eyes, (narrowest, widest) in _EYE_PAIRS:
         if narrowest <= readings[0].eye_width <= widest:
             notes.append(f"the five unnamed points were taken as the {kind}, the nose tip and the mouth corners.")
-            return dict(zip((*eyes, "9.3", "8.3", "8.4"), map(as_position, readings[0].points), strict=True))
+            return dict(
+                zip(
+                    (*eyes, Point.NOSE_TIP, Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER),
+                    map(as_position, readings[0].points),
+                    strict=True,
+                )
+            )
     raise FileFault(
         "the five points have no known names, and those on the eyes could be corners or pupils. "
         "Name each, as in left_eye_outer or left_pupil."

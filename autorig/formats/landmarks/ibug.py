@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.formats.landmarks.record import FileFault, Position, as_position
 from autorig.mesh.normals import unit
-from autorig.mpeg4.points import POINTS
+from autorig.mpeg4.points import POINTS, Point
 
 COUNTS = (68, 51)
 
@@ -17,27 +17,58 @@ _BLENDS: dict[str, dict[int, float]] = {
     **{
         point: {index: 1.0}
         for point, index in {
-            **{"2.1": 8, "2.2": 62, "2.3": 66, "2.4": 64, "2.5": 60},
-            **{"3.7": 45, "3.8": 39, "3.11": 42, "3.12": 36},
-            **{"4.1": 22, "4.2": 21, "4.3": 24, "4.4": 19, "4.5": 26, "4.6": 17},
-            **{"8.1": 51, "8.2": 57, "8.3": 54, "8.4": 48, "8.9": 50, "8.10": 52},
-            **{"9.3": 30, "9.15": 33},
+            **{
+                Point.CHIN: 8,
+                Point.UPPER_LIP_INNER: 62,
+                Point.LOWER_LIP_INNER: 66,
+                Point.LEFT_INNER_MOUTH_CORNER: 64,
+                Point.RIGHT_INNER_MOUTH_CORNER: 60,
+            },
+            **{
+                Point.LEFT_EYE_OUTER: 45,
+                Point.RIGHT_EYE_INNER: 39,
+                Point.LEFT_EYE_INNER: 42,
+                Point.RIGHT_EYE_OUTER: 36,
+            },
+            **{
+                Point.LEFT_BROW_INNER: 22,
+                Point.RIGHT_BROW_INNER: 21,
+                Point.LEFT_BROW_MIDDLE: 24,
+                Point.RIGHT_BROW_MIDDLE: 19,
+                Point.LEFT_BROW_OUTER: 26,
+                Point.RIGHT_BROW_OUTER: 17,
+            },
+            **{
+                Point.UPPER_LIP: 51,
+                Point.LOWER_LIP: 57,
+                Point.LEFT_MOUTH_CORNER: 54,
+                Point.RIGHT_MOUTH_CORNER: 48,
+                Point.RIGHT_CUPIDS_BOW: 50,
+                Point.LEFT_CUPIDS_BOW: 52,
+            },
+            **{Point.NOSE_TIP: 30, Point.NOSE_BASE: 33},
         }.items()
     },
-    "2.6": {63: 0.75, 64: 0.25},
-    "2.7": {61: 0.75, 60: 0.25},
-    "2.8": {65: 0.75, 64: 0.25},
-    "2.9": {67: 0.75, 60: 0.25},
-    "3.1": {43: 0.5, 44: 0.5},
-    "3.2": {37: 0.5, 38: 0.5},
-    "3.3": {46: 0.5, 47: 0.5},
-    "3.4": {40: 0.5, 41: 0.5},
-    "8.5": {53: 0.6, 52: 0.4},
-    "8.6": {49: 0.6, 50: 0.4},
-    "8.7": {55: 0.6, 56: 0.4},
-    "8.8": {59: 0.6, 58: 0.4},
+    Point.LEFT_UPPER_LIP_INNER: {63: 0.75, 64: 0.25},
+    Point.RIGHT_UPPER_LIP_INNER: {61: 0.75, 60: 0.25},
+    Point.LEFT_LOWER_LIP_INNER: {65: 0.75, 64: 0.25},
+    Point.RIGHT_LOWER_LIP_INNER: {67: 0.75, 60: 0.25},
+    Point.LEFT_UPPER_LID: {43: 0.5, 44: 0.5},
+    Point.RIGHT_UPPER_LID: {37: 0.5, 38: 0.5},
+    Point.LEFT_LOWER_LID: {46: 0.5, 47: 0.5},
+    Point.RIGHT_LOWER_LID: {40: 0.5, 41: 0.5},
+    Point.LEFT_UPPER_LIP: {53: 0.6, 52: 0.4},
+    Point.RIGHT_UPPER_LIP: {49: 0.6, 50: 0.4},
+    Point.LEFT_LOWER_LIP: {55: 0.6, 56: 0.4},
+    Point.RIGHT_LOWER_LIP: {59: 0.6, 58: 0.4},
 }
-_TOUCHING = (("2.2", "2.3"), ("2.6", "2.8"), ("2.7", "2.9"), ("3.1", "3.3"), ("3.2", "3.4"))  # upper, lower
+_TOUCHING = (
+    (Point.UPPER_LIP_INNER, Point.LOWER_LIP_INNER),
+    (Point.LEFT_UPPER_LIP_INNER, Point.LEFT_LOWER_LIP_INNER),
+    (Point.RIGHT_UPPER_LIP_INNER, Point.RIGHT_LOWER_LIP_INNER),
+    (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID),
+    (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
+)  # upper, lower
 
 # Runs of points that go from the face's right to its left, and from its top down.
 _LEFTWARD = (

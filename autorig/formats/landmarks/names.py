@@ -6,36 +6,36 @@ from collections.abc import Sequence
 from autorig.errors import InputError
 from autorig.formats.files.text import quoted
 from autorig.formats.landmarks.record import FileFault, Mark, Position
-from autorig.mpeg4.points import POINTS, find_point
+from autorig.mpeg4.points import POINTS, Point, find_point
 
 # A feature point, on the left or the midline, and other names for it. Short ones are Farkas's abbreviations.
 _OTHER_NAMES = {
-    "2.1": "menton, me, gnathion, gn, chin bottom",
-    "2.2": "stomion superius",
-    "2.3": "stomion inferius",
-    "2.10": "pogonion, pg, pog",
-    "2.13": "gonion, go",
-    "3.1": "palpebrale superius, ps, upper eyelid",
-    "3.3": "palpebrale inferius, pi, lower eyelid",
-    "3.5": "eye center, eye centre",
-    "3.7": "exocanthion, ectocanthion, ex, outer canthus, lateral canthus, outer eye corner",
-    "3.11": "endocanthion, entocanthion, en, inner canthus, medial canthus, inner eye corner",
-    "4.3": "superciliare, sci",
-    "8.1": "labiale superius, labrale superius, ls",
-    "8.2": "labiale inferius, labrale inferius, li",
-    "8.3": "cheilion, chelion, ch, mouth, lip corner",
-    "8.10": "crista philtri, cph",
-    "9.1": "alare, al",
-    "9.3": "pronasale, prn, nosetip",
-    "9.5": "subalare, sbal",
-    "9.15": "subnasale, sn",
-    "10.1": "superaurale, sa",
-    "10.3": "postaurale, pa",
-    "10.5": "subaurale, sba",
-    "10.7": "otobasion inferius, obi",
-    "10.9": "otobasion superius, obs",
-    "11.1": "trichion, tr",
-    "11.6": "opisthocranion, op",
+    Point.CHIN: "menton, me, gnathion, gn, chin bottom",
+    Point.UPPER_LIP_INNER: "stomion superius",
+    Point.LOWER_LIP_INNER: "stomion inferius",
+    Point.CHIN_FRONT: "pogonion, pg, pog",
+    Point.LEFT_JAW_ANGLE: "gonion, go",
+    Point.LEFT_UPPER_LID: "palpebrale superius, ps, upper eyelid",
+    Point.LEFT_LOWER_LID: "palpebrale inferius, pi, lower eyelid",
+    Point.LEFT_PUPIL: "eye center, eye centre",
+    Point.LEFT_EYE_OUTER: "exocanthion, ectocanthion, ex, outer canthus, lateral canthus, outer eye corner",
+    Point.LEFT_EYE_INNER: "endocanthion, entocanthion, en, inner canthus, medial canthus, inner eye corner",
+    Point.LEFT_BROW_MIDDLE: "superciliare, sci",
+    Point.UPPER_LIP: "labiale superius, labrale superius, ls",
+    Point.LOWER_LIP: "labiale inferius, labrale inferius, li",
+    Point.LEFT_MOUTH_CORNER: "cheilion, chelion, ch, mouth, lip corner",
+    Point.LEFT_CUPIDS_BOW: "crista philtri, cph",
+    Point.LEFT_NOSTRIL_WING: "alare, al",
+    Point.NOSE_TIP: "pronasale, prn, nosetip",
+    Point.LEFT_NOSTRIL_BASE: "subalare, sbal",
+    Point.NOSE_BASE: "subnasale, sn",
+    Point.LEFT_EAR_TOP: "superaurale, sa",
+    Point.LEFT_EAR_BACK: "postaurale, pa",
+    Point.LEFT_EARLOBE: "subaurale, sba",
+    Point.LEFT_EAR_LOWER_JOIN: "otobasion inferius, obi",
+    Point.LEFT_EAR_UPPER_JOIN: "otobasion superius, obs",
+    Point.HAIRLINE: "trichion, tr",
+    Point.HEAD_BACK: "opisthocranion, op",
 }
 _NO_FEATURE_POINT = {"nasion", "sellion", "glabella", "stomion", "sublabiale", "tragion", "zygion", "euryon"}
 _SIDES = {"l": "left", "lt": "left", "r": "right", "rt": "right"}

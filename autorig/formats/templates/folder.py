@@ -22,7 +22,7 @@ from autorig.mesh.quads import subdivide
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.faps import find_fap
 from autorig.mpeg4.parts import MARKERS
-from autorig.mpeg4.points import PIVOT, POINTS, find_point
+from autorig.mpeg4.points import PIVOT, POINTS, Point, find_point
 from autorig.template.lips import seal_lips
 from autorig.template.opening import find_opening
 from autorig.template.record import Calibration, JawRegion, Recipe, Template
@@ -30,7 +30,18 @@ from autorig.template.record import Calibration, JawRegion, Recipe, Template
 FORMAT = 1
 GEOMETRY, SETTINGS, POINTS_FILE, WEIGHTS = "geometry.npz", "template.toml", "points.toml", "weights.toml"
 DETECTOR = "detector.toml"  # optional
-_GENERATED = ("3.5", "3.6", "6.1", "6.2", "6.3", "6.4", "9.8", "9.9", "9.10", "9.11")  # on eyeballs, teeth and tongue
+_GENERATED = (
+    Point.LEFT_PUPIL,
+    Point.RIGHT_PUPIL,
+    Point.TONGUE_TIP,
+    Point.TONGUE_MIDDLE,
+    Point.LEFT_TONGUE_EDGE,
+    Point.RIGHT_TONGUE_EDGE,
+    Point.UPPER_TEETH_GUM,
+    Point.LOWER_TEETH_GUM,
+    Point.UPPER_TEETH_EDGE,
+    Point.LOWER_TEETH_EDGE,
+)  # on eyeballs, teeth and tongue
 SKIN_POINTS = tuple(point for point in POINTS if point not in (*_GENERATED, PIVOT))
 
 

@@ -19,14 +19,47 @@ from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.motion.mocap.cleaning import rigid_motion
 from autorig.motion.mocap.names import Hint, hint_of
 from autorig.mpeg4.faps import FAPS, FORWARD, UP
+from autorig.mpeg4.points import Point
 from autorig.mpeg4.units import measure_units
 from autorig.template.record import Template
 
 # These coincide with another point, so only a name can tell that a marker is on one.
-_BY_NAME_ONLY = ("2.3", "2.4", "2.5", "2.8", "2.9", "11.5")
-_PUPILS = {"3.5": ("3.1", "3.3"), "3.6": ("3.2", "3.4")}  # and their lids
-_SELDOM_MARKED = ("2.2", "2.6", "2.7", "3.5", "3.6", "8.9", "8.10", "9.4", "9.5")
-_MOST_MARKED = ("4.1", "4.2", "4.3", "4.4", "4.5", "4.6", "8.1", "8.2", "8.3", "8.4", "9.3")
+_BY_NAME_ONLY = (
+    Point.LOWER_LIP_INNER,
+    Point.LEFT_INNER_MOUTH_CORNER,
+    Point.RIGHT_INNER_MOUTH_CORNER,
+    Point.LEFT_LOWER_LIP_INNER,
+    Point.RIGHT_LOWER_LIP_INNER,
+    Point.HAIR_TOP,
+)
+_PUPILS = {
+    Point.LEFT_PUPIL: (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID),
+    Point.RIGHT_PUPIL: (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
+}  # and their lids
+_SELDOM_MARKED = (
+    Point.UPPER_LIP_INNER,
+    Point.LEFT_UPPER_LIP_INNER,
+    Point.RIGHT_UPPER_LIP_INNER,
+    Point.LEFT_PUPIL,
+    Point.RIGHT_PUPIL,
+    Point.RIGHT_CUPIDS_BOW,
+    Point.LEFT_CUPIDS_BOW,
+    Point.RIGHT_NOSTRIL_BASE,
+    Point.LEFT_NOSTRIL_BASE,
+)
+_MOST_MARKED = (
+    Point.LEFT_BROW_INNER,
+    Point.RIGHT_BROW_INNER,
+    Point.LEFT_BROW_MIDDLE,
+    Point.RIGHT_BROW_MIDDLE,
+    Point.LEFT_BROW_OUTER,
+    Point.RIGHT_BROW_OUTER,
+    Point.UPPER_LIP,
+    Point.LOWER_LIP,
+    Point.LEFT_MOUTH_CORNER,
+    Point.RIGHT_MOUTH_CORNER,
+    Point.NOSE_TIP,
+)
 _MIDFACES = (0.0, -0.9, 0.7)  # cm more between the eyes and the nose. People differ enough here to confuse the pairing
 _REACH = 1.6  # cm between a marker and its point, before the template is bent
 _BENDS = ((0.25, 3.0), (0.15, 1.0))  # cm: how far, and over what distance, a face may differ beyond the identities
@@ -34,11 +67,11 @@ _IDENTITY_SPREAD = 0.25  # of the weight of each identity shape
 _MISPLACEMENTS = (0.02, 0.05, 0.1, 0.2, 0.35, 0.5)  # cm by which markers may be stuck beside their points
 # What the markers may cover: a middle, as a point and an offset, and their median distance from it in cm.
 _COVERS = (
-    ("9.12", (0, 0, -2), 6.2),  # the face and the forehead
-    ("9.3", (0, 0, -2.5), 5.0),  # the face
-    ("8.1", (0, 0, -1), 3.9),  # its lower half
-    ("8.1", (0, -0.5, -1.5), 3.2),  # the mouth and the nose
-    ("8.1", (0, -1, -0.7), 2.3),  # the lips and the chin
+    (Point.NOSE_RIDGE, (0, 0, -2), 6.2),  # the face and the forehead
+    (Point.NOSE_TIP, (0, 0, -2.5), 5.0),  # the face
+    (Point.UPPER_LIP, (0, 0, -1), 3.9),  # its lower half
+    (Point.UPPER_LIP, (0, -0.5, -1.5), 3.2),  # the mouth and the nose
+    (Point.UPPER_LIP, (0, -1, -0.7), 2.3),  # the lips and the chin
 )
 _FACE_SIZE = 5.0  # that distance for the whole face
 _CANDIDATES = 10  # for each cover
@@ -84,12 +117,21 @@ def _face(template: Template) -> _Face:
     sites, spread = np.array(list(places.values())), np.array(list(rows.values()))
     moves = np.array([(spread @ offsets).ravel() for offsets in template.identities.values()]) * _IDENTITY_SPREAD
     bending = sum(far**2 * np.exp(-cdist(sites, sites, "sqeuclidean") / (2 * width**2)) for far, width in _BENDS)
-    midface = np.outer(np.interp(sites[:, 1], [template.position(point)[1] for point in ("9.3", "3.9")], (0, 1)), UP)
+    midface = np.outer(
+        np.interp(
+            sites[:, 1], [template.position(point)[1] for point in (Point.NOSE_TIP, Point.LEFT_LOWER_LID_FOLD)], (0, 1)
+        ),
+        UP,
+    )
     covariance = moves.T @ moves + np.kron(bending, np.eye(3)) + _IDENTITY_SPREAD**2 * np.outer(midface, midface)
     vertices = template.vertices
     # The neck, the back of the head and the inside of the mouth would only attract wrong fits.
-    outside = (vertices[:, 1] > template.position("2.1")[1] - 1) & (vertices[:, 2] > template.position("10.3")[2])
-    outside &= np.linalg.norm((vertices - template.position("2.2") + (0, 0, 4.5)) / (3.5, 3, 3.8), axis=1) > 1
+    outside = (vertices[:, 1] > template.position(Point.CHIN)[1] - 1) & (
+        vertices[:, 2] > template.position(Point.LEFT_EAR_BACK)[2]
+    )
+    outside &= (
+        np.linalg.norm((vertices - template.position(Point.UPPER_LIP_INNER) + (0, 0, 4.5)) / (3.5, 3, 3.8), axis=1) > 1
+    )
     _, sparse = np.unique((vertices[outside] / 0.3).round(), axis=0, return_index=True)
     return _Face(
         ids=ids,
@@ -113,7 +155,7 @@ def _match(cloud: Floats, hints: list[Hint], face: _Face) -> Match:
             starts.append(fit_similarity(cloud[marked], face.sites[meant]))
     hinted = np.where(named, blind.clip(max=0) - 0.4, blind - 0.15 * regions)
     fits = [_paired(cloud, start, hinted, face, longer) for start in starts for longer in _MIDFACES]
-    best, middle = min(fits, key=lambda fit: fit[0])[1], face.sites[face.ids.index("9.15")]
+    best, middle = min(fits, key=lambda fit: fit[0])[1], face.sites[face.ids.index(Point.NOSE_BASE)]
     for turn in Rotation.from_rotvec(0.35 * np.r_[np.eye(3), -np.eye(3)]).as_matrix():  # in case it is one marker off
         fits.append(_paired(cloud, compose(turn, middle - turn @ middle) @ best, hinted, face, 0))
     _, to_face, rows, columns = min(fits, key=lambda fit: fit[0])

@@ -19,6 +19,7 @@ from autorig.motion.mocap.cleaning import bridged, resampled, rigid_motion, smoo
 from autorig.motion.mocap.matching import Match, match_markers
 from autorig.motion.plausible import absurd_values
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, RADIANS_A_VALUE
+from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
 _FEWEST, _MOST = 8, 1000  # markers
@@ -29,15 +30,26 @@ _OPEN_JAW = 0.5  # cm below where the chin often is
 _TO_TURN = 3  # of markers seen, below which a frame tells nothing of the head
 # Where a point has no marker, the mean of these stands for it.
 _STAND_INS = {
-    "2.1": (("2.10",), ("2.11", "2.12")),
-    "3.1": (("3.13",),),
-    "3.2": (("3.14",),),
-    "3.3": (("3.9",),),
-    "3.4": (("3.10",),),
-    "8.1": (("8.9", "8.10"), ("8.5", "8.6")),
-    "8.2": (("8.7", "8.8"),),
+    Point.CHIN: ((Point.CHIN_FRONT,), (Point.LEFT_CHIN_CORNER, Point.RIGHT_CHIN_CORNER)),
+    Point.LEFT_UPPER_LID: ((Point.LEFT_UPPER_LID_FOLD,),),
+    Point.RIGHT_UPPER_LID: ((Point.RIGHT_UPPER_LID_FOLD,),),
+    Point.LEFT_LOWER_LID: ((Point.LEFT_LOWER_LID_FOLD,),),
+    Point.RIGHT_LOWER_LID: ((Point.RIGHT_LOWER_LID_FOLD,),),
+    Point.UPPER_LIP: ((Point.RIGHT_CUPIDS_BOW, Point.LEFT_CUPIDS_BOW), (Point.LEFT_UPPER_LIP, Point.RIGHT_UPPER_LIP)),
+    Point.LOWER_LIP: ((Point.LEFT_LOWER_LIP, Point.RIGHT_LOWER_LIP),),
 }
-_ON_BONE = ("3.7", "3.8", "3.11", "3.12", "9.3", "9.6", "9.7", "9.12", "9.13", "9.14")
+_ON_BONE = (
+    Point.LEFT_EYE_OUTER,
+    Point.RIGHT_EYE_INNER,
+    Point.LEFT_EYE_INNER,
+    Point.RIGHT_EYE_OUTER,
+    Point.NOSE_TIP,
+    Point.RIGHT_NOSE_BRIDGE,
+    Point.LEFT_NOSE_BRIDGE,
+    Point.NOSE_RIDGE,
+    Point.LEFT_NOSE_SIDE,
+    Point.RIGHT_NOSE_SIDE,
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -135,7 +147,7 @@ def _usual_cloud(frames: Floats, where: str) -> Floats:
 
 def _trust(rest: Floats, match: Match, template: Template) -> Floats:
     """(M,) how likely each marker is to move only with the skull."""
-    trust = np.where(rest[:, 1] < template.position("9.15")[1], 1e-3, 0.3)
+    trust = np.where(rest[:, 1] < template.position(Point.NOSE_BASE)[1], 1e-3, 0.3)
     for point, index in match.markers.items():
         if point in _ON_BONE or point.startswith(("10.", "11.")):
             trust[index] = 1
@@ -155,7 +167,11 @@ def _head_angles(turns: Floats, seen: Flags) -> Floats:
 def _neutral(paths: Floats, match: Match, rate: float) -> tuple[Floats, float]:
     """The (M, 3) neutral face and its time: the first, unless the jaw hangs open then."""
     start = 0
-    if chins := [match.markers[point] for point in ("2.1", "2.10", "2.11", "2.12") if point in match.markers]:
+    if chins := [
+        match.markers[point]
+        for point in (Point.CHIN, Point.CHIN_FRONT, Point.LEFT_CHIN_CORNER, Point.RIGHT_CHIN_CORNER)
+        if point in match.markers
+    ]:
         height = paths[:, chins[0], 1]
         if height[0] < np.quantile(height, 0.9) - _OPEN_JAW:
             shut = np.flatnonzero(height >= np.quantile(height, 0.8))
@@ -166,18 +182,22 @@ def _neutral(paths: Floats, match: Match, rate: float) -> tuple[Floats, float]:
 
 def _faps(moves: dict[str, Floats], units: Mapping[str, float]) -> dict[int, Floats]:
     """(K,) FAP values from the (K, 3) moves of the marked points."""
-    both_on_chin = "2.1" in moves and "2.10" in moves
+    both_on_chin = Point.CHIN in moves and Point.CHIN_FRONT in moves
     for point, choices in _STAND_INS.items():
         for others in choices:
             if point not in moves and all(other in moves for other in others):
                 moves[point] = np.mean([moves[other] for other in others], 0)
     if both_on_chin:
-        moves["2.10"] = moves["2.10"] - moves["2.1"]  # its FAP adds to the jaw's motion
+        moves[Point.CHIN_FRONT] = moves[Point.CHIN_FRONT] - moves[Point.CHIN]  # its FAP adds to the jaw's motion
     else:
-        moves.pop("2.10", None)
-    if "2.3" not in moves:  # then a marker between the lips may be on either
-        moves = {point: move for point, move in moves.items() if point not in ("2.2", "2.6", "2.7")}
-    pushed = {16: "8.2", 17: "8.1"}  # the inner lips have these FAPs, and no outer twin
+        moves.pop(Point.CHIN_FRONT, None)
+    if Point.LOWER_LIP_INNER not in moves:  # then a marker between the lips may be on either
+        moves = {
+            point: move
+            for point, move in moves.items()
+            if point not in (Point.UPPER_LIP_INNER, Point.LEFT_UPPER_LIP_INNER, Point.RIGHT_UPPER_LIP_INNER)
+        }
+    pushed = {16: Point.LOWER_LIP, 17: Point.UPPER_LIP}  # the inner lips have these FAPs, and no outer twin
     points = {fap: fap.point if fap.point in moves else pushed.get(fap.number) for fap in FAPS.values()}
     return {
         fap.number: moves[point] @ fap.axis * FULL_VALUE / units[fap.unit]

@@ -13,7 +13,7 @@ from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import PIVOT, POINTS
+from autorig.mpeg4.points import PIVOT, POINTS, Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import columns_of, head_maps, sparse_map
 from autorig.rig.posing import FapMap
@@ -47,8 +47,8 @@ def own_draft(fitted: Draft, head: Head, own: OwnHead, anatomy: Anatomy) -> Draf
         on_jaw=own.on_jaw,
         points=points,
         markers=fitted.markers,
-        jaw=jaw if len(jaw) else np.array(points["2.1"].vertices),
-        maps=maps | head_maps(mesh.vertices, fitted.markers[PIVOT], head.position("2.1")),
+        jaw=jaw if len(jaw) else np.array(points[Point.CHIN].vertices),
+        maps=maps | head_maps(mesh.vertices, fitted.markers[PIVOT], head.position(Point.CHIN)),
         notes=own.notes,
         reasons=own.reasons,
     )

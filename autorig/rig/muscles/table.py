@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from autorig.mpeg4.points import Point
+
 Region = Literal["eyes", "mouth"]
 
 
@@ -77,7 +79,7 @@ MUSCLES = (
     Muscle(
         name="frontalis_inner",
         region="eyes",
-        fibres=(Fibre(At("4.1", 0.2, 6.5, -1.2), At("4.1", 0, 0.2), 0.95),),
+        fibres=(Fibre(At(Point.LEFT_BROW_INNER, 0.2, 6.5, -1.2), At(Point.LEFT_BROW_INNER, 0, 0.2), 0.95),),
         width=3.6,
         drag=2.8,
     ),
@@ -85,8 +87,8 @@ MUSCLES = (
         name="frontalis_outer",
         region="eyes",
         fibres=(
-            Fibre(At("4.3", -0.2, 6, -1.6), At("4.3", 0.2, 0.1), 0.85),
-            Fibre(At("4.5", -0.6, 5.5, -1), At("4.5", -0.2, 0.2), 0.85),
+            Fibre(At(Point.LEFT_BROW_MIDDLE, -0.2, 6, -1.6), At(Point.LEFT_BROW_MIDDLE, 0.2, 0.1), 0.85),
+            Fibre(At(Point.LEFT_BROW_OUTER, -0.6, 5.5, -1), At(Point.LEFT_BROW_OUTER, -0.2, 0.2), 0.85),
         ),
         width=2.9,
         drag=2.6,
@@ -95,8 +97,8 @@ MUSCLES = (
         name="corrugator",
         region="eyes",
         fibres=(
-            Fibre(At("4.1", -2.2, -1.8), At("4.1", 0.4, 0.1), 0.7),
-            Fibre(At("4.1", -0.6, -1.8), At("4.3", -0.3, 0.1), 0.5),
+            Fibre(At(Point.LEFT_BROW_INNER, -2.2, -1.8), At(Point.LEFT_BROW_INNER, 0.4, 0.1), 0.7),
+            Fibre(At(Point.LEFT_BROW_INNER, -0.6, -1.8), At(Point.LEFT_BROW_MIDDLE, -0.3, 0.1), 0.5),
         ),
         width=3,
         drag=3.2,
@@ -106,8 +108,8 @@ MUSCLES = (
         region="eyes",
         paired=False,
         fibres=(
-            Fibre(At("4.1", -0.8, -3), At("4.1", -0.4, 0.3), 0.55),
-            Fibre(At("4.2", 0.8, -3), At("4.2", 0.4, 0.3), 0.55),
+            Fibre(At(Point.LEFT_BROW_INNER, -0.8, -3), At(Point.LEFT_BROW_INNER, -0.4, 0.3), 0.55),
+            Fibre(At(Point.RIGHT_BROW_INNER, 0.8, -3), At(Point.RIGHT_BROW_INNER, 0.4, 0.3), 0.55),
         ),
         width=3.2,
         drag=4.5,
@@ -116,7 +118,7 @@ MUSCLES = (
     Muscle(
         name="orbicularis_oculi",
         region="eyes",
-        ring=Ring((At("3.3", -1.5, 0.2), At("3.3", 1.5, 0.2, -0.4)), 1.4, (0.12, 0.17)),
+        ring=Ring((At(Point.LEFT_LOWER_LID, -1.5, 0.2), At(Point.LEFT_LOWER_LID, 1.5, 0.2, -0.4)), 1.4, (0.12, 0.17)),
         width=3.2,
         upper_lid=0.85,
         lower_lid=0.15,
@@ -125,8 +127,8 @@ MUSCLES = (
         name="orbicularis_oculi_orbital",
         region="eyes",
         fibres=(
-            Fibre(At("3.3", 0, 0.8), At("3.3", 0.4, -2), 0.45),
-            Fibre(At("3.3", 1.8, 1.2, -1), At("3.3", 2.3, -1.4, -1.1), 0.5),
+            Fibre(At(Point.LEFT_LOWER_LID, 0, 0.8), At(Point.LEFT_LOWER_LID, 0.4, -2), 0.45),
+            Fibre(At(Point.LEFT_LOWER_LID, 1.8, 1.2, -1), At(Point.LEFT_LOWER_LID, 2.3, -1.4, -1.1), 0.5),
         ),
         drag=3.5,
         pout=0.12,
@@ -137,7 +139,7 @@ MUSCLES = (
     Muscle(
         name="levator_labii_superioris",
         region="mouth",
-        fibres=(Fibre(At("3.3", -0.3, -1), At("8.5", 0, -0.1), 0.62),),
+        fibres=(Fibre(At(Point.LEFT_LOWER_LID, -0.3, -1), At(Point.LEFT_UPPER_LIP, 0, -0.1), 0.62),),
         width=2.6,
         drag=3,
         lip="upper",
@@ -147,7 +149,7 @@ MUSCLES = (
     Muscle(
         name="levator_labii_superioris_alaeque_nasi",
         region="mouth",
-        fibres=(Fibre(At("4.1", -0.9, -0.8), At("9.1", -0.1, 0), 0.6),),
+        fibres=(Fibre(At(Point.LEFT_BROW_INNER, -0.9, -0.8), At(Point.LEFT_NOSTRIL_WING, -0.1, 0), 0.6),),
         width=2.5,
         drag=4.2,
         lip="upper",
@@ -156,7 +158,7 @@ MUSCLES = (
     Muscle(
         name="nasalis",
         region="mouth",
-        fibres=(Fibre(At("9.1", 2, 0.5), At("9.1", -0.1, 0, 0.2), 0.25),),
+        fibres=(Fibre(At(Point.LEFT_NOSTRIL_WING, 2, 0.5), At(Point.LEFT_NOSTRIL_WING, -0.1, 0, 0.2), 0.25),),
         width=1.5,
         drag=1.6,
         lip="upper",
@@ -165,7 +167,7 @@ MUSCLES = (
     Muscle(
         name="zygomaticus_major",
         region="mouth",
-        fibres=(Fibre(At("8.3", 2.8, 5.2, -2.8), At("8.3", 0.2), 1.3),),
+        fibres=(Fibre(At(Point.LEFT_MOUTH_CORNER, 2.8, 5.2, -2.8), At(Point.LEFT_MOUTH_CORNER, 0.2), 1.3),),
         width=3.7,
         drag=3.8,
         bulge=0.45,
@@ -174,7 +176,7 @@ MUSCLES = (
     Muscle(
         name="zygomaticus_minor",
         region="mouth",
-        fibres=(Fibre(At("5.3", -0.2, 0.8), At("8.5", 0.5), 0.6),),
+        fibres=(Fibre(At(Point.LEFT_CHEEKBONE, -0.2, 0.8), At(Point.LEFT_UPPER_LIP, 0.5), 0.6),),
         width=2.6,
         lip="upper",
         bulge=0.2,
@@ -182,7 +184,7 @@ MUSCLES = (
     Muscle(
         name="levator_anguli_oris",
         region="mouth",
-        fibres=(Fibre(At("8.3", 0.3, 4.5, -0.5), At("8.3", 0.2), 0.6),),
+        fibres=(Fibre(At(Point.LEFT_MOUTH_CORNER, 0.3, 4.5, -0.5), At(Point.LEFT_MOUTH_CORNER, 0.2), 0.6),),
         width=3.2,
         drag=3,
         bulge=0.2,
@@ -190,7 +192,7 @@ MUSCLES = (
     Muscle(
         name="risorius",
         region="mouth",
-        fibres=(Fibre(At("8.3", 3.8, -0.3, -3.6), At("8.3"), 1.05),),
+        fibres=(Fibre(At(Point.LEFT_MOUTH_CORNER, 3.8, -0.3, -3.6), At(Point.LEFT_MOUTH_CORNER), 1.05),),
         width=3.4,
         drag=3.8,
         bulge=0.15,
@@ -198,7 +200,7 @@ MUSCLES = (
     Muscle(
         name="buccinator",
         region="mouth",
-        fibres=(Fibre(At("8.3", 2.4, 0.3, -3.6), At("8.3"), 0.6),),
+        fibres=(Fibre(At(Point.LEFT_MOUTH_CORNER, 2.4, 0.3, -3.6), At(Point.LEFT_MOUTH_CORNER), 0.6),),
         width=2.6,
         drag=3,
         bulge=-0.35,
@@ -207,7 +209,7 @@ MUSCLES = (
     Muscle(
         name="depressor_anguli_oris",
         region="mouth",
-        fibres=(Fibre(At("8.3", 1, -4, -1.2), At("8.3", 0.1), 0.7),),
+        fibres=(Fibre(At(Point.LEFT_MOUTH_CORNER, 1, -4, -1.2), At(Point.LEFT_MOUTH_CORNER, 0.1), 0.7),),
         width=3.2,
         drag=3.4,
         bulge=0.15,
@@ -215,7 +217,7 @@ MUSCLES = (
     Muscle(
         name="depressor_labii_inferioris",
         region="mouth",
-        fibres=(Fibre(At("8.7", 0.9, -3.8, -0.6), At("8.7", -0.2, 0.2), 0.6),),
+        fibres=(Fibre(At(Point.LEFT_LOWER_LIP, 0.9, -3.8, -0.6), At(Point.LEFT_LOWER_LIP, -0.2, 0.2), 0.6),),
         width=2.7,
         drag=3,
         lip="lower",
@@ -225,7 +227,7 @@ MUSCLES = (
         name="mentalis",
         region="mouth",
         paired=False,
-        fibres=(Fibre(At("8.1", 0, 1.5), At("2.10", 0, 0.4), 0.5),),
+        fibres=(Fibre(At(Point.UPPER_LIP, 0, 1.5), At(Point.CHIN_FRONT, 0, 0.4), 0.5),),
         width=3.2,
         drag=2.8,
         pout=0.25,
@@ -235,7 +237,7 @@ MUSCLES = (
         name="orbicularis_oris",
         region="mouth",
         paired=False,
-        ring=Ring((At("8.4"), At("8.3")), 1.0, (0.36, 0.0)),
+        ring=Ring((At(Point.RIGHT_MOUTH_CORNER), At(Point.LEFT_MOUTH_CORNER)), 1.0, (0.36, 0.0)),
         width=3.4,
         pout=0.7,
     ),
@@ -243,8 +245,8 @@ MUSCLES = (
         name="platysma",
         region="mouth",
         fibres=(
-            Fibre(At("8.3", 3.5, -7, -5), At("8.3", 0, -0.7), 0.6),
-            Fibre(At("8.3", 4, -9, -7), At("8.3", 2, -3, -3), 0.5),
+            Fibre(At(Point.LEFT_MOUTH_CORNER, 3.5, -7, -5), At(Point.LEFT_MOUTH_CORNER, 0, -0.7), 0.6),
+            Fibre(At(Point.LEFT_MOUTH_CORNER, 4, -9, -7), At(Point.LEFT_MOUTH_CORNER, 2, -3, -3), 0.5),
         ),
         width=3.4,
         drag=3,
@@ -258,8 +260,8 @@ CREASES = (
         name="forehead",
         region="eyes",
         paired=False,
-        start=At("4.1", -1.3, 0.3),
-        end=At("4.1", -1.3, 5.5, -0.9),
+        start=At(Point.LEFT_BROW_INNER, -1.3, 0.3),
+        end=At(Point.LEFT_BROW_INNER, -1.3, 5.5, -0.9),
         length=6,
         spacing=1.15,
         depth=0.13,
@@ -270,8 +272,8 @@ CREASES = (
         name="between_brows",
         region="eyes",
         paired=False,
-        start=At("4.2", -0.2, 0.4),
-        end=At("4.1", 0.2, 0.4),
+        start=At(Point.RIGHT_BROW_INNER, -0.2, 0.4),
+        end=At(Point.LEFT_BROW_INNER, 0.2, 0.4),
         length=2,
         spacing=1.1,
         depth=0.14,
@@ -279,8 +281,8 @@ CREASES = (
     Crease(
         name="crows_feet",
         region="eyes",
-        start=At("3.3", 2.5, -1.4, -1.3),
-        end=At("3.3", 2.5, 1.8, -1.3),
+        start=At(Point.LEFT_LOWER_LID, 2.5, -1.4, -1.3),
+        end=At(Point.LEFT_LOWER_LID, 2.5, 1.8, -1.3),
         length=1.6,
         spacing=0.6,
         depth=0.09,

@@ -3,21 +3,51 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from autorig.mpeg4.points import Point
+
 FACE = "face"
 LEFT_EYE, RIGHT_EYE, NOSE, MOUTH, CHIN = "left eye", "right eye", "nose", "mouth", "chin"
 EYES, BROWS, CHEEKS = (LEFT_EYE, RIGHT_EYE), ("left brow", "right brow"), ("left cheek", "right cheek")
 
 # The feature points of each area. The others, on the ears, the hair and the angles of the jaw, never cause a review.
 AREAS: Mapping[str, tuple[str, ...]] = {
-    LEFT_EYE: ("3.1", "3.3", "3.5", "3.7", "3.9", "3.11", "3.13"),
-    RIGHT_EYE: ("3.2", "3.4", "3.6", "3.8", "3.10", "3.12", "3.14"),
-    BROWS[0]: ("4.1", "4.3", "4.5"),
-    BROWS[1]: ("4.2", "4.4", "4.6"),
-    NOSE: ("9.1", "9.2", "9.3", "9.4", "9.5", "9.6", "9.7", "9.12", "9.13", "9.14", "9.15"),
-    CHEEKS[0]: ("5.1", "5.3"),
-    CHEEKS[1]: ("5.2", "5.4"),
+    LEFT_EYE: (
+        Point.LEFT_UPPER_LID,
+        Point.LEFT_LOWER_LID,
+        Point.LEFT_PUPIL,
+        Point.LEFT_EYE_OUTER,
+        Point.LEFT_LOWER_LID_FOLD,
+        Point.LEFT_EYE_INNER,
+        Point.LEFT_UPPER_LID_FOLD,
+    ),
+    RIGHT_EYE: (
+        Point.RIGHT_UPPER_LID,
+        Point.RIGHT_LOWER_LID,
+        Point.RIGHT_PUPIL,
+        Point.RIGHT_EYE_INNER,
+        Point.RIGHT_LOWER_LID_FOLD,
+        Point.RIGHT_EYE_OUTER,
+        Point.RIGHT_UPPER_LID_FOLD,
+    ),
+    BROWS[0]: (Point.LEFT_BROW_INNER, Point.LEFT_BROW_MIDDLE, Point.LEFT_BROW_OUTER),
+    BROWS[1]: (Point.RIGHT_BROW_INNER, Point.RIGHT_BROW_MIDDLE, Point.RIGHT_BROW_OUTER),
+    NOSE: (
+        Point.LEFT_NOSTRIL_WING,
+        Point.RIGHT_NOSTRIL_WING,
+        Point.NOSE_TIP,
+        Point.RIGHT_NOSTRIL_BASE,
+        Point.LEFT_NOSTRIL_BASE,
+        Point.RIGHT_NOSE_BRIDGE,
+        Point.LEFT_NOSE_BRIDGE,
+        Point.NOSE_RIDGE,
+        Point.LEFT_NOSE_SIDE,
+        Point.RIGHT_NOSE_SIDE,
+        Point.NOSE_BASE,
+    ),
+    CHEEKS[0]: (Point.LEFT_CHEEK, Point.LEFT_CHEEKBONE),
+    CHEEKS[1]: (Point.RIGHT_CHEEK, Point.RIGHT_CHEEKBONE),
     MOUTH: (*(f"2.{number}" for number in range(2, 10)), *(f"8.{number}" for number in range(1, 11))),
-    CHIN: ("2.1", "2.10", "2.11", "2.12"),
+    CHIN: (Point.CHIN, Point.CHIN_FRONT, Point.LEFT_CHIN_CORNER, Point.RIGHT_CHIN_CORNER),
 }
 AREA_OF = {point: area for area, points in AREAS.items() for point in points}
 PARTED = "the lips are parted, and the rig shuts them; check them, or use a scan with shut lips"

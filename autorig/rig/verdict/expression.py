@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats, Integers
+from autorig.mpeg4.points import Point
 from autorig.rig.verdict.doubts import AREAS, EYES, MOUTH, Doubt
 from autorig.template.lips import seal_lips
 from autorig.template.record import Template
@@ -72,7 +73,10 @@ def _smile_by_corners(head: Head) -> float:
     """A coarse mesh loses the folds of a smile, but the mouth is still wide, close under the nose, and drawn back."""
 
     def measures(vertices: Floats) -> Floats:
-        left, right, lip, nose = (head.template.position(name, vertices) for name in ("8.3", "8.4", "2.2", "9.15"))
+        left, right, lip, nose = (
+            head.template.position(name, vertices)
+            for name in (Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER, Point.UPPER_LIP_INNER, Point.NOSE_BASE)
+        )
         _, up, forward = (left + right) / 2 - lip
         return np.array([np.log(np.linalg.norm(left - right) / np.linalg.norm(nose - lip)), up, -forward])
 

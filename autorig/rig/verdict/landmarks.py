@@ -9,12 +9,26 @@ from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.detect import Detection
 from autorig.fit.landmarks import click_places
-from autorig.mpeg4.points import POINTS
+from autorig.mpeg4.points import POINTS, Point
 from autorig.rig.verdict.doubts import AREA_OF, AREAS, EYES, FACE, LEFT_EYE, MOUTH, NOSE, RIGHT_EYE, Doubt, level
 
 _NEARBY = 0.6  # the detector's points within about this distance speak for a feature point
-_SMOOTH = ("9.3", "9.6", "9.7", "9.12", "9.13", "9.14")  # the detector slides on the ridge and the tip of the nose
-_UPPER_LIDS = ("3.1", "3.2", "3.5", "3.6", "3.13", "3.14")  # the detector reads a shut eye as open
+_SMOOTH = (
+    Point.NOSE_TIP,
+    Point.RIGHT_NOSE_BRIDGE,
+    Point.LEFT_NOSE_BRIDGE,
+    Point.NOSE_RIDGE,
+    Point.LEFT_NOSE_SIDE,
+    Point.RIGHT_NOSE_SIDE,
+)  # the detector slides on the ridge and the tip of the nose
+_UPPER_LIDS = (
+    Point.LEFT_UPPER_LID,
+    Point.RIGHT_UPPER_LID,
+    Point.LEFT_PUPIL,
+    Point.RIGHT_PUPIL,
+    Point.LEFT_UPPER_LID_FOLD,
+    Point.RIGHT_UPPER_LID_FOLD,
+)  # the detector reads a shut eye as open
 
 # How far the detector may be from the fit and from a click. Elsewhere nothing marks a point's place.
 _FROM_FIT = {LEFT_EYE: 0.45, RIGHT_EYE: 0.45, NOSE: 0.45, MOUTH: 0.32}

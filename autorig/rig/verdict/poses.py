@@ -11,6 +11,7 @@ from autorig.mesh.normals import area_vectors
 from autorig.mesh.similarity import transform
 from autorig.mesh.visibility import DepthMap, depth_map
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
 from autorig.rig.trial_poses import TRIAL_POSES
 from autorig.rig.verdict.doubts import AREA_OF, EYES, FACE, MOUTH, Doubt, level
@@ -61,8 +62,11 @@ def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     yield from _eyes(rest, opened)
     yield from _mouth(rest, opened)
 
-    eyes, mouth = (rest.points["3.5"] + rest.points["3.6"]) / 2, rest.points["2.2"]
-    width, height = rest.points["3.5"][0] - rest.points["3.6"][0], mouth[1] - eyes[1]
+    eyes, mouth = (
+        (rest.points[Point.LEFT_PUPIL] + rest.points[Point.RIGHT_PUPIL]) / 2,
+        rest.points[Point.UPPER_LIP_INNER],
+    )
+    width, height = rest.points[Point.LEFT_PUPIL][0] - rest.points[Point.RIGHT_PUPIL][0], mouth[1] - eyes[1]
     face = rest.ellipse((eyes + mouth) / 2, 0.85 * width, 0.9 * height)
     folds = face & rest.backs & (rest.view.raster.depth > min(point[2] for point in rest.points.values()))
     yield Doubt(
@@ -84,7 +88,7 @@ def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_S
     face = np.array([rig.position(name, rest) for name in names])
     low, high = face.min(0), face.max(0)
     centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2 + 0.5
-    behind_mouth = np.abs(rest - rig.position("2.2", rest))[:, :2].max(1) < 5
+    behind_mouth = np.abs(rest - rig.position(Point.UPPER_LIP_INNER, rest))[:, :2].max(1) < 5
     near = (np.abs(rest - centre)[:, :2].max(1) < half + 2) & (rest[:, 2] > low[2] - np.where(behind_mouth, 11, 4))
     drawn = np.flatnonzero(near[mesh.triangles].any(1) & (roles != _ROLES.index(Role.OTHER)))
     triangles, roles = mesh.triangles[drawn], np.append(roles[drawn], -1)
@@ -99,7 +103,9 @@ def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_S
 
 
 def _eyes(rest: _Sight, blinking: _Sight) -> Iterator[Doubt]:
-    for area, role, pupil in zip(EYES, (Role.LEFT_EYE, Role.RIGHT_EYE), ("3.5", "3.6"), strict=True):
+    for area, role, pupil in zip(
+        EYES, (Role.LEFT_EYE, Role.RIGHT_EYE), (Point.LEFT_PUPIL, Point.RIGHT_PUPIL), strict=True
+    ):
         shown = rest.shows(role)
         astray = shown & ~rest.ellipse(rest.points[pupil], 2.4 / _PIXEL, 1.6 / _PIXEL)
         left = _size(blinking.shows(role)) / max(_size(shown), 0.5)
@@ -109,7 +115,15 @@ def _eyes(rest: _Sight, blinking: _Sight) -> Iterator[Doubt]:
 
 
 def _mouth(rest: _Sight, opened: _Sight) -> Iterator[Doubt]:
-    top, bottom, left, right = (opened.points[name] for name in ("2.2", "2.3", "2.4", "2.5"))
+    top, bottom, left, right = (
+        opened.points[name]
+        for name in (
+            Point.UPPER_LIP_INNER,
+            Point.LOWER_LIP_INNER,
+            Point.LEFT_INNER_MOUTH_CORNER,
+            Point.RIGHT_INNER_MOUTH_CORNER,
+        )
+    )
     gap = opened.ellipse((top + bottom) / 2, 0.3 * (left - right)[0], 0.35 * (bottom - top)[1])
     shallow = opened.view.raster.depth > min(top[2], bottom[2]) - 0.8 / _PIXEL
     blocked = gap & (opened.broken | (opened.shows(Role.SKIN) & shallow))

@@ -8,7 +8,7 @@ from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.placement import Placement
 from autorig.mpeg4.parts import JAW_CENTER
-from autorig.mpeg4.points import POINTS
+from autorig.mpeg4.points import POINTS, Point
 from autorig.rig.verdict.doubts import AREAS, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.rig.verdict.expression import expression_doubts
 from autorig.template.lips import lip_gap
@@ -18,12 +18,12 @@ _ASYMMETRY = {EYES[0]: 0.6, EYES[1]: 0.6, NOSE: 0.7, MOUTH: 0.6}
 
 # Two points, and the factor by which their distance may differ from the template's on a face of the same size.
 _PROPORTIONS = (
-    (FACE, "3.1", "3.2", 1.22),
-    (FACE, "3.3", "9.15", 1.25),
-    (NOSE, "9.1", "9.2", 1.4),
-    (MOUTH, "9.15", "2.2", 1.45),
-    (MOUTH, "8.3", "8.4", 1.35),
-    (CHIN, "2.3", "2.1", 1.35),
+    (FACE, Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID, 1.22),
+    (FACE, Point.LEFT_LOWER_LID, Point.NOSE_BASE, 1.25),
+    (NOSE, Point.LEFT_NOSTRIL_WING, Point.RIGHT_NOSTRIL_WING, 1.4),
+    (MOUTH, Point.NOSE_BASE, Point.UPPER_LIP_INNER, 1.45),
+    (MOUTH, Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER, 1.35),
+    (CHIN, Point.LOWER_LIP_INNER, Point.CHIN, 1.35),
 )
 
 

@@ -17,6 +17,7 @@ from autorig.mesh.similarity import transform
 from autorig.mesh.topology import unique_edges
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.rig.build.maps.head import head_points
 from autorig.rig.record import Rig
 from autorig_gui.head import Head
@@ -87,17 +88,28 @@ def best_view(handle: str) -> tuple[float, float]:
     side = float(np.sign(x)) if abs(x) > 0.5 else 0.0
     if handle in INSIDE:
         return 90 * (side or 1), 0
-    special = {"2.1": (0, -30), "9.15": (0, -25), "11.4": (0, 60), "11.5": (0, 60), "11.6": (180, 0)}
+    special = {
+        Point.CHIN: (0, -30),
+        Point.NOSE_BASE: (0, -25),
+        Point.CROWN: (0, 60),
+        Point.HAIR_TOP: (0, 60),
+        Point.HEAD_BACK: (180, 0),
+    }
     if handle in special:
         return special[handle]
-    if group == "10" or handle in ("2.13", "2.14"):
+    if group == "10" or handle in (Point.LEFT_JAW_ANGLE, Point.RIGHT_JAW_ANGLE):
         return 70 * side, 0
-    return (30 * side, 0) if group in ("5", "11") or handle in ("2.11", "2.12", "4.5", "4.6") else (0, 0)
+    return (
+        (30 * side, 0)
+        if group in ("5", "11")
+        or handle in (Point.LEFT_CHIN_CORNER, Point.RIGHT_CHIN_CORNER, Point.LEFT_BROW_OUTER, Point.RIGHT_BROW_OUTER)
+        else (0, 0)
+    )
 
 
 def face_extent(rig: Rig) -> tuple[Floats, float]:
     """The (3,) centre and the span, in the rig's coordinates, that show the face from any side."""
-    points = np.array([rig.position(name) for name in rig.points if name not in ("11.5", "11.6")])
+    points = np.array([rig.position(name) for name in rig.points if name not in (Point.HAIR_TOP, Point.HEAD_BACK)])
     low, high = points.min(0), points.max(0)
     return (low + high) / 2, 1.25 * float((high - low).max())
 

@@ -1,7 +1,7 @@
 """The things that can be moved, by area and in plain words. A handle is a feature point's id or a marker's name."""
 
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, MARKERS, RIGHT_EYE_CENTER
-from autorig.mpeg4.points import FIVE_CLICKS, PIVOT, POINTS
+from autorig.mpeg4.points import FIVE_CLICKS, PIVOT, POINTS, Point
 
 
 def _ids(group: int, *numbers: int) -> tuple[str, ...]:
@@ -25,12 +25,41 @@ AREAS = {
 HANDLES = tuple(handle for handles in AREAS.values() for handle in handles)
 INSIDE = frozenset((*_IN_MOUTH, *MARKERS, PIVOT))  # these move freely; all others stay on the surface
 # Upper and lower points that may lie on top of each other.
-TOUCHING = (("2.2", "2.3"), ("2.6", "2.8"), ("2.7", "2.9"), ("3.1", "3.3"), ("3.2", "3.4"), ("9.10", "9.11"))
+TOUCHING = (
+    (Point.UPPER_LIP_INNER, Point.LOWER_LIP_INNER),
+    (Point.LEFT_UPPER_LIP_INNER, Point.LEFT_LOWER_LIP_INNER),
+    (Point.RIGHT_UPPER_LIP_INNER, Point.RIGHT_LOWER_LIP_INNER),
+    (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID),
+    (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
+    (Point.UPPER_TEETH_EDGE, Point.LOWER_TEETH_EDGE),
+)
 # The order of guided clicks. Those after the first five help most on a head that is far from human.
 CLICK_ORDER = (
     *FIVE_CLICKS,
-    *("3.11", "3.8", "3.1", "3.2", "3.3", "3.4", "9.15", "8.1", "2.2", "8.2", "2.1", "4.3", "4.4"),
-    *("2.13", "2.14", "10.1", "10.2", "10.7", "10.8", "11.4"),
+    *(
+        Point.LEFT_EYE_INNER,
+        Point.RIGHT_EYE_INNER,
+        Point.LEFT_UPPER_LID,
+        Point.RIGHT_UPPER_LID,
+        Point.LEFT_LOWER_LID,
+        Point.RIGHT_LOWER_LID,
+        Point.NOSE_BASE,
+        Point.UPPER_LIP,
+        Point.UPPER_LIP_INNER,
+        Point.LOWER_LIP,
+        Point.CHIN,
+        Point.LEFT_BROW_MIDDLE,
+        Point.RIGHT_BROW_MIDDLE,
+    ),
+    *(
+        Point.LEFT_JAW_ANGLE,
+        Point.RIGHT_JAW_ANGLE,
+        Point.LEFT_EAR_TOP,
+        Point.RIGHT_EAR_TOP,
+        Point.LEFT_EAR_LOWER_JOIN,
+        Point.RIGHT_EAR_LOWER_JOIN,
+        Point.CROWN,
+    ),
 )
 
 _MARKER_NAMES = {JAW_CENTER: "jaw_centre", LEFT_EYE_CENTER: "left_eye_centre", RIGHT_EYE_CENTER: "right_eye_centre"}

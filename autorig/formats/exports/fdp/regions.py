@@ -13,6 +13,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.formats.exports.bones import fap_shares, jaw_shares
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
 
 # Each kind of influence, with the axes along which it measures d.
@@ -25,15 +26,43 @@ _KINDS = _SPHERE | {
 # Xface fills in an inner lip FAP from its outer twin and the other way round, so the two share the work.
 _INNER_TO_OUTER = dict(zip(range(4, 14), range(51, 61), strict=True))
 _TWINS = _INNER_TO_OUTER | {outer: inner for inner, outer in _INNER_TO_OUTER.items()}
-_UPPER_LIP = ("2.2", "2.6", "2.7", "8.1", "8.5", "8.6")
-_LOWER_LIP = ("2.3", "2.8", "2.9", "8.2", "8.7", "8.8")
-_CORNERS = (("2.4", "8.3"), ("2.5", "8.4"))
-_LIDS = ("3.1", "3.2", "3.3", "3.4")
+_UPPER_LIP = (
+    Point.UPPER_LIP_INNER,
+    Point.LEFT_UPPER_LIP_INNER,
+    Point.RIGHT_UPPER_LIP_INNER,
+    Point.UPPER_LIP,
+    Point.LEFT_UPPER_LIP,
+    Point.RIGHT_UPPER_LIP,
+)
+_LOWER_LIP = (
+    Point.LOWER_LIP_INNER,
+    Point.LEFT_LOWER_LIP_INNER,
+    Point.RIGHT_LOWER_LIP_INNER,
+    Point.LOWER_LIP,
+    Point.LEFT_LOWER_LIP,
+    Point.RIGHT_LOWER_LIP,
+)
+_CORNERS = (
+    (Point.LEFT_INNER_MOUTH_CORNER, Point.LEFT_MOUTH_CORNER),
+    (Point.RIGHT_INNER_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER),
+)
+_LIDS = (Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID, Point.LEFT_LOWER_LID, Point.RIGHT_LOWER_LID)
 # A vertex keeps its first eight influences, so those that shape the mouth come first.
-_FIRST = ("2.1", *_UPPER_LIP, *_LOWER_LIP, *_CORNERS[0], *_CORNERS[1])
+_FIRST = (Point.CHIN, *_UPPER_LIP, *_LOWER_LIP, *_CORNERS[0], *_CORNERS[1])
 # Nor may these points' regions reach far past another point: the jaw's past the lip, or a side's past the middle.
-_STOPS = {"2.1": "8.2", "2.6": "2.2", "2.7": "2.2", "2.8": "2.3", "2.9": "2.3"}
-_STOPS |= {"8.5": "8.1", "8.6": "8.1", "8.7": "8.2", "8.8": "8.2"}
+_STOPS = {
+    Point.CHIN: Point.LOWER_LIP,
+    Point.LEFT_UPPER_LIP_INNER: Point.UPPER_LIP_INNER,
+    Point.RIGHT_UPPER_LIP_INNER: Point.UPPER_LIP_INNER,
+    Point.LEFT_LOWER_LIP_INNER: Point.LOWER_LIP_INNER,
+    Point.RIGHT_LOWER_LIP_INNER: Point.LOWER_LIP_INNER,
+}
+_STOPS |= {
+    Point.LEFT_UPPER_LIP: Point.UPPER_LIP,
+    Point.RIGHT_UPPER_LIP: Point.UPPER_LIP,
+    Point.LEFT_LOWER_LIP: Point.LOWER_LIP,
+    Point.RIGHT_LOWER_LIP: Point.LOWER_LIP,
+}
 
 _ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 _FAINT = 0.05  # a weight

@@ -10,6 +10,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import ease
 from autorig.mesh.raster import rasterise
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.points import Point
 from autorig.rig.build.kth.model import KthModel
 from autorig.rig.build.kth.parts import Parts
 from autorig.rig.posing import FapMap
@@ -32,8 +33,24 @@ class Side:
 
 
 SIDES = (
-    Side(1, LEFT_EYE_CENTER, "3.1", "3.3", "3.5", ("3.11", "3.7"), 0),
-    Side(-1, RIGHT_EYE_CENTER, "3.2", "3.4", "3.6", ("3.12", "3.8"), 1),
+    Side(
+        1,
+        LEFT_EYE_CENTER,
+        Point.LEFT_UPPER_LID,
+        Point.LEFT_LOWER_LID,
+        Point.LEFT_PUPIL,
+        (Point.LEFT_EYE_INNER, Point.LEFT_EYE_OUTER),
+        0,
+    ),
+    Side(
+        -1,
+        RIGHT_EYE_CENTER,
+        Point.RIGHT_UPPER_LID,
+        Point.RIGHT_LOWER_LID,
+        Point.RIGHT_PUPIL,
+        (Point.RIGHT_EYE_OUTER, Point.RIGHT_EYE_INNER),
+        1,
+    ),
 )
 
 

@@ -11,7 +11,7 @@ from autorig.fit.frame import true_scale
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
-from autorig.mpeg4.points import CORE_POINTS, POINTS
+from autorig.mpeg4.points import CORE_POINTS, POINTS, Point
 from autorig.rig.build.kth.model import KthModel
 from autorig.rig.scene import GeometryNode, Scene, TransformGroup, Vector
 
@@ -26,13 +26,16 @@ def find_frame(model: KthModel) -> Floats:
     points; together they decide which side is the left. The gaze then sets the pitch.
     """
     at = {name: model.mesh.vertices[cluster].mean(0) for name, cluster in model.clusters.items()}
-    pupils, mouth = (at["3.5"] + at["3.6"]) / 2, (at["8.3"] + at["8.4"]) / 2
+    pupils, mouth = (
+        (at[Point.LEFT_PUPIL] + at[Point.RIGHT_PUPIL]) / 2,
+        (at[Point.LEFT_MOUTH_CORNER] + at[Point.RIGHT_MOUTH_CORNER]) / 2,
+    )
     centre = (model.markers[LEFT_EYE_CENTER] + model.markers[RIGHT_EYE_CENTER]) / 2
     across = np.array([at[name] - at[POINTS[name].mirror] for name in CORE_POINTS if name in at])
     left = np.linalg.svd(across)[2][0]
     up = unit(_without(pupils - mouth, left))
-    forward = unit(_without(_without(at["9.3"] - mouth, left), up))
-    separation = abs(float((at["3.5"] - at["3.6"]) @ left))
+    forward = unit(_without(_without(at[Point.NOSE_TIP] - mouth, left), up))
+    separation = abs(float((at[Point.LEFT_PUPIL] - at[Point.RIGHT_PUPIL]) @ left))
     if not (up.any() and forward.any() and separation > 1e-6 * np.abs(across).max()):
         raise InputError(f"{model.source}: the pupils, mouth corners and nose tip make no face. Check their clusters.")
     if np.linalg.norm(centre - pupils) > separation:
@@ -43,7 +46,7 @@ def find_frame(model: KthModel) -> Floats:
         gaze = forward
     square = [way for way in (gaze, forward) if (np.abs([left, way]).max(1) > _SQUARE_WITHIN).all()]
     left, forward = np.rint([left, square[0]]) + 0.0 if square else (left, gaze)
-    scale = true_scale(abs(float((at["3.5"] - at["3.6"]) @ left)))
+    scale = true_scale(abs(float((at[Point.LEFT_PUPIL] - at[Point.RIGHT_PUPIL]) @ left)))
     linear = scale * np.array([left, np.cross(forward, left), forward])
     return compose(linear, -linear @ centre)
 
@@ -77,7 +80,7 @@ def in_frame(model: KthModel, to_rig: Floats) -> KthModel:
 def _pupils_on_eyeballs(model: KthModel) -> bool:
     groups = [node.group for node, kind in model.scene.root.leaves() if kind in ("left_eye", "right_eye")]
     on_eyes = model.mesh.vertices_of(model.mesh.faces_of(*groups))
-    return bool(on_eyes[model.clusters["3.5"]].all() and on_eyes[model.clusters["3.6"]].all())
+    return bool(on_eyes[model.clusters[Point.LEFT_PUPIL]].all() and on_eyes[model.clusters[Point.RIGHT_PUPIL]].all())
 
 
 def _without(vector: Floats, axis: Floats) -> Floats:

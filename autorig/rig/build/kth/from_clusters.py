@@ -14,7 +14,7 @@ from autorig.errors import InputError
 from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
-from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS
+from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS, Point
 from autorig.mpeg4.units import measure_units
 from autorig.rig.build.kth.eyes import SIDES, Eye, ball_maps, lid_motions, measure_eye
 from autorig.rig.build.kth.frame import find_frame, in_frame
@@ -29,9 +29,12 @@ from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
 
-_NOSE_BASE = "9.15"
+_NOSE_BASE = Point.NOSE_BASE
 _REACH_BY_GROUP = {2: 0.55, 4: 0.8, 5: 0.87, 9: 0.5, 10: 0.63}  # eye separations: chin, brows, cheeks, nose, ears
-_PUSHES = {16: "8.2", 17: "8.1"}  # the outer lip has no FAP of its own along z, so it goes with the inner
+_PUSHES = {
+    16: Point.LOWER_LIP,
+    17: Point.UPPER_LIP,
+}  # the outer lip has no FAP of its own along z, so it goes with the inner
 _PIVOT_FROM_EYES = (0.0, -0.75, -1.4)  # eye separations
 _LID_MARGIN = 1.2  # cm from a lid's edge in which other FAPs die away, so that they do not open a shut eye
 _SMALLEST_UNIT = 0.05  # cm
@@ -93,10 +96,10 @@ def _completed(model: KthModel, parts: Parts) -> KthModel:
     clusters = tongue_points(vertices, parts.tongue) | dict(model.clusters)
     clusters.pop(PIVOT, None)
     if _NOSE_BASE not in clusters:
-        rise = at["9.3"][1] - at["2.2"][1]
-        height = at["2.2"][1] + np.clip(model.units.get("MNS0", 0.65 * rise), 0.4 * rise, 0.9 * rise)
+        rise = at[Point.NOSE_TIP][1] - at[Point.UPPER_LIP_INNER][1]
+        height = at[Point.UPPER_LIP_INNER][1] + np.clip(model.units.get("MNS0", 0.65 * rise), 0.4 * rise, 0.9 * rise)
         skin = np.flatnonzero(parts.skin & ~parts.in_mouth)
-        offsets = (vertices[skin] - [at["8.1"][0], height, at["8.1"][2]]) * [1, 1, 0.3]
+        offsets = (vertices[skin] - [at[Point.UPPER_LIP][0], height, at[Point.UPPER_LIP][2]]) * [1, 1, 0.3]
         clusters[_NOSE_BASE] = skin[[np.linalg.norm(offsets, axis=1).argmin()]]
         notes.append("FP9_15, the base of the nose, has no cluster. It was placed between the lip and the nose tip.")
     for side in SIDES:
@@ -138,7 +141,7 @@ def _maps(
     for number, reach_of in on_skin.items():
         slide, arc = (None if motion is None else following.of(motion) for motion in (reach_of.slide, reach_of.arc))
         maps[number] = sparse_map(following.of(reach_of.weights), slide, arc)
-    maps |= jaw_maps(model, parts, following, jaw_share(model, parts, held, at), at["2.1"], fapu["MNS0"])
+    maps |= jaw_maps(model, parts, following, jaw_share(model, parts, held, at), at[Point.CHIN], fapu["MNS0"])
     if parts.tongue.any():
         maps |= tongue_maps(vertices, np.flatnonzero(parts.tongue), at)
     for eye in eyes:

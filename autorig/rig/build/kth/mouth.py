@@ -7,6 +7,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import ease
 from autorig.mpeg4.parts import JAW_CENTER
+from autorig.mpeg4.points import Point
 from autorig.rig.build.kth.model import KthModel
 from autorig.rig.build.kth.parts import LOWER_LIP, UPPER_LIP, Parts
 from autorig.rig.build.kth.skin import Following, Surface
@@ -17,14 +18,14 @@ _FAR = 30.0  # cm
 _LIP_REACH, _CORNER_REACH = 0.9, 1.15  # mouth widths
 _NECK = 4.5  # cm from the jaw, where the skin is at rest again
 _INNER_AND_OUTER = {
-    "2.2": "8.1",
-    "2.3": "8.2",
-    "2.4": "8.3",
-    "2.5": "8.4",
-    "2.6": "8.5",
-    "2.7": "8.6",
-    "2.8": "8.7",
-    "2.9": "8.8",
+    Point.UPPER_LIP_INNER: Point.UPPER_LIP,
+    Point.LOWER_LIP_INNER: Point.LOWER_LIP,
+    Point.LEFT_INNER_MOUTH_CORNER: Point.LEFT_MOUTH_CORNER,
+    Point.RIGHT_INNER_MOUTH_CORNER: Point.RIGHT_MOUTH_CORNER,
+    Point.LEFT_UPPER_LIP_INNER: Point.LEFT_UPPER_LIP,
+    Point.RIGHT_UPPER_LIP_INNER: Point.RIGHT_UPPER_LIP,
+    Point.LEFT_LOWER_LIP_INNER: Point.LEFT_LOWER_LIP,
+    Point.RIGHT_LOWER_LIP_INNER: Point.RIGHT_LOWER_LIP,
 }
 
 
@@ -57,9 +58,13 @@ def lip_weights(surface: Surface, held: Mapping[str, Integers], width: float) ->
 def jaw_share(model: KthModel, parts: Parts, held: Mapping[str, Integers], at: Mapping[str, Floats]) -> Floats:
     """(V,) 1 on the JAW set, the chin and the lower lip; 0 on the skull, the upper lip, the neck, and off the skin."""
     vertices, lip = model.mesh.vertices, _toward_lower_lip(parts.surface, held)
-    carried = np.r_[model.jaw[parts.skin[model.jaw]], held["2.1"], held["2.10"], np.flatnonzero(lip > 0.75)]
+    carried = np.r_[
+        model.jaw[parts.skin[model.jaw]], held[Point.CHIN], held[Point.CHIN_FRONT], np.flatnonzero(lip > 0.75)
+    ]
     from_jaw = parts.surface.distance(carried, _FAR)
-    skull = (vertices[:, 1] > at["9.15"][1]) | (vertices[:, 2] < min(model.markers[JAW_CENTER][2], at["2.1"][2] - 6))
+    skull = (vertices[:, 1] > at[Point.NOSE_BASE][1]) | (
+        vertices[:, 2] < min(model.markers[JAW_CENTER][2], at[Point.CHIN][2] - 6)
+    )
     still = parts.skin & (from_jaw > 0) & ~parts.on_jaw & (skull | (lip < 0.25) | (from_jaw > _NECK))
     from_still = parts.surface.distance(np.flatnonzero(still), _FAR)
     return ease(from_still / np.maximum(from_still + from_jaw, 1e-9), 0, 1) * parts.skin
@@ -67,8 +72,8 @@ def jaw_share(model: KthModel, parts: Parts, held: Mapping[str, Integers], at: M
 
 def off_chin(surface: Surface, held: Mapping[str, Integers]) -> Floats:
     """(V,) 0 at the chin, rising to 1. A FAP that reached the chin would be cancelled by the jaw, teeth and all."""
-    distance = surface.distance(held["2.1"], _FAR)
-    return ease(distance, 0, 1.3 * float(np.clip(distance[held["2.10"]].mean(), 0.5, 3)))
+    distance = surface.distance(held[Point.CHIN], _FAR)
+    return ease(distance, 0, 1.3 * float(np.clip(distance[held[Point.CHIN_FRONT]].mean(), 0.5, 3)))
 
 
 def jaw_maps(
@@ -94,7 +99,12 @@ def tongue_points(vertices: Floats, tongue: Flags) -> dict[str, Integers]:
         return {}
     low, high = vertices[indices].min(0), vertices[indices].max(0)
     x, y, z = ((vertices[indices] - (low + high) / 2) / np.maximum(high - low, 1e-9)).T
-    scores = {"6.1": z - x**2, "6.2": y - 2 * np.hypot(x, z), "6.3": x - 2 * z**2, "6.4": -x - 2 * z**2}
+    scores = {
+        Point.TONGUE_TIP: z - x**2,
+        Point.TONGUE_MIDDLE: y - 2 * np.hypot(x, z),
+        Point.LEFT_TONGUE_EDGE: x - 2 * z**2,
+        Point.RIGHT_TONGUE_EDGE: -x - 2 * z**2,
+    }
     return {name: indices[[score.argmax()]] for name, score in scores.items()}
 
 

@@ -10,12 +10,30 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.errors import InputError
 from autorig.mesh.topology import border_vertices
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.rig.build.kth.model import KthModel
 from autorig.rig.build.kth.skin import Following, Surface, closed_surface, follow
 from autorig.rig.scene import GroupKind
 
-UPPER_LIP, LOWER_LIP = ("2.2", "2.6", "2.7", "8.1", "8.5", "8.6"), ("2.3", "2.8", "2.9", "8.2", "8.7", "8.8")
-_ALWAYS_ON_SKIN = (*UPPER_LIP, *LOWER_LIP, "2.1", "5.1", "5.2", "9.3")
+UPPER_LIP, LOWER_LIP = (
+    (
+        Point.UPPER_LIP_INNER,
+        Point.LEFT_UPPER_LIP_INNER,
+        Point.RIGHT_UPPER_LIP_INNER,
+        Point.UPPER_LIP,
+        Point.LEFT_UPPER_LIP,
+        Point.RIGHT_UPPER_LIP,
+    ),
+    (
+        Point.LOWER_LIP_INNER,
+        Point.LEFT_LOWER_LIP_INNER,
+        Point.RIGHT_LOWER_LIP_INNER,
+        Point.LOWER_LIP,
+        Point.LEFT_LOWER_LIP,
+        Point.RIGHT_LOWER_LIP,
+    ),
+)
+_ALWAYS_ON_SKIN = (*UPPER_LIP, *LOWER_LIP, Point.CHIN, Point.LEFT_CHEEK, Point.RIGHT_CHEEK, Point.NOSE_TIP)
 _BY_KIND = {"left_eye": Role.LEFT_EYE, "right_eye": Role.RIGHT_EYE, "tongue": Role.TONGUE}
 _TEETH, _LINING = re.compile("teeth|tooth", re.IGNORECASE), re.compile("mouth|gum|cavity", re.IGNORECASE)
 
@@ -93,7 +111,10 @@ def vertices_at(model: KthModel, points: tuple[str, ...]) -> Integers:
 def _role(group: str, kind: GroupKind, held: Floats, skin: Flags, seeds: Integers, at: Mapping[str, Floats]) -> Role:
     """The role of a group under the head or the jaw, whose (N, 3) vertices are `held`, and (V,) `skin` among them."""
     teeth = Role.LOWER_TEETH if kind == "jaw" else Role.UPPER_TEETH
-    lips, width = (at["2.2"] + at["2.3"]) / 2, (at["8.3"] - at["8.4"])[0]
+    lips, width = (
+        (at[Point.UPPER_LIP_INNER] + at[Point.LOWER_LIP_INNER]) / 2,
+        (at[Point.LEFT_MOUTH_CORNER] - at[Point.RIGHT_MOUTH_CORNER])[0],
+    )
     offsets = (held - lips) / width
     inside = (np.abs(offsets[:, :2]).max(1) < 0.9) & (offsets[:, 2] < 0.02) & (offsets[:, 2] > -2)
     behind_lips = inside.mean() > 0.95

@@ -11,9 +11,16 @@ from scipy.spatial import KDTree
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import adjacency, ease, edge_distance, edge_lengths
 from autorig.mesh.topology import edge_keys, half_edges, label_connected, vertex_pieces
+from autorig.mpeg4.points import Point
 
 _SAME_PLACE = 1e-4  # cm
-_LIP_LINE = ("2.5", "2.7", "2.2", "2.6", "2.4")
+_LIP_LINE = (
+    Point.RIGHT_INNER_MOUTH_CORNER,
+    Point.RIGHT_UPPER_LIP_INNER,
+    Point.UPPER_LIP_INNER,
+    Point.LEFT_UPPER_LIP_INNER,
+    Point.LEFT_INNER_MOUTH_CORNER,
+)
 _NEAR_THE_LIP_LINE = 0.4  # cm
 _TOUCHING = 0.15  # cm
 

@@ -9,7 +9,7 @@ from autorig.mesh.fields import ease
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
-from autorig.mpeg4.points import PIVOT
+from autorig.mpeg4.points import PIVOT, Point
 from autorig.rig.build.maps.parts import eyeball_maps, head_maps, jaw_maps, lid_map, sparse_map, tongue_maps
 from autorig.rig.posing import FapMap
 from autorig.template.lids import follow_ball
@@ -45,9 +45,9 @@ def fap_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dic
     on_jaw = np.zeros(len(vertices))
     on_jaw[: len(weights.jaw)] = weights.jaw
     on_jaw[np.r_[spans[Role.LOWER_TEETH], spans[Role.TONGUE]]] = 1
-    maps |= jaw_maps(vertices, on_jaw, head.markers[JAW_CENTER], points["2.1"])
+    maps |= jaw_maps(vertices, on_jaw, head.markers[JAW_CENTER], points[Point.CHIN])
     maps |= tongue_maps(vertices, spans[Role.TONGUE], points)
-    maps |= head_maps(vertices, head.markers[PIVOT], points["2.1"])
+    maps |= head_maps(vertices, head.markers[PIVOT], points[Point.CHIN])
     for side, role in enumerate((Role.LEFT_EYE, Role.RIGHT_EYE)):
         carried = np.zeros(len(vertices))
         carried[: len(head.neutral)] = 1 - ease(head.template.eyes[side].levels, 2, 19)
@@ -59,7 +59,10 @@ def fap_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dic
 def _corner_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dict[int, FapMap]:
     """A mouth corner that moves out also moves back: around the teeth, or along a muzzle."""
     maps = {}
-    for corner, half_way, numbers in (("8.3", "2.6", {6, 53}), ("8.4", "2.7", {7, 54})):
+    for corner, half_way, numbers in (
+        (Point.LEFT_MOUTH_CORNER, Point.LEFT_UPPER_LIP_INNER, {6, 53}),
+        (Point.RIGHT_MOUTH_CORNER, Point.RIGHT_UPPER_LIP_INNER, {7, 54}),
+    ):
         along = head.position(corner) - head.position(half_way)
         back = fapu["MW0"] * float(np.clip(-0.75 * along[2] / max(abs(along[0]), 1e-6), 0.3, 3))
         for number in numbers & set(weights.maps):

@@ -7,6 +7,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import ease
 from autorig.mpeg4.faps import FULL_VALUE, RADIANS_A_VALUE, Fap
+from autorig.mpeg4.points import Point
 from autorig.rig.posing import FapMap
 
 
@@ -63,11 +64,16 @@ def eyeball_maps(
 
 def tongue_maps(vertices: Floats, tongue: Integers, points: Mapping[str, Floats]) -> dict[int, FapMap]:
     """FAPs 43 to 47 on the vertices `tongue`, ascending, from the positions of points 6.1 to 6.4."""
-    offsets = vertices[tongue] - points["6.2"]
-    along = offsets[:, 2] / max(points["6.1"][2] - points["6.2"][2], 1e-6)  # 0 at the middle and 1 at the tip
+    offsets = vertices[tongue] - points[Point.TONGUE_MIDDLE]
+    along = offsets[:, 2] / max(
+        points[Point.TONGUE_TIP][2] - points[Point.TONGUE_MIDDLE][2], 1e-6
+    )  # 0 at the middle and 1 at the tip
     tip = FapMap(tongue, np.maximum(along + 0.5, 0) ** 2 / 2.25)
     # Rolling bends the cross-section into an arc whose edges turn by the FAP's angle; two terms of its series.
-    half_width, angle = max((points["6.3"][0] - points["6.4"][0]) / 2, 1e-6), FULL_VALUE * RADIANS_A_VALUE
+    half_width, angle = (
+        max((points[Point.LEFT_TONGUE_EDGE][0] - points[Point.RIGHT_TONGUE_EDGE][0]) / 2, 1e-6),
+        FULL_VALUE * RADIANS_A_VALUE,
+    )
     across, rolled = offsets[:, 0], ease(along, -1.2, -0.2)
     rise = np.outer(rolled * across**2 * angle / (2 * half_width), (0.0, 1.0, 0.0))
     narrow = np.outer(rolled * across**3 * angle**2 / (6 * half_width**2), (-1.0, 0.0, 0.0))

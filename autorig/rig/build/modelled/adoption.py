@@ -8,7 +8,7 @@ from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Floats
 from autorig.fit.scan import Scan
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import PIVOT
+from autorig.mpeg4.points import PIVOT, Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import head_maps
 from autorig.rig.build.modelled.edits import corrected
@@ -30,5 +30,5 @@ def adopt(draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan,
         draft = corrected(draft, said, RIM_POINTS)
     draft = adopt_mouth(draft, anatomy, head, scan, said)
     vertices = draft.mesh.vertices
-    turns = head_maps(vertices, draft.markers[PIVOT], draft.points["2.1"].of(vertices))
+    turns = head_maps(vertices, draft.markers[PIVOT], draft.points[Point.CHIN].of(vertices))
     return replace(draft, maps={**draft.maps, **turns})

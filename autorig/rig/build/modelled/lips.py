@@ -17,17 +17,22 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.faps import FAPS, FLESH_FAPS
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import columns_of, map_of
 from autorig.rig.build.modelled.cavity import has_cavity, with_cavity
 from autorig.rig.build.modelled.edits import point_on, role_triangles
 
 LIP_BAND = 1.2  # from the rims: here a lip's motion is its own
-RIM_POINTS = (*(f"2.{index}" for index in range(2, 10)), "8.3", "8.4")
+RIM_POINTS = (*(f"2.{index}" for index in range(2, 10)), Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER)
 
 _MOST_NUDGE = 0.13
 _PRESS = 0.006  # by which each lip passes the line where they meet
-_PAIRS = (("2.7", "2.9"), ("2.2", "2.3"), ("2.6", "2.8"))
+_PAIRS = (
+    (Point.RIGHT_UPPER_LIP_INNER, Point.RIGHT_LOWER_LIP_INNER),
+    (Point.UPPER_LIP_INNER, Point.LOWER_LIP_INNER),
+    (Point.LEFT_UPPER_LIP_INNER, Point.LEFT_LOWER_LIP_INNER),
+)
 
 
 def adopt_lips(draft: Draft, fitted: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Scan) -> Draft:
@@ -112,7 +117,10 @@ def _nudge(rims: Rims, points: Floats, lower: Flags, distance: Floats) -> Floats
 def _outer_corners(draft: Draft, head: Head) -> dict[str, SurfacePoint]:
     """Where the model's slit is wider than the fitted one, the outer corners move out with the inner ones."""
     vertices, points = draft.mesh.vertices, {}
-    for outer, inner, way in (("8.3", "2.4", 1), ("8.4", "2.5", -1)):
+    for outer, inner, way in (
+        (Point.LEFT_MOUTH_CORNER, Point.LEFT_INNER_MOUTH_CORNER, 1),
+        (Point.RIGHT_MOUTH_CORNER, Point.RIGHT_INNER_MOUTH_CORNER, -1),
+    ):
         shift = draft.points[inner].of(vertices)[0] - head.position(inner)[0]
         if way * shift > 0:
             aim = draft.points[outer].of(vertices) + np.array([shift, 0, 0])
@@ -127,7 +135,7 @@ def _lip_points(draft: Draft, lips: Lips) -> dict[str, SurfacePoint]:
         place = np.abs(x - draft.points[upper].of(draft.mesh.vertices)[0]).argmin()
         place = np.clip(place, round(least * len(x)), round(most * len(x)))
         points[upper], points[lower] = lips.upper_points[place], lips.lower_points[place]
-    for name, end in (("2.5", 0), ("2.4", -1)):
+    for name, end in ((Point.RIGHT_INNER_MOUTH_CORNER, 0), (Point.LEFT_INNER_MOUTH_CORNER, -1)):
         sides = lips.upper_points[end], lips.lower_points[end]
         corners, members = np.unique([side.vertices for side in sides], return_inverse=True)
         weights = np.bincount(members.ravel(), np.ravel([side.weights for side in sides]) / 2)

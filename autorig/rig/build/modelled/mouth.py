@@ -16,6 +16,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
+from autorig.mpeg4.points import Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import columns_of, jaw_maps, map_of, tongue_maps
 from autorig.rig.build.modelled.edits import corrected, point_on, role_triangles
@@ -30,7 +31,10 @@ _CROWN = 0.85  # the height of a front tooth
 def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
     own = {role for role in _ORGANS if role in anatomy.parts.values()}
     points: dict[str, SurfacePoint] = {}
-    for role, names, way in ((Role.UPPER_TEETH, ("9.10", "9.8"), 1), (Role.LOWER_TEETH, ("9.11", "9.9"), -1)):
+    for role, names, way in (
+        (Role.UPPER_TEETH, (Point.UPPER_TEETH_EDGE, Point.UPPER_TEETH_GUM), 1),
+        (Role.LOWER_TEETH, (Point.LOWER_TEETH_EDGE, Point.LOWER_TEETH_GUM), -1),
+    ):
         if role in own:
             points.update(zip(names, _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
@@ -47,7 +51,7 @@ def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Ma
 def _teeth_points(draft: Draft, role: Role, way: int) -> tuple[SurfacePoint, SurfacePoint]:
     """The edge of the front teeth, and the place a crown's height above it (`way` 1) or below (-1)."""
     vertices, triangles = draft.mesh.vertices, role_triangles(draft, role)
-    row, middle = vertices[np.unique(triangles)], draft.points["2.2"].of(vertices)[0]
+    row, middle = vertices[np.unique(triangles)], draft.points[Point.UPPER_LIP_INNER].of(vertices)[0]
     front = row[row[:, 2] > row[:, 2].max() - 0.8]
     edge = front[(way * front[:, 1] + 0.3 * np.abs(front[:, 0] - middle)).argmin()]
     edge = np.array([middle, edge[1], edge[2]])
@@ -64,8 +68,8 @@ def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
     body = tip - (0, 0, min(2, np.ptp(tongue[:, 2]) / 2))
     view = depth_map(vertices, triangles, pitch=90, centre=body, half=4, pixel=0.1)
     top = body + np.array([0, view.behind(body[None])[0].clip(0, 3), 0])
-    places = {"6.1": tip, "6.2": top}
-    for name, way in (("6.3", 1), ("6.4", -1)):
+    places = {Point.TONGUE_TIP: tip, Point.TONGUE_MIDDLE: top}
+    for name, way in ((Point.LEFT_TONGUE_EDGE, 1), (Point.RIGHT_TONGUE_EDGE, -1)):
         places[name] = tongue[
             (way * tongue[:, 0] - np.abs(tongue[:, 2] - body[2]) - 0.5 * np.abs(tongue[:, 1] - top[1])).argmax()
         ]
@@ -74,7 +78,11 @@ def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
 
 def _fitted_in(draft: Draft, head: Head, own: set[Role]) -> Draft:
     """Generated teeth and tongue, moved to suit a row of the model's own as they suited the generated one."""
-    rows = [(role, name) for role, name in ((Role.LOWER_TEETH, "9.11"), (Role.UPPER_TEETH, "9.10")) if role in own]
+    rows = [
+        (role, name)
+        for role, name in ((Role.LOWER_TEETH, Point.LOWER_TEETH_EDGE), (Role.UPPER_TEETH, Point.UPPER_TEETH_EDGE))
+        if role in own
+    ]
     added = np.unique(role_triangles(draft, *(role for role in _ORGANS if role not in own)))
     if not rows or not len(added):
         return draft
@@ -106,7 +114,7 @@ def _inner_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, FapMap]
     local = np.searchsorted(used, scan.copies[rows])
     graph = edge_graph(scan.vertices, scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH)])[used][:, used]
     graph.data = 1 / np.maximum(graph.data, 0.02)
-    height = scan.vertices[used, 1] - draft.points["2.3"].of(vertices)[1]
+    height = scan.vertices[used, 1] - draft.points[Point.LOWER_LIP_INNER].of(vertices)[1]
     far = soft[used] & (distance[used] > _LIPS_REACH)
 
     maps = {}
@@ -123,7 +131,7 @@ def _inner_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, FapMap]
     level = soft[used] & ~_holds(graph, rigid[used]) & (distance[used] > 1.5 * LIP_BAND) & (np.abs(height) > 1)
     values = np.select([lower[used], upper[used], level], [1, 0, height < 0], shares[used])
     shares[rows] = harmonic_fill(graph, ~soft[used] | level, values)[local].clip(0, 1)
-    levered = jaw_maps(vertices, shares, draft.markers[JAW_CENTER], draft.points["2.1"].of(vertices))
+    levered = jaw_maps(vertices, shares, draft.markers[JAW_CENTER], draft.points[Point.CHIN].of(vertices))
     for number in JAW_FAPS:
         each = columns_of(draft.maps[number], len(vertices))
         each[rows] = columns_of(levered[number], len(vertices))[rows]
@@ -148,9 +156,14 @@ def _own_tongue_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, Fa
     if len(joined):
         lengths = edge_graph(scan.vertices, scan.triangles[anatomy.triangles_of(Role.TONGUE)])
         distance = edge_distance(lengths, joined)[scan.copies]
-        rooted = min(draft.points[name].of(np.minimum(distance, 1.5)).item() for name in ("6.1", "6.2"))
+        rooted = min(
+            draft.points[name].of(np.minimum(distance, 1.5)).item() for name in (Point.TONGUE_TIP, Point.TONGUE_MIDDLE)
+        )
         free = ease(distance[tongue], 0, max(rooted, 0.3))
-    places = {name: draft.points[name].of(vertices) for name in ("6.1", "6.2", "6.3", "6.4")}
+    places = {
+        name: draft.points[name].of(vertices)
+        for name in (Point.TONGUE_TIP, Point.TONGUE_MIDDLE, Point.LEFT_TONGUE_EDGE, Point.RIGHT_TONGUE_EDGE)
+    }
     return {
         number: FapMap(
             tongue,

@@ -11,14 +11,14 @@ from autorig.mesh.fields import ease
 from autorig.mesh.normals import area_vectors, dot, unit
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
-from autorig.mpeg4.points import CORE_POINTS, POINTS
+from autorig.mpeg4.points import CORE_POINTS, POINTS, Point
 from autorig.rig.muscles.bones import ARCH_CELLS, arch_places, sample
 from autorig.rig.muscles.table import At, Region
 from autorig.rig.record import Rig
 
 # An average head: between the pupils, from a pupil to the mouth's corner, and round the lips from corner to corner
 _EYE_SPAN, _CHEEK_SPAN, _MOUTH_SPAN = 6.3, 7.0, 5.6
-_EYES = ((Role.LEFT_EYE, LEFT_EYE_CENTER, "3.5"), (Role.RIGHT_EYE, RIGHT_EYE_CENTER, "3.6"))
+_EYES = ((Role.LEFT_EYE, LEFT_EYE_CENTER, Point.LEFT_PUPIL), (Role.RIGHT_EYE, RIGHT_EYE_CENTER, Point.RIGHT_PUPIL))
 _LID_FAPS = (19, 20, 21, 22)
 _SKIN_FAPS = (*range(4, 14), *_LID_FAPS, *range(31, 43), *range(51, 65))
 _JAW_MIX = {3: 1.0, **dict.fromkeys((5, 10, 11, 52, 57, 58), 1.0), **dict.fromkeys((12, 13, 59, 60), 0.42)}
@@ -55,8 +55,17 @@ class Face:
 
 def read_face(rig: Rig) -> Face:
     points = {name: rig.position(name) for name in CORE_POINTS}
-    round_lips = sum(float(np.linalg.norm(points[corner] - points["8.1"])) for corner in ("8.3", "8.4"))
-    cheek = sum(float(np.linalg.norm(points[eye] - points[lip])) for eye, lip in (("3.5", "8.3"), ("3.6", "8.4"))) / 2
+    round_lips = sum(
+        float(np.linalg.norm(points[corner] - points[Point.UPPER_LIP]))
+        for corner in (Point.LEFT_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER)
+    )
+    cheek = (
+        sum(
+            float(np.linalg.norm(points[eye] - points[lip]))
+            for eye, lip in ((Point.LEFT_PUPIL, Point.LEFT_MOUTH_CORNER), (Point.RIGHT_PUPIL, Point.RIGHT_MOUTH_CORNER))
+        )
+        / 2
+    )
     eyes = float(np.sqrt(rig.fapu["ES0"] / _EYE_SPAN * cheek / _CHEEK_SPAN))
     scales: dict[Region, float] = {"eyes": eyes, "mouth": float(np.sqrt(eyes * round_lips / _MOUTH_SPAN))}
     balls = np.array([_ball(rig, *eye) for eye in _EYES])
@@ -69,9 +78,9 @@ def read_face(rig: Rig) -> Face:
     positions = rig.vertices.take(vertices, 0).astype(np.float32)
     rows = np.where(soft & skin, np.cumsum(soft) - 1, -1)[rig.triangles]
     triangles = rows[(rows[:, 0] >= 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= 0)]
-    on_cheeks = ease(positions[:, 1], points["3.3"][1] - eyes, points["9.15"][1])
+    on_cheeks = ease(positions[:, 1], points[Point.LEFT_LOWER_LID][1] - eyes, points[Point.NOSE_BASE][1])
     off_lashes = ease(_weights(rig, _LID_FAPS)[vertices], 1, 0)
-    from_tip = (positions - points["9.3"]) / (1.8, 4, 3.5) / scales["mouth"]
+    from_tip = (positions - points[Point.NOSE_TIP]) / (1.8, 4, 3.5) / scales["mouth"]
     off_nose = ease(np.sqrt(dot(from_tip, from_tip)), 0.2, 1)
     return Face(
         vertices=vertices,
@@ -99,7 +108,7 @@ def dental_arch(rig: Rig, scale: float) -> tuple[Floats, Floats]:
     """The frame and the map of radii that `muscle_bones.off_teeth` takes. Without teeth the radii are zero."""
     teeth = rig.vertices[_vertices_in(rig, Role.UPPER_TEETH, Role.LOWER_TEETH)]
     row_height = 7 * scale / ARCH_CELLS
-    frame = np.r_[rig.position("2.2") - scale * np.array([0, 3.5, 4.5]), row_height]
+    frame = np.r_[rig.position(Point.UPPER_LIP_INNER) - scale * np.array([0, 3.5, 4.5]), row_height]
     rows, columns, radius = arch_places(teeth, frame)
     radii = np.zeros((ARCH_CELLS + 2, ARCH_CELLS + 2))  # its border takes what is off the map
     row, column = (np.rint(index).astype(int).clip(-1, ARCH_CELLS) + 1 for index in (rows, columns))
@@ -158,7 +167,11 @@ def _skull_normals(positions: Floats, triangles: Integers) -> Floats:
 def _off_lids(positions: Floats, points: Mapping[str, Floats], balls: Floats) -> Floats:
     """(N,) 0 round the opening of each eye, whose lids only their own muscles move."""
     free = np.ones(len(positions))
-    for ball, lids in zip(balls, (("3.1", "3.3"), ("3.2", "3.4")), strict=True):
+    for ball, lids in zip(
+        balls,
+        ((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID)),
+        strict=True,
+    ):
         upper, lower = (points[name] for name in lids)
         half_height = max(upper[1] - lower[1], 0) / 2 + 0.12 * ball[3]
         apart = (positions - (upper + lower) / 2) / (0.95 * ball[3], half_height, 1.7 * ball[3])

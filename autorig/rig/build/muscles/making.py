@@ -6,6 +6,7 @@ from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import ease
 from autorig.mesh.normals import dot, unit
 from autorig.mpeg4.faps import FAPS
+from autorig.mpeg4.points import Point
 from autorig.rig.build.muscles.creases import lay_crease
 from autorig.rig.build.muscles.face import Face, dental_arch, jaw_shares, read_face
 from autorig.rig.muscles.record import Field, Muscles
@@ -28,7 +29,7 @@ def make_muscles(rig: Rig) -> Muscles:
         pulled[pull.vertices] = True
     rows = np.flatnonzero(pulled[face.vertices])
     near = [face.within(ball[:3], ball[3] + face.scales["eyes"]) for ball in face.balls]
-    near.append(face.within(face.points["2.2"], 5 * face.scales["mouth"]))
+    near.append(face.within(face.points[Point.UPPER_LIP_INNER], 5 * face.scales["mouth"]))
     frame, radii = dental_arch(rig, face.scales["mouth"])
     return Muscles(
         pulls=pulls,
@@ -132,7 +133,9 @@ def _jaw(rig: Rig) -> Field:
 def _lid(rig: Rig, number: int) -> Field:
     """The path of a lid's FAP, measured in shares of this eye's opening."""
     reach = rig.maps[number]
-    upper, lower = ("3.1", "3.3") if number % 2 else ("3.2", "3.4")
+    upper, lower = (
+        (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID) if number % 2 else (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID)
+    )
     shut = max(float((rig.position(upper) - rig.position(lower))[1]), 0) / rig.fapu["IRISD0"]
     slide, arc = (np.zeros((len(reach.vertices), 3)) if part is None else part for part in (reach.slide, reach.arc))
     straight = np.outer(reach.weights * rig.fapu["IRISD0"], FAPS[number].axis)

@@ -7,6 +7,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.mpeg4.points import Point
 from autorig.rig.build.shapes.face import Face
 
 # How far the upper and the lower lid close, as shares of the gap between them.
@@ -48,7 +49,7 @@ class Eyeballs:
 
     def __init__(self, face: Face) -> None:
         self._near: list[tuple[Integers, Floats, Floats]] = []
-        for marker, pupil in ((LEFT_EYE_CENTER, "3.5"), (RIGHT_EYE_CENTER, "3.6")):
+        for marker, pupil in ((LEFT_EYE_CENTER, Point.LEFT_PUPIL), (RIGHT_EYE_CENTER, Point.RIGHT_PUPIL)):
             offsets = face.rest - face.rig.markers[marker]
             distances, radius = np.linalg.norm(offsets, axis=1), np.linalg.norm(face.at(pupil, offsets))
             rows = np.flatnonzero(~face.rigid & (distances < radius + _REACH * face.size))

@@ -8,6 +8,7 @@ from autorig.arrays import Floats
 from autorig.mesh.fields import ease
 from autorig.mpeg4.faps import FULL_VALUE
 from autorig.mpeg4.parts import JAW_CENTER
+from autorig.mpeg4.points import Point
 from autorig.rig.build.shapes.face import LOWER_LIP, UPPER_LIP, Face, rotation
 from autorig.rig.build.shapes.recipes import Tongue
 from autorig.rig.build.shapes.teeth import Jaw
@@ -19,7 +20,11 @@ _SLIDING_PRESS = 10  # a FAP value, which keeps uneven lips together as one slid
 _UPPER_SHARE = 0.25  # of the gape, which the upper lip covers in mouthClose
 _PRESS = 0.02  # by which sealed lips pass each other, so that no light does
 # Points that face each other across the mouth, and the FAPs that move the upper and the lower one toward the other
-_PAIRS = (("2.7", "2.9", (9, 56), (11, 58)), ("2.2", "2.3", (4, 51), (5, 52)), ("2.6", "2.8", (8, 55), (10, 57)))
+_PAIRS = (
+    (Point.RIGHT_UPPER_LIP_INNER, Point.RIGHT_LOWER_LIP_INNER, (9, 56), (11, 58)),
+    (Point.UPPER_LIP_INNER, Point.LOWER_LIP_INNER, (4, 51), (5, 52)),
+    (Point.LEFT_UPPER_LIP_INNER, Point.LEFT_LOWER_LIP_INNER, (8, 55), (10, 57)),
+)
 
 
 def jaw_motions(face: Face) -> dict[str, Floats]:
@@ -46,7 +51,7 @@ def jaw_motions(face: Face) -> dict[str, Floats]:
 def jaw_at(face: Face, weights: Mapping[str, float]) -> Jaw:
     """Where a blend of shapes puts the jaw bone. It opens and swings aside about its centre."""
     centre = face.rig.markers[JAW_CENTER]
-    length = max(float(face.at("2.3")[2] - centre[2]) / face.mouth_size, 1e-6)
+    length = max(float(face.at(Point.LOWER_LIP_INNER)[2] - centre[2]) / face.mouth_size, 1e-6)
     pitch = float(np.clip(_GAPE / length, 0.15, 0.32))
     yaw = pitch * _SWING / _GAPE
     turns = {"jawOpen": rotation(pitch), "jawLeft": rotation(0, yaw), "jawRight": rotation(0, -yaw)}
@@ -57,7 +62,11 @@ def jaw_at(face: Face, weights: Mapping[str, float]) -> Jaw:
 
 def gathered(face: Face, narrowing: float, pout: float) -> Floats:
     """Both lips drawn toward the middle by a share of their width, and forward by `pout` at the average size."""
-    left, right, front = face.at("8.3"), face.at("8.4"), face.at("2.2")
+    left, right, front = (
+        face.at(Point.LEFT_MOUTH_CORNER),
+        face.at(Point.RIGHT_MOUTH_CORNER),
+        face.at(Point.UPPER_LIP_INNER),
+    )
     half, depth = (left[0] - right[0]) / 2, front[2] - (left[2] + right[2]) / 2
     across = np.tanh((face.rest[:, 0] - (left[0] + right[0]) / 2) / (1.3 * half))
     height = np.abs(face.rest[:, 1] - front[1]) / face.mouth_size
@@ -74,7 +83,21 @@ def thinned(face: Face, upper: float, lower: float, side: int) -> Floats:
 
     The motion depends on place alone, so lips that touch stay together.
     """
-    line = np.array([face.at(name) for name in ("2.5", "2.7", "2.9", "2.2", "2.3", "2.6", "2.8", "2.4")])
+    line = np.array(
+        [
+            face.at(name)
+            for name in (
+                Point.RIGHT_INNER_MOUTH_CORNER,
+                Point.RIGHT_UPPER_LIP_INNER,
+                Point.RIGHT_LOWER_LIP_INNER,
+                Point.UPPER_LIP_INNER,
+                Point.LOWER_LIP_INNER,
+                Point.LEFT_UPPER_LIP_INNER,
+                Point.LEFT_LOWER_LIP_INNER,
+                Point.LEFT_INNER_MOUTH_CORNER,
+            )
+        ]
+    )
     middle, half = (line[0, 0] + line[-1, 0]) / 2, max((line[-1, 0] - line[0, 0]) / 2, 1e-6)
     across = (face.rest[:, 0] - middle) / half
     curve = np.linalg.lstsq(np.vander((line[:, 0] - middle) / half, 3), line[:, 1])[0]
@@ -97,27 +120,31 @@ def sealed(face: Face, motion: Floats) -> Floats:
 
 def upper_edge(face: Face) -> Floats:
     """(3,) the edge of the upper front teeth, or where it would be."""
-    if "9.10" in face.rig.points:
-        return face.at("9.10")
-    return np.asarray(face.at("2.2") + face.mouth_size * np.array([0, -0.17, -0.8]))
+    if Point.UPPER_TEETH_EDGE in face.rig.points:
+        return face.at(Point.UPPER_TEETH_EDGE)
+    return np.asarray(face.at(Point.UPPER_LIP_INNER) + face.mouth_size * np.array([0, -0.17, -0.8]))
 
 
 def lip_to_teeth(face: Face, motion: Floats) -> Floats:
     """The motion, with the lower lip drawn in under the edge of the upper teeth."""
     wanted = upper_edge(face) + face.mouth_size * np.array([0, 0.03, 0.2])
-    _, up, forward = FULL_VALUE * (wanted - face.at("2.3") - face.at("2.3", motion)) / face.rig.fapu["MNS0"]
+    _, up, forward = (
+        FULL_VALUE
+        * (wanted - face.at(Point.LOWER_LIP_INNER) - face.at(Point.LOWER_LIP_INNER, motion))
+        / face.rig.fapu["MNS0"]
+    )
     return np.asarray(motion + face.flesh({**dict.fromkeys(LOWER_LIP, up), 16: min(forward, 0)}))
 
 
 def tongue_placed(face: Face, motion: Floats, tongue: Tongue) -> Floats:
     """The motion, with the tongue's tip and body moved on from where the jaw leaves them."""
-    if not {"6.1", "6.2"} <= face.rig.points.keys():
+    if not {Point.TONGUE_TIP, Point.TONGUE_MIDDLE} <= face.rig.points.keys():
         return motion
     units, size = face.rig.fapu, face.mouth_size
     values = {46: FULL_VALUE * tongue.hump * size / units["MNS0"]}
     if tongue.tip is not None:
         wanted = upper_edge(face) + size * np.array([0, *tongue.tip])
-        _, up, forward = wanted - face.at("6.1") - face.at("6.1", motion)
+        _, up, forward = wanted - face.at(Point.TONGUE_TIP) - face.at(Point.TONGUE_TIP, motion)
         values |= {44: FULL_VALUE * up / units["MNS0"], 45: FULL_VALUE * forward / units["MW0"]}
         values[46] += values[44] * tongue.level
     return np.asarray(motion + face.faps(values))

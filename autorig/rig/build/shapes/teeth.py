@@ -13,6 +13,7 @@ from autorig.mesh.closest import scatter
 from autorig.mesh.colour import blend
 from autorig.mesh.fields import ease
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 from autorig.rig.build.shapes.face import Face
 
 _CELLS = 64  # of a wall, each way
@@ -78,7 +79,10 @@ class _Wall:
 class Teeth:
     def __init__(self, face: Face) -> None:
         self._face = face
-        front, corners = face.at("2.2"), (face.at("2.4") + face.at("2.5")) / 2
+        front, corners = (
+            face.at(Point.UPPER_LIP_INNER),
+            (face.at(Point.LEFT_INNER_MOUTH_CORNER) + face.at(Point.RIGHT_INNER_MOUTH_CORNER)) / 2,
+        )
         centre = np.array([corners[0], front[1], corners[2] - 2.2 * face.mouth_size])
         self._walls = {
             role: _Wall(face, role, centre)

@@ -5,6 +5,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
 
+from autorig.mpeg4.points import Point
 from autorig_gui.document import State
 from autorig_gui.figures import ORGANS, Figure, best_view, reference
 from autorig_gui.vocabulary import INSIDE, title, where
@@ -19,7 +20,7 @@ class TemplateView(Canvas):
         super().__init__(parent)
         self.handle: str | None = None
         self.camera.upright = np.eye(3)
-        self.home = reference().positions["9.12"] - (0, 1, 8), _HEAD_SPAN
+        self.home = reference().positions[Point.NOSE_RIDGE] - (0, 1, 8), _HEAD_SPAN
         self.setMinimumSize(200, 200)
         self.setAccessibleName("Template")
         self.point_at(None)

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QLinearGradient, QMouseEvent, QPain
 from PySide6.QtWidgets import QWidget
 
 from autorig.arrays import Floats
+from autorig.mpeg4.points import Point
 from autorig_gui.document import State
 from autorig_gui.figures import RAMP
 from autorig_gui.vocabulary import INSIDE, TOUCHING, title
@@ -18,7 +19,10 @@ from autorig_gui.widgets.theme import HALO, draw_mark, draw_ring
 _REACH = 10  # pixels from a mark within which the mouse takes it
 _APART = 14  # pixels between the marks of an upper and a lower point that touch
 _SLACK = 0.014  # of the face's span that a point may lie under the surface and still count as seen
-_ON_RIMS = {handle for pair in TOUCHING for handle in pair} | {"2.4", "2.5"}  # these lie deeper, in a crease
+_ON_RIMS = {handle for pair in TOUCHING for handle in pair} | {
+    Point.LEFT_INNER_MOUTH_CORNER,
+    Point.RIGHT_INNER_MOUTH_CORNER,
+}  # these lie deeper, in a crease
 
 
 @dataclass(frozen=True, eq=False)
