@@ -50,7 +50,7 @@ def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
 
 
 def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> Rig:
-    said = {**tags.landmarks, **tags.points, **tags.markers}
+    overrides = {**tags.landmarks, **tags.points, **tags.markers}
     options.progress("Finding the face")
     start = find_start(template, source, tags.landmarks, tags.points)
 
@@ -67,7 +67,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
 
     options.progress("Adding eyes and a mouth")
     fitted = placement.registration
-    head = furnish(template, fitted.vertices, fitted.shut, placement.points, moved(placement.to_head, said))
+    head = furnish(template, fitted.vertices, fitted.shut, placement.points, moved(placement.to_head, overrides))
     draft = _draft(head, placement, tags, options)
 
     options.progress("Making and checking the rig")

@@ -13,7 +13,7 @@ from scipy.spatial import cKDTree
 from autorig.arrays import Flags, Floats
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import adjacency, ease, smooth
+from autorig.mesh.fields import adjacency, smooth, smoothstep
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.record import Mesh, join
@@ -149,7 +149,7 @@ def fused_glasses(subject: Subject, height: float, random: Random) -> Subject:
         subject.middle(Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
     ):
         away = np.linalg.norm((vertices - eye)[:, :2] / (2.4, 1.7), axis=1)
-        ridge = np.maximum(ridge, ease(np.abs(away - 1), 0.2, 0.08) * (vertices[:, 2] > eye[2] - 3))
+        ridge = np.maximum(ridge, smoothstep(np.abs(away - 1), 0.2, 0.08) * (vertices[:, 2] > eye[2] - 3))
     return subject.moved(np.outer(ridge * height, (0, 0, 1)))
 
 
@@ -157,12 +157,12 @@ def beard(subject: Subject, thickness: float, random: Random) -> Subject:
     """With a moustache that hangs over the upper lip."""
     vertices, mouth = subject.mesh.vertices, subject.middle(Point.UPPER_LIP, Point.LOWER_LIP)
     x, y, z = (vertices - mouth).T
-    grown = ease(y, 1.9 + 0.1 * np.abs(x), 1.1) * ease(y, -9, -6) * ease(z, -9, -6)
-    grown *= ease(np.hypot(x / 2.6, (y + 0.35) / 0.6), 0.8, 1.6)
+    grown = smoothstep(y, 1.9 + 0.1 * np.abs(x), 1.1) * smoothstep(y, -9, -6) * smoothstep(z, -9, -6)
+    grown *= smoothstep(np.hypot(x / 2.6, (y + 0.35) / 0.6), 0.8, 1.6)
     graph = adjacency(unique_edges(subject.mesh.triangles)[0], len(vertices))
     tufts = 1 + smooth(graph, random.normal(0, 0.5, len(vertices)), 3)
-    outward = smooth(graph, _normals(subject), 30) - np.outer(ease(y, -1, 1), (0, 0.5, 0))
-    return subject.moved(outward * (thickness * grown * tufts * (1 - 0.5 * ease(y, -1, 1)))[:, None])
+    outward = smooth(graph, _normals(subject), 30) - np.outer(smoothstep(y, -1, 1), (0, 0.5, 0))
+    return subject.moved(outward * (thickness * grown * tufts * (1 - 0.5 * smoothstep(y, -1, 1)))[:, None])
 
 
 def hair_over_eye(subject: Subject, below: float, random: Random) -> Subject:
@@ -190,7 +190,7 @@ def expression(*shapes: str) -> Spoiler:
         places = aligned[len(here) :] + warp(aligned[len(here) :])
         outside = np.flatnonzero(template.exposed)
         gaps, nearest = cKDTree(sealed[outside]).query(places)
-        moves = strength * offsets[outside[nearest]] * ease(gaps, 3, 1)[:, None]
+        moves = strength * offsets[outside[nearest]] * smoothstep(gaps, 3, 1)[:, None]
         posed, triangles = subject.moved(moves), subject.mesh.triangles
         torn = np.ptp(moves[triangles, 1], axis=1) > 0.3
         torn &= (

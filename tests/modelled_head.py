@@ -76,16 +76,16 @@ def merged(mesh, name="tongue"):
     return replace(mesh, groups=(name,), face_groups=0 * mesh.face_groups)
 
 
-def recognised(model, mesh=None, said=None):
+def recognised(model, mesh=None, overrides=None):
     mesh = model.mesh if mesh is None else mesh
-    return recognise(model.head, mesh, prepare_scan(mesh, mesh.vertices), said or {})
+    return recognise(model.head, mesh, prepare_scan(mesh, mesh.vertices), overrides or {})
 
 
-def rigged(model, mesh=None, said=None):
+def rigged(model, mesh=None, overrides=None):
     head, mesh = model.head, merged(model.mesh if mesh is None else mesh)
     scan = prepare_scan(mesh, mesh.vertices)
     anatomy = recognise(head, mesh, scan, {})
     own = own_head(head, mesh, scan, anatomy, complexion(head, mesh, scan))
     fitted = template_draft(head, whole_head(head, head.template.skin))
     draft = own_draft(fitted, head, own, anatomy)
-    return finish(adopt(draft, fitted, anatomy, head, scan, said or {}), head, np.eye(4))
+    return finish(adopt(draft, fitted, anatomy, head, scan, overrides or {}), head, np.eye(4))

@@ -7,7 +7,7 @@ import pytest
 
 import autorig
 from autorig.formats.templates.folder import generic_template, read_template
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.synthetic import scan_like_head
@@ -22,7 +22,13 @@ def muzzled(seed, length):
 
     def drawn(points):
         x, y, z = points.T
-        forward = length * ease(-y, 0, 6) * (1 - ease(np.abs(x), 0, 5.5)) * ease(z, -6, 1) * ease(y, -15, -10)
+        forward = (
+            length
+            * smoothstep(-y, 0, 6)
+            * (1 - smoothstep(np.abs(x), 0, 5.5))
+            * smoothstep(z, -6, 1)
+            * smoothstep(y, -15, -10)
+        )
         return np.stack([x, y, z + forward], axis=-1)
 
     return head.mesh.moved(drawn(head.mesh.vertices)), {name: drawn(point) for name, point in head.points.items()}

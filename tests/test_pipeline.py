@@ -7,8 +7,8 @@ from scipy.spatial.transform import Rotation
 import autorig
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface, scatter
-from autorig.mesh.colour import blend, colours_at
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import colours_at, interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS
@@ -61,7 +61,7 @@ def test_pose_and_unit_change_no_tag(request, head, tmp_path, mode, unit, seed):
 def test_a_known_warp_is_recovered(template_rig, head, tmp_path):
     def warp(points):
         x, y, z = np.transpose(points)
-        nose = np.exp(-(x**2 + (y + 3) ** 2) / 8) * ease(z, -2, 2)
+        nose = np.exp(-(x**2 + (y + 3) ** 2) / 8) * smoothstep(z, -2, 2)
         return np.stack([x * (1 - 0.012 * y), y - 0.008 * np.minimum(y, 0) ** 2, z + 0.6 * nose - 0.01 * x**2], axis=-1)
 
     clicks = {name: warp(np.array(click)) for name, click in head.clicks(0.1).items()}
@@ -160,7 +160,7 @@ def test_shut_eyes_open_and_a_blink_returns_to_the_scanned_lids(tmp_path, mode):
 def test_the_colour_matches_the_inputs(either_rig, head):
     source = head.mesh
     triangles, weights = scatter(source.vertices, source.triangles, 0.5)
-    places = blend(source.vertices, source.triangles[triangles], weights)
+    places = interpolate(source.vertices, source.triangles[triangles], weights)
     beside_eyes = np.minimum(*(np.linalg.norm(places - head.points[pupil], axis=1) for pupil in ("3.5", "3.6"))) > 1.7
     face = beside_eyes & (np.linalg.norm(places - head.points["9.12"], axis=1) < 10)
     skin = either_rig.mesh.with_faces(faces_with_role(either_rig, "skin"))

@@ -5,8 +5,8 @@ from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers, Pixels
 from autorig.fit.scan import Places, Scan
-from autorig.mesh.colour import blend, colours_at
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import colours_at, interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.raster import barycentric, rasterise
 from autorig.mesh.record import Mesh
 
@@ -15,8 +15,10 @@ _UV_TOLERANCE = 1.5 / 2048
 
 def coverage(places: Places, normals: Floats) -> Floats:
     """(N,) 1 where the scan has a surface for a point with these (N, 3) normals, 0 where it has none."""
-    near = 1 - ease(places.distances, 0.25, 0.6)
-    return near * np.maximum(ease((places.normals * normals).sum(1), -0.4, 0.1), 1 - ease(places.distances, 0.1, 0.25))
+    near = 1 - smoothstep(places.distances, 0.25, 0.6)
+    return near * np.maximum(
+        smoothstep((places.normals * normals).sum(1), -0.4, 0.1), 1 - smoothstep(places.distances, 0.1, 0.25)
+    )
 
 
 def bake(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: int) -> Pixels:
@@ -30,7 +32,7 @@ def bake(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: int) -> Pi
     raster = rasterise(texel_points, uv_triangles, size, size)
     texels, triangles, weights = barycentric(texel_points, uv_triangles, raster)
     corners = target.triangles.take(triangles, 0)
-    painted = blend(paint.astype(np.float32), corners, weights)
+    painted = interpolate(paint.astype(np.float32), corners, weights)
     colours, share = painted[:, :3], painted[:, 3:]
     if len(shown := np.flatnonzero(share[:, 0] < 0.999)):
         scanned = _input_colours(source, scan, target, triangles[shown], weights[shown])
@@ -51,9 +53,9 @@ def _input_colours(source: Mesh, scan: Scan, target: Mesh, triangles: Integers, 
             chosen = np.flatnonzero((plain & (materials == index))[triangles])
             if material.texture and len(chosen):
                 corners = target.triangles.take(triangles[chosen], 0)
-                colours[chosen] = material.texture.sample(blend(uvs, corners, weights[chosen]))[:, :3]
+                colours[chosen] = material.texture.sample(interpolate(uvs, corners, weights[chosen]))[:, :3]
                 searched[chosen] = False
-    points = blend(target.vertices, target.triangles[triangles[searched]], weights[searched])
+    points = interpolate(target.vertices, target.triangles[triangles[searched]], weights[searched])
     places = scan.places(points)
     colours[searched] = colours_at(source, places.triangles, places.weights)[:, :3]
     return colours
@@ -64,7 +66,7 @@ def _plain_triangles(source: Mesh, scan: Scan, target: Mesh) -> tuple[Floats, In
     count = len(target.vertices)
     places = scan.places(np.vstack([target.vertices, target.vertices[target.triangles].mean(1)]))
     rows = source.corner_uvs[source.triangle_corners[places.triangles]]
-    uvs = blend(source.uvs, rows, places.weights).astype(np.float32)
+    uvs = interpolate(source.uvs, rows, places.weights).astype(np.float32)
     materials = np.where(rows.min(1) < 0, -1, source.face_materials[source.triangle_faces[places.triangles]])
     strayed = np.linalg.norm(uvs[target.triangles].mean(1) - uvs[count:], axis=1)
     plain = (strayed < _UV_TOLERANCE) & (materials[target.triangles] == materials[count:, None]).all(1)

@@ -8,7 +8,7 @@ from scipy import sparse
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Binder:
     def __init__(self, head: Head, vertices: Flags) -> None:
         triangles = head.template.skin.triangles
         self._chosen = np.flatnonzero(vertices[triangles].any(1))
-        spacing = 0.3 - 0.17 * ease(head.template.face[triangles[self._chosen, 0]], 0, 0.5)
+        spacing = 0.3 - 0.17 * smoothstep(head.template.face[triangles[self._chosen, 0]], 0, 0.5)
         self._surface = Surface(head.scanned, triangles[self._chosen], spacing)
 
     def bind(self, points: Floats) -> Binding:

@@ -9,7 +9,7 @@ from autorig.anatomy.head import Head
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
-from autorig.mesh.fields import ease, edge_distance, harmonic_fill, smooth
+from autorig.mesh.fields import edge_distance, harmonic_fill, smooth, smoothstep
 from autorig.mesh.material import Colour, Material
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh
@@ -42,7 +42,7 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
         shares[vertices] = np.maximum(shares[vertices], share)
 
     for eye, shut in zip(template.eyes, head.shut, strict=True):
-        arch = eye.upper * ease(np.sin(np.pi * eye.progress(head.neutral)), 0, 0.5)
+        arch = eye.upper * smoothstep(np.sin(np.pi * eye.progress(head.neutral)), 0, 0.5)
         if coloured and not shut:  # a scan shows only the lashes and the shadow of a lid that a blink unfolds
             lid = 0.5 * np.median(colours[eye.rings[-6:, eye.upper]], axis=(0, 1)) + 0.4 * cheeks
             paint(eye.rings, lid, np.interp(eye.ring_levels, (2, 5, 9, 14), (0, 0.9, 0.9, 0))[:, None] * arch)
@@ -51,11 +51,11 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
                 eye.rings, _LASHES * light, np.interp(eye.ring_levels, (0, 1, 2, 4), (0, 0.7, 0.7, 0))[:, None] * arch
             )
         near = np.flatnonzero(eye.levels <= 2)
-        paint(near, 0.9 * tint * _LID_LINING, 1 - ease(eye.levels[near], -1, 0.5 if shut else 1.5))
+        paint(near, 0.9 * tint * _LID_LINING, 1 - smoothstep(eye.levels[near], -1, 0.5 if shut else 1.5))
     mouth = template.mouth
     lip = colours[mouth.rings[mouth.depth + 4 : mouth.depth + 7]].mean(0)
     inside = np.flatnonzero(mouth.levels < 0)
-    deep = ease(edge_distance(template.lengths, mouth.ring(0), 9)[inside], 0.3, 4)[:, None]
+    deep = smoothstep(edge_distance(template.lengths, mouth.ring(0), 9)[inside], 0.3, 4)[:, None]
     paint(inside, tint * _MOUTH_LINING * (1 - 0.75 * deep), np.ones(len(inside)))
     wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
     paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
@@ -69,7 +69,7 @@ def _scanned_colours(head: Head, source: Mesh, scan: Scan) -> tuple[Floats, Floa
     places = scan.places(head.scanned)
     colours = colours_at(source, places.triangles, places.weights)[:, :3].astype(float)
     covered = coverage(places, vertex_normals(head.scanned, template.skin.triangles))
-    covered = ease(smooth(template.graph, np.where(template.lining, 1, covered), 2), 0.5, 0.95)
+    covered = smoothstep(smooth(template.graph, np.where(template.lining, 1, covered), 2), 0.5, 0.95)
     count = template.control_count
     known = (covered > 0.9) & ~template.lining
     filled = harmonic_fill(template.control_graph, known[:count], smooth(template.graph, colours, 2)[:count])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
@@ -34,24 +34,24 @@ class Eye:
 
 
 def fit_eye(
-    template: Template, side: int, vertices: Floats, shut: bool, said: Mapping[str, Floats]
+    template: Template, side: int, vertices: Floats, shut: bool, overrides: Mapping[str, Floats]
 ) -> tuple[Floats, Eye]:
     """The (V, 3) skin with this eye (0 is the left) open and its lids on a new ball.
 
-    Of the (3,) positions in `said`, the eye's centre is kept as it is and its pupil as it is seen along the gaze.
+    Of the (3,) positions in `overrides`, the eye's centre is kept as it is and its pupil as it is seen along the gaze.
     A shut eye opens as far as its upper lid's point.
     """
     lid_name = (Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID)[side]
     centre, pupil = (
-        said.get((LEFT_EYE_CENTER, RIGHT_EYE_CENTER)[side]),
-        said.get((Point.LEFT_PUPIL, Point.RIGHT_PUPIL)[side]),
+        overrides.get((LEFT_EYE_CENTER, RIGHT_EYE_CENTER)[side]),
+        overrides.get((Point.LEFT_PUPIL, Point.RIGHT_PUPIL)[side]),
     )
     opening = template.eyes[side]
     shown = template.vertices + shut * template.blinks[side]
     lids = opening.rings[opening.depth : opening.depth + 9].ravel()
     carry = fit_similarity(shown[lids], vertices[lids])
     travel = -template.blinks[side] @ carry[:3, :3].T
-    asked = (said[lid_name] - template.position(lid_name, vertices))[1] if lid_name in said else 0
+    asked = (overrides[lid_name] - template.position(lid_name, vertices))[1] if lid_name in overrides else 0
     amount = asked / template.position(lid_name, travel)[1] if asked > _LEAST_GAP / 2 else _OPENED
     opened = _widened(vertices + shut * amount * travel, opening)
     ball = _ball(template, side, opened, carry)
@@ -77,7 +77,7 @@ def _widened(vertices: Floats, opening: Opening) -> Floats:
     gap = (heights - opening.opposite(vertices, heights))[opening.upper].max()
     arch = np.sin(np.pi * opening.progress(vertices)) * (0.7 * opening.upper - 0.3 * opening.lower)
     widened = vertices.copy()
-    widened[opening.rings, 1] += max(_LEAST_GAP - gap, 0) * arch * (1 - ease(opening.ring_levels[:, None], 2, 18))
+    widened[opening.rings, 1] += max(_LEAST_GAP - gap, 0) * arch * (1 - smoothstep(opening.ring_levels[:, None], 2, 18))
     return widened
 
 
@@ -91,7 +91,7 @@ def _ball(template: Template, side: int, opened: Floats, carry: Floats) -> Ball:
     middle = np.abs(opening.progress(opened) - 0.5) < 0.2
     top, bottom = rim[middle & opening.upper], rim[middle & opening.lower]
     facing = unit((np.vstack([top, bottom]).mean(0) - centre) * (1, 0, 1))
-    sideways = ease(np.arccos(facing[2]), np.radians(25), np.radians(45))
+    sideways = smoothstep(np.arccos(facing[2]), np.radians(25), np.radians(45))
     # The lower lid touches the iris and the upper one covers a little of it, but never the pupil.
     low, high = bottom[:, 1].min(), top[:, 1].max()
     height = min(low + 0.56 * (high - low), high - 1.5 * PUPIL_RADIUS * radius)

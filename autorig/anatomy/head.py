@@ -48,12 +48,16 @@ class Head:
 
 
 def furnish(
-    template: Template, scanned: Floats, shut: Flags, points: Mapping[str, SurfacePoint], said: Mapping[str, Floats]
+    template: Template,
+    scanned: Floats,
+    shut: Flags,
+    points: Mapping[str, SurfacePoint],
+    overrides: Mapping[str, Floats],
 ) -> Head:
-    """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `said`."""
+    """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `overrides`."""
     neutral = seal_lips(scanned, template.mouth)
-    neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), said)
-    neutral, right = fit_eye(template, 1, neutral, bool(shut[1]), said)
+    neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), overrides)
+    neutral, right = fit_eye(template, 1, neutral, bool(shut[1]), overrides)
     skin = OuterSkin(template, neutral)
     ball, arches, generated_tongue = eyeball(), dental_arches(), tongue()
     bite = place_bite(template, neutral, skin, np.vstack([arches.upper.vertices, arches.lower.vertices]))
@@ -82,11 +86,11 @@ def furnish(
         ),
         (Role.TONGUE, generated_tongue.mesh, generated_tongue.points),
     ):
-        organs[role] = _shifted(Organ(placed(mesh, bite, role), own), said)
+        organs[role] = _shifted(Organ(placed(mesh, bite, role), own), overrides)
 
     sides = np.flatnonzero(template.exposed & (template.face + template.ears > 0.05))[::5]
     skull = fit_affine(template.vertices[sides], neutral[sides])
-    carried = {name: said.get(name, transform(skull, template.markers[name])) for name in (JAW_CENTER, PIVOT)}
+    carried = {name: overrides.get(name, transform(skull, template.markers[name])) for name in (JAW_CENTER, PIVOT)}
     return Head(
         template=template,
         scanned=scanned,
@@ -99,7 +103,9 @@ def furnish(
     )
 
 
-def _shifted(organ: Organ, said: Mapping[str, Floats]) -> Organ:
+def _shifted(organ: Organ, overrides: Mapping[str, Floats]) -> Organ:
     """The organ, moved whole so that its points come nearest to where they were said to be."""
-    misses = [said[name] - point.of(organ.mesh.vertices) for name, point in organ.points.items() if name in said]
+    misses = [
+        overrides[name] - point.of(organ.mesh.vertices) for name, point in organ.points.items() if name in overrides
+    ]
     return replace(organ, mesh=organ.mesh.moved(organ.mesh.vertices + np.mean(misses, axis=0))) if misses else organ

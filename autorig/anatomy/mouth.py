@@ -4,7 +4,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import ease, smooth
+from autorig.mesh.fields import smooth, smoothstep
 from autorig.mesh.normals import area_vectors, unit
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.points import Point
@@ -59,7 +59,7 @@ def tuck_cavity(template: Template, vertices: Floats, skin: OuterSkin) -> Floats
     """(V, 3) with the cavity kept under the skin, as in a face that is thinner than the template's."""
     cavity = np.flatnonzero(template.mouth.levels < -3)
     graph, tucked = template.graph[cavity][:, cavity], vertices.copy()
-    free = ease(-template.mouth.levels[cavity], 3, 9)
+    free = smoothstep(-template.mouth.levels[cavity], 3, 9)
     for _ in range(8):
         under, normals = skin.depth(tucked[cavity])
         excess = np.maximum(_WALL - under, 0) * free

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
@@ -27,7 +27,7 @@ def square_frame(template: Template, fitted: Floats) -> Floats:
         for point in (Point.RIGHT_INNER_MOUTH_CORNER, Point.LEFT_INNER_MOUTH_CORNER, Point.UPPER_LIP_INNER)
     )
     forward = middle - (left + right) / 2
-    muzzle = ease(np.linalg.norm(forward[1:]) / np.linalg.norm(left - right), 0.4, 0.6)
+    muzzle = smoothstep(np.linalg.norm(forward[1:]) / np.linalg.norm(left - right), 0.4, 0.6)
     turn = Rotation.from_euler("x", muzzle * np.arctan2(forward[1], forward[2])).as_matrix()
     return compose(turn, middle - turn @ middle) @ matrix
 

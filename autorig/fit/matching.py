@@ -6,7 +6,7 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import NORMAL_LENGTH, Scan
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import area_vectors, sum_at_vertices, unit, vertex_normals
 from autorig.template.record import Template
 
@@ -53,6 +53,6 @@ def match(scan: Scan, probes: Probes, control: Floats, radius: Floats) -> Matche
     found = np.isfinite(costs)
     nearest[~found] = 0
     offsets, facing = samples.points[nearest] - points, samples.normals[nearest]
-    agreement = ease((normals * facing).sum(1), 0.2, 0.7)
+    agreement = smoothstep((normals * facing).sum(1), 0.2, 0.7)
     trust = (found & ~samples.on_border[nearest]) * agreement / (1 + (offsets**2).sum(1) / radius**2) ** 2
     return Matches(offsets, unit(normals + facing), trust, np.minimum(costs, limit))

@@ -78,13 +78,13 @@ def place_template(
         squared = replace(guides.anchors, targets=transform(squaring, guides.anchors.targets))
         guides = replace(guides, anchors=squared, brows=moved(squaring, guides.brows))
     vertices, points = transform(squaring, registration.vertices), template.points
-    for said, slack in (
+    for overrides, slack in (
         (guides.brows if guides else {}, _BROW_SLACK),
         (moved(to_head, clicks), _CLICK_SLACK),
         (moved(to_head, _without(corrections, list(compress(UPPER_LIDS, registration.shut)))), 0),
     ):
-        vertices = draw_rims(template, vertices, said, slack)
-        points = slide_points(template, vertices, points, said, slack)
+        vertices = draw_rims(template, vertices, overrides, slack)
+        points = slide_points(template, vertices, points, overrides, slack)
     return Placement(
         to_head=to_head,
         source=source.moved(scan.vertices),

@@ -11,7 +11,7 @@ from autorig.arrays import Floats
 from autorig.fit.anchors import Anchors
 from autorig.fit.matching import Probes, match
 from autorig.fit.scan import Scan
-from autorig.mesh.fields import ease, factorise, harmonic_fill, laplacian, smooth
+from autorig.mesh.fields import factorise, harmonic_fill, laplacian, smooth, smoothstep
 from autorig.mesh.normals import vertex_normals
 from autorig.template.record import Template
 
@@ -39,7 +39,7 @@ def refine(template: Template, probes: Probes, scan: Scan, anchors: Anchors, ver
             across = matches.heights[:, None] * matches.normals
             along = matches.offsets - across
             if solve is None:
-                trust[probes.vertices] = matches.trust * (1 - ease(np.linalg.norm(along, axis=1), 0.25, 0.6))
+                trust[probes.vertices] = matches.trust * (1 - smoothstep(np.linalg.norm(along, axis=1), 0.25, 0.6))
                 trust *= 1 - 0.8 * template.ears[:count]
                 solve = factorise(stiffness * bending + sparse.diags_array(trust + 1e-3) + pulled @ places)
             wanted = offsets.copy()
@@ -60,15 +60,15 @@ def add_detail(template: Template, scan: Scan, vertices: Floats) -> Floats:
         corners = scan.triangles[scan.outer[found.triangle]]
         heights = ((scan.curved(corners, found.weights) - moved[chosen]) * normals).sum(1)
         if solve is None:
-            agreement = ease((scan.normals_at(corners, found.weights) * normals).sum(1), 0.45, 0.85)
-            square_on = 1 - ease(
+            agreement = smoothstep((scan.normals_at(corners, found.weights) * normals).sum(1), 0.45, 0.85)
+            square_on = 1 - smoothstep(
                 found.distance - np.abs(((found.position - moved[chosen]) * normals).sum(1)), 0.02, 0.1
             )
-            near = 1 - ease(found.distance, 0.2, 0.6)
+            near = 1 - smoothstep(found.distance, 0.2, 0.6)
             trust[chosen] = agreement * square_on * near * (1 - 0.9 * template.ears[chosen])
             # Away from the rims the skin must lie right on the scan, as that is where a graft joins it.
             levels = np.minimum.reduce([opening.levels for opening in (*template.eyes, template.mouth)])
-            trust *= 1 + 6 * ease(levels, 5, 12) * template.face
+            trust *= 1 + 6 * smoothstep(levels, 5, 12) * template.face
             solve = factorise(0.6 * laplacian(template.graph) + sparse.diags_array(trust + 2e-3))
         wanted = offsets.copy()
         wanted[chosen] += heights[:, None] * normals
@@ -86,6 +86,6 @@ def mend_ears(template: Template, vertices: Floats) -> Floats:
             offsets = vertices - template.vertices
             filled = template.subdivision @ harmonic_fill(template.control_graph, ~ear[:count], offsets[:count])
             filled[:, 0] += 0.8 * np.median((offsets - filled)[ear, 0])  # as far out as the scan's ear
-            share = ease(smooth(template.graph, ear.astype(float), 6), 0, 0.6)[:, None]
+            share = smoothstep(smooth(template.graph, ear.astype(float), 6), 0, 0.6)[:, None]
             vertices = vertices + share * (filled - offsets)
     return vertices

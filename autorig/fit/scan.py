@@ -8,8 +8,8 @@ from scipy.spatial import cKDTree
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree, scatter
-from autorig.mesh.colour import blend
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import area_vectors, unit, vertex_normals
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -74,7 +74,7 @@ class Scan:
     def samples(self) -> Samples:
         owner, weights = scatter(self.vertices, self.triangles[self.outer], self._spacing)
         corners = self.triangles[self.outer[owner]]
-        points = blend(self.vertices, corners, weights)
+        points = interpolate(self.vertices, corners, weights)
         cells = np.floor(points / 0.05).astype(np.int64) @ (1 << 40, 1 << 20, 1)
         kept = np.unique(cells, return_index=True)[1]
         points, corners, weights = points[kept], corners[kept], weights[kept]
@@ -101,7 +101,7 @@ class Scan:
 
     def curved(self, corners: Integers, weights: Floats) -> Floats:
         """(N, 3) places in (N, 3) triangles, on the smooth surface through the vertices (Phong tessellation)."""
-        flat = blend(self.vertices, corners, weights)
+        flat = interpolate(self.vertices, corners, weights)
         lifted = flat.copy()
         for corner, weight in zip(corners.T, weights.T, strict=True):
             normals = self.normals[corner]
@@ -109,12 +109,12 @@ class Scan:
         return lifted
 
     def normals_at(self, corners: Integers, weights: Floats) -> Floats:
-        return unit(blend(self.normals, corners, weights))
+        return unit(interpolate(self.normals, corners, weights))
 
     @cached_property
     def _spacing(self) -> Floats:
         away = np.linalg.norm(self.vertices[self.triangles[self.outer, 0]] - _FACE_CENTRE, axis=1)
-        return 0.07 + 0.23 * ease(away, 5.5, 11)
+        return 0.07 + 0.23 * smoothstep(away, 5.5, 11)
 
 
 def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
@@ -126,7 +126,7 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
     flipped[sound], sheets[sound] = consistent_winding(triangles[sound])
     areas = area_vectors(vertices, triangles) * np.where(flipped, -1, 1)[:, None]
     sizes = np.linalg.norm(areas, axis=1) * sound
-    centres = blend(vertices, triangles, np.full((1, 3), 1 / 3))
+    centres = interpolate(vertices, triangles, np.full((1, 3), 1 / 3))
     opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
     sheet_sizes = np.bincount(sheets, sizes)
     solid = (sizes > 0) & (np.linalg.norm(centres - _HEAD_CENTRE, axis=1) < _HEAD_RADIUS)

@@ -11,7 +11,7 @@ from autorig.errors import InputError
 from autorig.fit.detect import Detection, find_face
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.template.record import Template
@@ -33,19 +33,19 @@ class Start:
 def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: Positions) -> Start:
     """Positions are in the input's coordinates. Corrections may all lie in one area, so they align last."""
     places = click_places(template)
-    said = {name: np.array(position) for name, position in {**clicks, **corrections}.items() if name in places}
+    overrides = {name: np.array(position) for name, position in {**clicks, **corrections}.items() if name in places}
     if len(places.keys() & clicks.keys()) < ENOUGH_CLICKS and template.detector:
-        detection = find_face(mesh, dict(islice(said.items(), ENOUGH_CLICKS - 1)))
+        detection = find_face(mesh, dict(islice(overrides.items(), ENOUGH_CLICKS - 1)))
         if detection:
             to_template = align_detection(template, detection)
-            check_against_detection(template, mesh, to_template, said)
+            check_against_detection(template, mesh, to_template, overrides)
             return Start(to_template, detection)
-    if len(said) >= ENOUGH_CLICKS:
-        return Start(align(template, mesh, said), None)
-    too_few = f"too few landmarks ({len(said)}, where {ENOUGH_CLICKS} are needed), and " if said else ""
+    if len(overrides) >= ENOUGH_CLICKS:
+        return Start(align(template, mesh, overrides), None)
+    too_few = f"too few landmarks ({len(overrides)}, where {ENOUGH_CLICKS} are needed), and " if overrides else ""
     if not template.detector:
         raise InputError(f"{too_few}this template cannot find a face by itself.\n{HOW_TO_CLICK}")
-    raise InputError(f"{too_few}no human face was found{' near them' if said else ''}.\n{HOW_TO_CLICK}")
+    raise InputError(f"{too_few}no human face was found{' near them' if overrides else ''}.\n{HOW_TO_CLICK}")
 
 
 def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:
@@ -54,4 +54,4 @@ def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:
     low, high = face.min(0), face.max(0)
     offsets = (transform(start.to_template, mesh.vertices) - (low + high) / 2) / (high - low) * 2
     offsets[:, 2] = np.minimum(offsets[:, 2], 0) / 1.5  # a nose may be of any length
-    return 1 - ease(np.linalg.norm(offsets, axis=1), 0.8, 1.3)
+    return 1 - smoothstep(np.linalg.norm(offsets, axis=1), 0.8, 1.3)

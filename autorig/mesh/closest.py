@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.colour import blend
+from autorig.mesh.colour import interpolate
 from autorig.mesh.normals import area_vectors, dot
 from autorig.mesh.point import SurfacePoint
 
@@ -54,7 +54,7 @@ class Surface:
             self._owner, weights = np.arange(len(triangles)), np.full((1, 3), 1 / 3)
         else:
             self._owner, weights = scatter(vertices, triangles, spacing)
-        self._tree = quick_tree(blend(vertices, triangles[self._owner], weights))
+        self._tree = quick_tree(interpolate(vertices, triangles[self._owner], weights))
 
     def closest(self, points: Floats, candidates: int = 4) -> Closest:
         """For (N, 3) points, the best of the triangles that hold the `candidates` nearest samples."""
@@ -66,7 +66,7 @@ class Surface:
         tried = self._owner[self._tree.query(points, candidates, eps=0.2)[1]].ravel()
         repeated, corners = np.repeat(points, candidates, axis=0), self.triangles.take(tried, 0)
         weights = closest_weights(self.vertices, corners, repeated)
-        positions = blend(self.vertices, corners, weights)
+        positions = interpolate(self.vertices, corners, weights)
         distances = np.sqrt(dot(positions - repeated, positions - repeated))
         best = distances.reshape(-1, candidates).argmin(1) + candidates * np.arange(len(points))
         return tried[best], weights[best], positions[best], distances[best]

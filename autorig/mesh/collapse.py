@@ -54,15 +54,15 @@ class Plan:
     normals: Floats  # (N, 3) the triangle's new normal
 
 
-def plan_collapses(work: Patchwork, chosen: Flags, whims: Floats) -> Plan:
-    """The best collapse of each (V,) chosen vertex. (V,) `whims` multiply the error of going into each vertex."""
+def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
+    """The best collapse of each (V,) chosen vertex. (V,) `jitter` multiply the error of going into each vertex."""
     count = len(work.vertices)
     corners = np.flatnonzero(chosen.take(work.triangles.ravel()))
     corners = corners[np.argsort(work.triangles.take(corners))]
     rows, columns = np.divmod(corners, 3)
     fan = np.stack([corners, 3 * rows + (columns + 1) % 3, 3 * rows + (columns + 2) % 3])
     vertices, wedges, normals = work.triangles.take(fan), work.wedges.take(fan), work.normals.take(rows, 0)
-    errors, targets, ring = _best_targets(work, vertices, wedges, normals, whims)
+    errors, targets, ring = _best_targets(work, vertices, wedges, normals, jitter)
 
     centre, target = vertices[0], targets.take(vertices[0])
     dying = (vertices[1] == target) | (vertices[2] == target)
@@ -104,7 +104,7 @@ def collapse(work: Patchwork, plan: Plan, going: Flags) -> Patchwork:
 
 
 def _best_targets(
-    work: Patchwork, vertices: Integers, wedges: Integers, normals: Floats, whims: Floats
+    work: Patchwork, vertices: Integers, wedges: Integers, normals: Floats, jitter: Floats
 ) -> tuple[Floats, Integers, Integers]:
     """(V,) errors and targets, and the (2, E) edges from the centres, given (3, N) fans with the centre first."""
     count = len(work.vertices)
@@ -133,7 +133,7 @@ def _best_targets(
     line_count = np.bincount(centre[lines], minlength=count).take(centre)
     errors += _SEAM_FINE * squares * fan_areas * ((line_count > 0) & ~(outline & (line_count == 2)))
     allowed = border | (np.bincount(centre[border], minlength=count) == 0).take(centre)
-    biased = np.where(allowed, np.abs(errors) * whims.take(neighbour), np.inf)
+    biased = np.where(allowed, np.abs(errors) * jitter.take(neighbour), np.inf)
     least = np.full(count, np.inf)
     np.minimum.at(least, centre, biased)
     best = np.flatnonzero(biased == least.take(centre))

@@ -12,7 +12,7 @@ def has_colour(mesh: Mesh) -> bool:
     return textured or (mesh.colours is not None and bool(np.ptp(mesh.colours, axis=0).max() > 0.02))
 
 
-def blend(values: Floats, corners: Integers, weights: Floats) -> Floats:
+def interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
     """(N, K) means of the (V, K) values at (N, 3) corners, by (N, 3) weights."""
     total = values.take(corners[:, 0], 0) * weights[:, :1]
     total += values.take(corners[:, 1], 0) * weights[:, 1:2]
@@ -25,12 +25,12 @@ def colours_at(mesh: Mesh, triangles: Integers, weights: Floats) -> Floats:
     materials = mesh.face_materials[mesh.triangle_faces][triangles]
     colours = np.array([(*each.colour, each.opacity) for each in mesh.materials], np.float32)[materials]
     if mesh.colours is not None:
-        colours[:, :3] = blend(mesh.colours, mesh.triangles[triangles], weights)
+        colours[:, :3] = interpolate(mesh.colours, mesh.triangles[triangles], weights)
     triangle_uvs = mesh.corner_uvs[mesh.triangle_corners]
     mapped = triangle_uvs.min(1)[triangles] >= 0
     for index, material in enumerate(mesh.materials):
         if material.texture and len(chosen := np.flatnonzero(mapped & (materials == index))):
-            texels = material.texture.sample(blend(mesh.uvs, triangle_uvs[triangles[chosen]], weights[chosen]))
+            texels = material.texture.sample(interpolate(mesh.uvs, triangle_uvs[triangles[chosen]], weights[chosen]))
             colours[chosen, :3] = texels[:, :3]
             if texels.shape[1] == 4:
                 colours[chosen, 3] *= texels[:, 3]

@@ -65,7 +65,7 @@ def smooth(graph: sparse.csr_array, values: Floats, steps: int) -> Floats:
     return values
 
 
-def ease(values: ArrayLike, start: float | Floats, end: float | Floats) -> Floats:
+def smoothstep(values: ArrayLike, start: float | Floats, end: float | Floats) -> Floats:
     """0 at `start` and 1 at `end`, level at both and beyond."""
     share = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
     return np.asarray(share * share * (3 - 2 * share))

@@ -9,7 +9,7 @@ from autorig.arrays import Floats
 from autorig.motion.clip import Frame
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
 from autorig.mpeg4.points import Point
-from autorig.rig.posing import FapMap, Skeleton, pose_vertices
+from autorig.rig.posing import FapMap, PoseMeasures, pose_vertices
 from autorig.rig.record import Rig
 
 _EYES = (*range(19, 27), 29, 30)  # lids stop, eyeballs turn, and pupils change before they do
@@ -28,7 +28,7 @@ class Poser:
             rig.position(a)[1] - rig.position(b)[1]
             for a, b in ((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID))
         )
-        self._skeleton = Skeleton(
+        self._skeleton = PoseMeasures(
             fapu=rig.fapu, markers=rig.markers, pivot=rig.pivot, left_lid_gap=left, right_lid_gap=right
         )
         self._curved = [number for number in FAPS if number in _EYES or rig.maps[number].arc is not None]

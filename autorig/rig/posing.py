@@ -48,7 +48,7 @@ class Shape:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Skeleton:
+class PoseMeasures:
     """The measures of a neutral face that posing needs, in cm."""
 
     fapu: Mapping[str, float]
@@ -61,7 +61,7 @@ class Skeleton:
 def pose_vertices(
     rest: Floats,
     maps: Mapping[int, FapMap],
-    skeleton: Skeleton,
+    skeleton: PoseMeasures,
     faps: Iterable[tuple[int | str, object]],
     *,
     shapes: Sequence[tuple[Shape, float]] = (),
@@ -127,7 +127,7 @@ def _checked(faps: Iterable[tuple[int | str, object]]) -> dict[int, float]:
     return values
 
 
-def _stop_lids(values: dict[int, float], skeleton: Skeleton) -> dict[int, float]:
+def _stop_lids(values: dict[int, float], skeleton: PoseMeasures) -> dict[int, float]:
     """The lower lid stops at the upper lid's rest, and the upper lid stops on the lower."""
     stopped = dict(values)
     for upper, lower, gap in ((19, 21, skeleton.left_lid_gap), (20, 22, skeleton.right_lid_gap)):
@@ -137,7 +137,7 @@ def _stop_lids(values: dict[int, float], skeleton: Skeleton) -> dict[int, float]
     return stopped
 
 
-def _move(posed: Floats, number: int, value: float, maps: Mapping[int, FapMap], skeleton: Skeleton) -> None:
+def _move(posed: Floats, number: int, value: float, maps: Mapping[int, FapMap], skeleton: PoseMeasures) -> None:
     if not value:
         return
     fap, reach, share = FAPS[number], maps[number], value / FULL_VALUE

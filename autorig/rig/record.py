@@ -13,7 +13,7 @@ from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, Point
 from autorig.mpeg4.shapes import high_level_fap
 from autorig.rig.muscles.record import Muscles
-from autorig.rig.posing import FapMap, FapValues, Shape, Skeleton, pose_vertices, shape_weights
+from autorig.rig.posing import FapMap, FapValues, PoseMeasures, Shape, pose_vertices, shape_weights
 from autorig.rig.scene import Scene
 
 Position = tuple[float, float, float]
@@ -104,7 +104,7 @@ class Rig:
             raise InputError(f"this rig has no shape {missing[0]}. Make the rig again.")
         if muscles and self.muscles is None:
             raise InputError("this rig has no muscles. Make the rig again.")
-        skeleton = Skeleton(
+        skeleton = PoseMeasures(
             fapu=self.fapu,
             markers=self.markers,
             pivot=self.pivot,

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from autorig.arrays import Floats, Pixels
-from autorig.mesh.colour import blend, colours_at
-from autorig.mesh.fields import ease, edge_distance, smooth
+from autorig.mesh.colour import colours_at, interpolate
+from autorig.mesh.fields import edge_distance, smooth, smoothstep
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.raster import barycentric
 from autorig.mpeg4.points import Point
@@ -36,7 +36,7 @@ def paint(person: Person, seen: Sweep, random: np.random.Generator) -> Pixels:
 
     fields = np.c_[_skin(template, tone, random), template.vertices, _fields(template)].astype(np.float32)
     colours, places, (hair, lashes) = np.split(
-        blend(fields, mesh.triangles[triangles[on_skin]], weights[on_skin]).T, [3, 6]
+        interpolate(fields, mesh.triangles[triangles[on_skin]], weights[on_skin]).T, [3, 6]
     )
     colours, places = colours.T.copy(), places.T
     grain = ndimage.gaussian_filter(random.standard_normal((TEXTURE_SIZE, TEXTURE_SIZE), np.float32), 0.8)
@@ -71,14 +71,14 @@ def _skin(template: Template, tone: Floats, random: np.random.Generator) -> Floa
         + 0.7 * template.ears,
     )
     tint(_SHADE, 0.5 * around(Point.LEFT_UPPER_LID_FOLD, 1.3) + 0.4 * around(Point.LEFT_EYE_INNER, 1))
-    tint(_LIPS, ease(template.lips, 0.2, 0.95))
-    tint((0.55, 0.42, 0.42), 1 - ease(template.mouth.levels.astype(float), 0, 3))
+    tint(_LIPS, smoothstep(template.lips, 0.2, 0.95))
+    tint((0.55, 0.42, 0.42), 1 - smoothstep(template.mouth.levels.astype(float), 0, 3))
     for eye in template.eyes:
-        tint(_WET, 1 - ease(eye.levels.astype(float), 0, 2))
+        tint(_WET, 1 - smoothstep(eye.levels.astype(float), 0, 2))
     upward = vertex_normals(vertices, template.skin.triangles)[:, 1]
-    nostrils = ~template.exposed * ease(around(Point.LEFT_NOSTRIL_BASE, 1.6), 0.2, 0.4) * ~template.lining
+    nostrils = ~template.exposed * smoothstep(around(Point.LEFT_NOSTRIL_BASE, 1.6), 0.2, 0.4) * ~template.lining
     tint((0.4, 0.28, 0.27), smooth(template.graph, nostrils, 3))
-    tint(_SHADE, 0.4 * ease(-upward, 0.2, 1))
+    tint(_SHADE, 0.4 * smoothstep(-upward, 0.2, 1))
     return np.asarray(colours)
 
 
@@ -90,9 +90,9 @@ def _fields(template: Template) -> Floats:
     for eye in template.eyes:
         rings = template.vertices[eye.rings]
         away = np.linalg.norm(rings - rings[eye.depth], axis=2) * np.sign(eye.ring_levels)[:, None]
-        along = ease(eye.progress(template.vertices), 0.03, 0.35)
-        upper = ease(away, -0.2, -0.1) * (1 - ease(away, 0.12, 0.28))
-        lower = 0.35 * ease(away, 0, 0.07) * (1 - ease(away, 0.1, 0.22))
+        along = smoothstep(eye.progress(template.vertices), 0.03, 0.35)
+        upper = smoothstep(away, -0.2, -0.1) * (1 - smoothstep(away, 0.12, 0.28))
+        lower = 0.35 * smoothstep(away, 0, 0.07) * (1 - smoothstep(away, 0.1, 0.22))
         lashes[eye.rings] = along * np.where(eye.lower, lower, upper)
     return np.asarray(np.c_[smooth(template.graph, hair.clip(-2, 3), 2), lashes])
 
@@ -118,7 +118,11 @@ def _add_brows(colours: Floats, places: Floats, template: Template, grain: Float
     arch = np.polyval(np.polyfit(knots[:, 0], knots[:, 1] + (0.1, -0.15, -0.1), 2), x)
     along = (x - inner[0]) / (outer[0] - inner[0])
     half_width = np.interp(along, (0, 0.55, 1.05), (0.46, 0.4, 0.14))
-    density = ease(along, -0.14, 0.12) * ease(along, 1.08, 0.85) * ease(np.abs(y - arch) / half_width, 1.35, 0.35)
+    density = (
+        smoothstep(along, -0.14, 0.12)
+        * smoothstep(along, 1.08, 0.85)
+        * smoothstep(np.abs(y - arch) / half_width, 1.35, 0.35)
+    )
     rising = y - arch - 1.2 * (1 - np.exp(-2.5 * along))  # constant along a hair: steep by the nose, then level
     hairs = _strands(grain, 36 * rising + 300 * (places[near, 0] > 0), 5 * x)
     share = (density * (0.8 + 0.22 * hairs)).clip(0, 0.95)
@@ -133,6 +137,6 @@ def _add_hair(colours: Floats, places: Floats, depth: Floats, grain: Floats) -> 
     across, along = 10 * np.arctan2(x, ahead) + 33, 10 * np.arctan2(np.hypot(x, ahead), toward_whorl)
     across += 0.12 * _strands(grain, 0.9 * across, 0.9 * along + 500)
     fine, locks = _strands(grain, 15 * across, 1.3 * along), _strands(grain, 3.5 * across, 0.7 * along + 200)
-    share = ease(depth[near] + 0.13 * fine + 0.07 * locks, -0.45, 0.55)
+    share = smoothstep(depth[near] + 0.13 * fine + 0.07 * locks, -0.45, 0.55)
     hair = _HAIR * (1 + 0.14 * fine + 0.12 * locks).clip(0.4, 1.7)[:, None]
     colours[near] += share[:, None] * (hair - colours[near])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease, edge_distance, smooth
+from autorig.mesh.fields import edge_distance, smooth, smoothstep
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.points import Point
@@ -75,7 +75,7 @@ def _identity(template: Template, random: np.random.Generator) -> dict[str, floa
 def _hair(template: Template, skin: Floats, random: np.random.Generator) -> Floats:
     """(V, 3) offsets that raise short hair from the scalp, fuller on top."""
     from_ears = edge_distance(template.lengths, np.flatnonzero(template.ears > 0.5))
-    depth = ease(into_hair(template.vertices), 0, 2.2) * ease(from_ears, 0.5, 3) * ~template.lining
-    depth *= 0.35 + 0.65 * ease(template.vertices[:, 1], 3, 9)
+    depth = smoothstep(into_hair(template.vertices), 0, 2.2) * smoothstep(from_ears, 0.5, 3) * ~template.lining
+    depth *= 0.35 + 0.65 * smoothstep(template.vertices[:, 1], 3, 9)
     tufts = 1 + smooth(template.graph, random.normal(0, 0.5, len(skin)), 4)
     return np.asarray(smooth(template.graph, depth * tufts, 2)[:, None] * vertex_normals(skin, template.skin.triangles))

@@ -11,7 +11,7 @@ from scipy.spatial import Delaunay
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import closest_weights
-from autorig.mesh.colour import blend
+from autorig.mesh.colour import interpolate
 from autorig.mesh.fields import edge_distance, harmonic_fill
 from autorig.mesh.normals import unit
 from autorig.mesh.raster import Raster, rasterise
@@ -67,9 +67,9 @@ def remesh(person: Person, seen: Sweep, triangles: int) -> Mesh:
     weights = closest_weights(seen.texels * (1, 1, 0), corners, np.c_[texels[hit], np.zeros(len(corners))])
     weights = 0.997 * weights + 0.001
     vertices = np.vstack(
-        [mesh.vertices[neck].mean(1), mesh.vertices[folds].mean(1), blend(mesh.vertices, corners, weights)]
+        [mesh.vertices[neck].mean(1), mesh.vertices[folds].mean(1), interpolate(mesh.vertices, corners, weights)]
     )
-    plane = np.vstack([seen.plane[neck].mean(1), seen.plane[folds].mean(1), blend(seen.plane, corners, weights)])
+    plane = np.vstack([seen.plane[neck].mean(1), seen.plane[folds].mean(1), interpolate(seen.plane, corners, weights)])
     faces: Integers = Delaunay(plane).simplices
     faces = faces[(faces >= len(neck)).any(1)]
     uvs = _chart(plane) / TEXTURE_SIZE * (1, -1) + (0, 1)

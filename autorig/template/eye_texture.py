@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
 from autorig.arrays import Floats, Integers, Pixels
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Colour
 
 IRIS_SHARE = 0.5  # of the picture's width
@@ -61,8 +61,8 @@ def _pattern() -> _Pattern:
         sclera=_sclera(x, radius, random),
         texels=texels,
         iris=iris / iris[:, proper].mean(1, keepdims=True),
-        iris_share=ease(inner, 1.055, 0.97),
-        pupil_share=ease(inner, PUPIL_SHARE + 0.03, PUPIL_SHARE - 0.03),
+        iris_share=smoothstep(inner, 1.055, 0.97),
+        pupil_share=smoothstep(inner, PUPIL_SHARE + 0.03, PUPIL_SHARE - 0.03),
         proper=proper,
     )
 
@@ -77,11 +77,11 @@ def _iris(radius: Floats, turn: Floats, random: np.random.Generator) -> Floats:
     fibres = 0.15 * noise(170, 3, wavy) + 0.13 * noise(75, 4, wavy) + 0.08 * noise(17, 2.5)
     from_collarette = radius - 0.56 - 0.025 * noise(19, 0) - 0.012 * noise(47, 0)
     collarette = np.exp(-np.square(from_collarette / 0.045))
-    crypts = ease(noise(38, 8, wavy), 0.7, 1.6) * np.exp(-np.square((from_collarette - 0.11) / 0.11))
-    limbus = 1 - 0.6 * ease(radius, 0.82, 0.99)
-    ruff = 1 - 0.4 * ease(radius, PUPIL_SHARE + 0.12, PUPIL_SHARE)
+    crypts = smoothstep(noise(38, 8, wavy), 0.7, 1.6) * np.exp(-np.square((from_collarette - 0.11) / 0.11))
+    limbus = 1 - 0.6 * smoothstep(radius, 0.82, 0.99)
+    ruff = 1 - 0.4 * smoothstep(radius, PUPIL_SHARE + 0.12, PUPIL_SHARE)
     brightness = (1 + fibres).clip(0.3) * (1 + 0.22 * collarette) * (1 - 0.42 * crypts) * limbus * ruff
-    amber = ease(from_collarette, 0.12, -0.04)
+    amber = smoothstep(from_collarette, 0.12, -0.04)
     return np.asarray(brightness * (1 + np.array([[0.1], [0.0], [-0.16]]) * amber), np.float32)
 
 
@@ -91,7 +91,7 @@ def _noise(random: np.random.Generator, turn: Floats, outward: Floats, around: i
     table = np.hstack([table, table[:, :2]])
     along = (turn - np.floor(turn)) * around
     column, row = along.astype(np.int64), outward.astype(np.int64)
-    across, out = ease(along - np.floor(along), 0, 1), ease(outward - np.floor(outward), 0, 1)
+    across, out = smoothstep(along - np.floor(along), 0, 1), smoothstep(outward - np.floor(outward), 0, 1)
     first = row * (around + 2) + column
     near, far = (table.take(at) * (1 - across) + table.take(at + 1) * across for at in (first, first + around + 2))
     return np.asarray(near * (1 - out) + far * out)
@@ -99,9 +99,9 @@ def _noise(random: np.random.Generator, turn: Floats, outward: Floats, around: i
 
 def _sclera(x: Floats, radius: Floats, random: np.random.Generator) -> Floats:
     """(3, N) factors: grey at the limbus, pink toward the corners of the eye, and veined."""
-    pink = 0.65 * ease(np.abs(x), 1.1, 1.75) + 0.35 * ease(radius, 1.2, 2)
-    veins = _veins(random) * ease(radius, 1.05, 1.6)
-    grey = ease(radius, 1.2, 0.98)
+    pink = 0.65 * smoothstep(np.abs(x), 1.1, 1.75) + 0.35 * smoothstep(radius, 1.2, 2)
+    veins = _veins(random) * smoothstep(radius, 1.05, 1.6)
+    grey = smoothstep(radius, 1.2, 0.98)
     losses = np.array([(0.03, 0.08, 0.17), (0.15, 0.42, 0.15), (0.15, 0.42, 0.11)], np.float32)
     return np.asarray(1 - losses @ np.stack([pink, veins, grey]))
 

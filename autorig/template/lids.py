@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import unit
 from autorig.template.eyeball import front_height
 from autorig.template.opening import Opening
@@ -59,9 +59,9 @@ def settle_lid(vertices: Floats, eye: Opening, ball: Ball) -> Floats:
     """(V, 3) with the edge of the upper lid brought down onto the ball, where it stood off it."""
     rim = vertices[eye.ring(0)]
     off = np.maximum(np.linalg.norm(rim - ball.centre, axis=1) - ball.reach(rim) - 0.03, 0)
-    off *= eye.upper * ease(np.sin(np.pi * eye.progress(vertices)), 0.3, 0.9)
+    off *= eye.upper * smoothstep(np.sin(np.pi * eye.progress(vertices)), 0.3, 0.9)
     settled = vertices.copy()
-    settled[eye.rings] -= (off * (1 - ease(eye.ring_levels[:, None], 2, 14)))[..., None] * ball.gaze
+    settled[eye.rings] -= (off * (1 - smoothstep(eye.ring_levels[:, None], 2, 14)))[..., None] * ball.gaze
     return settled
 
 
@@ -71,7 +71,7 @@ def shut_lid(vertices: Floats, eye: Opening, ball: Ball, lid: Literal["upper", "
     travel = (eye.opposite(vertices, rim) - rim) * moving[:, None]
     levels = eye.ring_levels[:, None, None]
     shut = vertices.copy()
-    shut[eye.rings] += travel * (1 - ease(levels, 2, 18))
+    shut[eye.rings] += travel * (1 - smoothstep(levels, 2, 18))
     shut = follow_ball(rest, shut, eye, ball)
     shut[eye.rings[: eye.depth, moving]] = _inner_wall(shut[eye.ring(0)], eye, ball)[:, moving]
     return shut
@@ -88,7 +88,7 @@ def follow_ball(rest: Floats, moved: Floats, eye: Opening, ball: Ball) -> Floats
 
 def _thickness(eye: Opening, *, shut: bool = False) -> Floats:
     """(R, 1) the least room between each ring and the ball."""
-    return 0.02 + (0.2 if shut else 0.07) * ease(eye.ring_levels[:, None], -0.5, 4)
+    return 0.02 + (0.2 if shut else 0.07) * smoothstep(eye.ring_levels[:, None], -0.5, 4)
 
 
 def _inner_wall(rim: Floats, eye: Opening, ball: Ball) -> Floats:

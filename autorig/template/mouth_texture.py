@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Colour, Material, Texture
 
 Part = Literal["teeth", "gums", "tongue"]
@@ -73,12 +73,12 @@ def _texture() -> Texture:
     across = ((np.arange(_BAND) + 0.5 - _MARGIN) / (_BAND - 2 * _MARGIN)).clip(0, 1)
     teeth, gums, tongue = (_colours(part, across)[:, None] for part in _PARTS)
     grain = np.random.default_rng(3).standard_normal((_BAND, _WIDTH, 1))
-    between = ease(np.abs(backward * TEETH_A_SIDE % 1 - 0.5), 0.33, 0.52)
-    teeth = teeth * (1 - between * (0.15, 0.2, 0.25)) * (1 - ease(backward, 0.15, 0.45) * (0.0, 0.015, 0.03))
-    shade = 1 - ease(backward, 0.2, 1.1) * (0.36, 0.4, 0.41)
+    between = smoothstep(np.abs(backward * TEETH_A_SIDE % 1 - 0.5), 0.33, 0.52)
+    teeth = teeth * (1 - between * (0.15, 0.2, 0.25)) * (1 - smoothstep(backward, 0.15, 0.45) * (0.0, 0.015, 0.03))
+    shade = 1 - smoothstep(backward, 0.2, 1.1) * (0.36, 0.4, 0.41)
     bands = [
         teeth * shade,
         gums * shade * (1 + 0.008 * grain),
-        tongue * (1 - 0.7 * ease(backward, 0.1, 1)) * (1 + grain * (0.015, 0.03, 0.03)),
+        tongue * (1 - 0.7 * smoothstep(backward, 0.1, 1)) * (1 + grain * (0.015, 0.03, 0.03)),
     ]
     return Texture.from_pixels("mouth", (np.vstack(bands).clip(0, 1) * 255 + 0.5).astype(np.uint8))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import adjacency, ease, edge_lengths
+from autorig.mesh.fields import adjacency, edge_lengths, smoothstep
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
@@ -113,7 +113,7 @@ class Template:
             [self.position(point) - centre for point in (Point.CHIN, Point.LEFT_BROW_OUTER, Point.RIGHT_BROW_OUTER)],
             axis=1,
         ).max()
-        return 1 - ease(np.linalg.norm(self.vertices - centre, axis=1), 0.85 * size, 1.35 * size)
+        return 1 - smoothstep(np.linalg.norm(self.vertices - centre, axis=1), 0.85 * size, 1.35 * size)
 
     @cached_property
     def graph(self) -> sparse.csr_array:

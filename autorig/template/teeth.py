@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.points import Point
@@ -72,7 +72,7 @@ def _crown(row: Row, index: int, side: int, group: str) -> Mesh:
     shares = np.array([section[0] for section in SECTIONS[tooth.kind]])[:, None]
     half_width, outer, inner = tooth.section(shares)
     along, out = half_width * across, (outer + inner) / 2 + (outer - inner) / 2 * outward
-    rootward = shares * tooth.height + _relief(tooth, across, outward) * ease(shares, 0.7, -0.05)
+    rootward = shares * tooth.height + _relief(tooth, across, outward) * smoothstep(shares, 0.7, -0.05)
     band = _EDGE_IN_BAND + (1 - _EDGE_IN_BAND) * shares + 0 * across
     middle, pit = float(out[0].mean()), 1.7 if grinds else -0.03
     if grinds:  # a ring on the slopes between the cusps and the pit

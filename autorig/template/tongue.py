@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.points import Point
@@ -56,7 +56,9 @@ def tongue() -> Tongue:
     )
 
     upward = np.cos(np.radians(turn))
-    groove = _GROOVE_DEPTH * np.exp(-np.square(turn / _GROOVE_DEGREES)) * ease(z, -6, -18) * ease(z, -62, -45)
+    groove = (
+        _GROOVE_DEPTH * np.exp(-np.square(turn / _GROOVE_DEGREES)) * smoothstep(z, -6, -18) * smoothstep(z, -62, -45)
+    )
     lift = np.where(upward > 0, above * np.abs(upward) ** 0.8, below * upward) - groove
     x = half_width * np.sin(np.radians(turn)) * (1 - 0.2 * np.minimum(upward, 0) ** 2)
     vertices = np.column_stack([x, y + lift * np.cos(np.radians(tilt)), z - lift * np.sin(np.radians(tilt))])

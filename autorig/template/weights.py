@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
-from autorig.mesh.fields import ease, edge_distance, harmonic_fill
+from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER
@@ -55,8 +55,8 @@ def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> Skin
     # Lids stay on the eyeball. A cheek has room to fade out before them; a brow has only the lid's fold.
     from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(2) for eye in template.eyes]), 3)
     in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= 2
-    above = ease(template.vertices[:, 1] - template.position(Point.LEFT_EYE_OUTER)[1], -1, 0.5)
-    off_lids = ease(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket
+    above = smoothstep(template.vertices[:, 1] - template.position(Point.LEFT_EYE_OUTER)[1], -1, 0.5)
+    off_lids = smoothstep(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket
     maps = {}
     for recipe in template.recipes:
         for number in recipe.faps:
@@ -73,14 +73,14 @@ def _lip(lips: _Lips, point: str, recipe: Recipe) -> Floats:
     place = next((inner for inner, outer in _TWINS.items() if point in (inner, outer)), None)
     if place is None:
         return np.zeros_like(lips.inner)
-    fade = 1 - ease(lips.distance, 0, recipe.reach)
+    fade = 1 - smoothstep(lips.distance, 0, recipe.reach)
     if recipe.shape == "push":
         lip = sum(lips.shares[each] for each in (_UPPER if place in _UPPER else _LOWER))
         return np.asarray(fade * lip * (1 - 0.6 * lips.across**2))
     toward = lips.across * (1 if place == Point.LEFT_INNER_MOUTH_CORNER else -1)
     share = lips.shares[place] if recipe.shape == "lip" else (toward + np.hypot(toward, 0.15)) / 2
     if place in _CORNERS:  # a corner draws the cheek farther than it draws the nose and the chin
-        fade = 1 - ease(lips.distance, 0, recipe.reach * (0.5 + 0.5 * ease(toward, 0.2, 0.95)))
+        fade = 1 - smoothstep(lips.distance, 0, recipe.reach * (0.5 + 0.5 * smoothstep(toward, 0.2, 0.95)))
     return np.asarray(fade * share * (lips.inner if point == place else 1 - lips.inner))
 
 
@@ -90,8 +90,8 @@ def _spot(template: Template, point: SurfacePoint | None, recipe: Recipe) -> Flo
     position = point.of(template.vertices)
     if recipe.shape == "ear":
         ear = np.flatnonzero((template.ears > 0.5) & (template.vertices[:, 0] * position[0] > 0))
-        whole = 1 - ease(edge_distance(template.lengths, ear, recipe.reach), 0, recipe.reach)
-        return whole * (1 - 0.6 * ease(np.linalg.norm(template.vertices - position, axis=1), 0, 6))
+        whole = 1 - smoothstep(edge_distance(template.lengths, ear, recipe.reach), 0, recipe.reach)
+        return whole * (1 - 0.6 * smoothstep(np.linalg.norm(template.vertices - position, axis=1), 0, 6))
     along = edge_distance(template.lengths, np.array(point.vertices), recipe.reach)
     # Near the point a straight line is the truer distance; farther off, edges keep a map from crossing a gap.
     straight = np.linalg.norm(template.vertices - position, axis=1)
@@ -129,7 +129,7 @@ def _lips(template: Template) -> _Lips:
         shares=by_name,
         across=across,
         distance=edge_distance(template.lengths, np.flatnonzero(on_lips), 8),
-        inner=1 - ease(mouth.levels, 0, 9 - 3 * at_corner),
+        inner=1 - smoothstep(mouth.levels, 0, 9 - 3 * at_corner),
     )
 
 
@@ -161,11 +161,11 @@ def _jaw(template: Template, lips: _Lips, jaw_set: Flags) -> Floats:
     _, height, depth = template.vertices.T
     levels, chin = template.mouth.levels, template.position(Point.CHIN)
     on_lips, in_cavity = np.abs(levels - 2) <= _LIP_BORDER - 2, levels < -template.mouth.depth
-    below_bite = ease(template.position(Point.LOWER_LIP_INNER)[1] - height, -1.2, 1.2)
+    below_bite = smoothstep(template.position(Point.LOWER_LIP_INNER)[1] - height, -1.2, 1.2)
     still = (height > template.position(Point.NOSE_BASE)[1] + 0.6) | (depth < template.markers[JAW_CENTER][2] - 1)
     still |= (template.ears > 0.1) | (height < chin[1] - 3)
     lower_lip = sum(lips.shares[name] for name in _LOWER) + 0.45 * sum(lips.shares[name] for name in _CORNERS)
     values = np.select([on_lips, in_cavity, jaw_set], [lower_lip, below_bite, 1.0], 0.0)
     known = on_lips | (in_cavity & (lips.distance > 1)) | jaw_set | (still & ~template.lining)
     jaw = _spread(template, known, values[:, None])[:, 0].clip(0, 1)
-    return np.asarray(np.where(on_lips, jaw, jaw + (ease(jaw, 0, 1) - jaw) * ease(lips.distance, 0, 1.5)))
+    return np.asarray(np.where(on_lips, jaw, jaw + (smoothstep(jaw, 0, 1) - jaw) * smoothstep(lips.distance, 0, 1.5)))

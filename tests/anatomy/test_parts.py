@@ -84,7 +84,7 @@ def test_a_group_of_one_role_keeps_its_name_even_if_wrong(model):
 
 
 def test_the_users_roles_win(model):
-    anatomy = recognised(model, said={"tongue": Role.OTHER, "hair": Role.SKIN, "cornea": Role.LEFT_EYE})
+    anatomy = recognised(model, overrides={"tongue": Role.OTHER, "hair": Role.SKIN, "cornea": Role.LEFT_EYE})
     assert [anatomy.parts[name] for name in ("tongue", "hair", "cornea")] == [Role.OTHER, Role.SKIN, Role.LEFT_EYE]
     assert anatomy.parts["left_eye"] == Role.LEFT_EYE
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial import cKDTree
 
 from autorig.mesh.closest import Surface, scatter
-from autorig.mesh.colour import blend
+from autorig.mesh.colour import interpolate
 from autorig.mesh.decimate import decimate
 from autorig.mesh.material import Material
 from autorig.mesh.normals import area_vectors
@@ -84,7 +84,7 @@ def test_a_straightened_seam_does_not_reach_into_the_gutter(ball):
     cap = with_charts(ball.with_faces(centres(ball)[:, 2] > 0.3), 200)
     fine, coarse = flat(cap), flat(evenly(cap, 1500))
     owners, weights = scatter(coarse.vertices, coarse.triangles, 0.003)
-    samples = blend(coarse.vertices, coarse.triangles[owners], weights)
+    samples = interpolate(coarse.vertices, coarse.triangles[owners], weights)
     assert (Surface(fine.vertices, fine.triangles, 0.003).closest(samples).distance > 0.001).mean() < 0.002
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from autorig.mesh.fields import adjacency, ease, edge_distance, edge_lengths, harmonic_fill, smooth
+from autorig.mesh.fields import adjacency, edge_distance, edge_lengths, harmonic_fill, smooth, smoothstep
 from autorig.mesh.topology import border_vertices, unique_edges
 from tests.mesh.shapes import grid
 
@@ -29,5 +29,5 @@ def test_smoothing_spreads_a_spike_and_keeps_a_constant():
 
 def test_easing_runs_either_way_and_stays_level_beyond():
     values = np.array([0.0, 2, 3, 4, 9])
-    assert ease(values, 2, 4).tolist() == [0, 0, 0.5, 1, 1]
-    assert ease(values, 4, 2).tolist() == [1, 1, 0.5, 0, 0]
+    assert smoothstep(values, 2, 4).tolist() == [0, 0, 0.5, 1, 1]
+    assert smoothstep(values, 4, 2).tolist() == [1, 1, 0.5, 0, 0]

@@ -3,12 +3,12 @@ import pytest
 
 from autorig.errors import InputError
 from autorig.mpeg4.faps import FAPS
-from autorig.rig.posing import FapMap, Skeleton, pose_vertices
+from autorig.rig.posing import FapMap, PoseMeasures, pose_vertices
 
 CHIN, UPPER_LID, LOWER_LID, PUPIL = range(4)
 REST = np.array([(0, -10, 2), (3, 0.4, 1), (3, -0.4, 1), (3, 0, 1)], float)
 QUARTER_TURN = np.pi / 2 * 1e5
-SKELETON = Skeleton(
+SKELETON = PoseMeasures(
     fapu={"MNS0": 2, "IRISD0": 1, "MW0": 5, "ES0": 6, "ENS0": 5},
     markers={"LEFT_EYE_CENTER": np.array([3.0, 0, 0]), "RIGHT_EYE_CENTER": np.array([-3.0, 0, 0])},
     pivot=np.zeros(3),

@@ -13,8 +13,8 @@ from autorig.anatomy.head import Head, Organ
 from autorig.anatomy.template_mesh import grouped_skin
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
-from autorig.mesh.colour import blend, colours_at, has_colour
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import colours_at, has_colour, interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import label_connected
@@ -55,7 +55,7 @@ def make_patches(
     # A vertex of the cut takes its UV from the template under it.
     cut = np.unique(strip[strip < start])
     binding = Binder(head, (levels.min(0) >= 4) & template.exposed).bind(graft.mesh.vertices[cut])
-    cut_uvs = blend(
+    cut_uvs = interpolate(
         skin.uvs, template.skin.corner_uvs[template.skin.triangle_corners[binding.triangles]], binding.weights
     )
     vertex_uvs = np.zeros(start + len(used), np.int64)
@@ -138,8 +138,8 @@ def _carved(head: Head, organ: Organ, role: Role) -> Floats:
     offsets = (organ.mesh.vertices - ball.centre) / ball.radius
     forward = offsets @ ball.gaze
     aside = np.linalg.norm(offsets - np.outer(forward, ball.gaze), axis=1)
-    depth = 0.07 * (1 - ease(aside, 0.88 * IRIS_RADIUS, IRIS_RADIUS)) + 0.2 * (
-        1 - ease(aside, 0.9 * PUPIL_RADIUS, 1.4 * PUPIL_RADIUS)
+    depth = 0.07 * (1 - smoothstep(aside, 0.88 * IRIS_RADIUS, IRIS_RADIUS)) + 0.2 * (
+        1 - smoothstep(aside, 0.9 * PUPIL_RADIUS, 1.4 * PUPIL_RADIUS)
     )
     return organ.mesh.vertices - np.outer(depth * (forward > 0) * ball.radius, ball.gaze)
 

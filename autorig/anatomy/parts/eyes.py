@@ -9,7 +9,7 @@ from autorig.anatomy.head import Head
 from autorig.anatomy.parts.pieces import CODE, UNSAID, Pieces, touching_box
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import scatter
-from autorig.mesh.colour import blend
+from autorig.mesh.colour import interpolate
 from autorig.mesh.visibility import DepthMap, depth_map
 from autorig.mpeg4.parts import Role
 
@@ -68,20 +68,23 @@ def fit_sphere(points: Floats) -> tuple[Floats, float, float]:
 
 def find_globe(head: Head, side: int, pieces: Pieces, skin: Flags) -> Globe | None:
     """The largest ball behind the left (0) or right (1) lids, with the pieces that share its axis."""
-    said, free = pieces.said == CODE[EYES[side]], ~skin & np.isin(pieces.said, (UNSAID, CODE[Role.OTHER]))
-    if not (said | free).any():
+    overrides, free = (
+        pieces.overrides == CODE[EYES[side]],
+        ~skin & np.isin(pieces.overrides, (UNSAID, CODE[Role.OTHER])),
+    )
+    if not (overrides | free).any():
         return None
     guess, (low, high) = head.eyes[side].ball.centre, pieces.bounds
     near = free & pieces.within(guess - (4.5, 4.5, 8), guess + 4.5)
-    if said.any():
-        centre, radius, _ = _sphere_of(pieces, said[pieces.labels])
+    if overrides.any():
+        centre, radius, _ = _sphere_of(pieces, overrides[pieces.labels])
         if not _RADII[0] < radius < _RADII[1]:
             centre, radius = guess, head.eyes[side].ball.radius
-        whole = said
+        whole = overrides
     else:
         size = high - low
         over_pupil = ((low[:, :2] < guess[:2] - 0.3) & (high[:, :2] > guess[:2] + 0.3)).all(1)
-        tried = np.flatnonzero(near & (pieces.said == UNSAID) & over_pupil & (size[:, 1] > 0.5 * size[:, 0]))
+        tried = np.flatnonzero(near & (pieces.overrides == UNSAID) & over_pupil & (size[:, 1] > 0.5 * size[:, 0]))
         for piece in tried[np.argsort(-size[tried].prod(1))]:
             centre, radius, miss = _sphere_of(pieces, pieces.labels == piece)
             placed = np.abs(centre - guess)[:2].max() < 0.7 * radius and abs(high[piece, 2] - guess[2] - 1.3) < 1.2
@@ -99,7 +102,7 @@ def _sphere_of(pieces: Pieces, triangles: Flags) -> tuple[Floats, float, float]:
     """Vertices crowd at the iris, so the sphere is fitted to places spread by area."""
     corners = pieces.triangles[triangles]
     owner, weights = scatter(pieces.vertices, corners, 0.08)
-    return fit_sphere(blend(pieces.vertices, corners[owner], weights))
+    return fit_sphere(interpolate(pieces.vertices, corners[owner], weights))
 
 
 def _on_globe(offsets: Floats, radius: float) -> bool:

@@ -38,7 +38,7 @@ def mouth_roles(head: Head, pieces: Pieces, oral: Flags, lips: Lips | None) -> I
     """(T,) the role codes of the `oral` pieces and of the skin behind the lips; UNSAID elsewhere."""
     line = head.position(Point.UPPER_LIP_INNER) if lips is None else lips.rims.upper[len(lips.rims.upper) // 2]
     low, high = pieces.bounds
-    whole = np.where(np.isin(pieces.said, (_UPPER, _LOWER, _TONGUE, _CAVITY)), pieces.said, UNSAID)
+    whole = np.where(np.isin(pieces.overrides, (_UPPER, _LOWER, _TONGUE, _CAVITY)), pieces.overrides, UNSAID)
     single = oral & (high - low < _LARGEST_TOOTH).all(1)
     if single.sum() >= 4:
         whole[single] = np.where(_upper_teeth((low + high)[single] / 2, line), _UPPER, _LOWER)

@@ -16,10 +16,10 @@ def is_split_from(name: str, group: str) -> bool:
     return name.rstrip("_") in {f"{group}_{role}" for role in Role}
 
 
-def split_parts(mesh: Mesh, said: Mapping[str, Role]) -> list[str]:
-    """The names in `said` that are neither a group's nor a material's. Any that the rig cannot have is an error."""
+def split_parts(mesh: Mesh, overrides: Mapping[str, Role]) -> list[str]:
+    """The names in `overrides` that are neither a group's nor a material's. One that no rig can have is an error."""
     known = dict.fromkeys((*mesh.groups, *(material.name for material in mesh.materials)))
-    others = [name for name in said if name not in known]
+    others = [name for name in overrides if name not in known]
     for name in others:
         if not any(is_split_from(name, group) for group in mesh.groups):
             listed = ", ".join(list(known)[:12]) + " and others" * (len(known) > 12)
@@ -27,15 +27,15 @@ def split_parts(mesh: Mesh, said: Mapping[str, Role]) -> list[str]:
     return others
 
 
-def told_roles(mesh: Mesh, said: Mapping[str, Role], parts: tuple[str, ...], face_parts: Integers) -> Integers:
+def told_roles(mesh: Mesh, overrides: Mapping[str, Role], parts: tuple[str, ...], face_parts: Integers) -> Integers:
     """(T,) the code of the role that the user gave each triangle, or UNSAID.
 
     (F,) `face_parts` index `parts`, the rig's groups. A split part wins over a material, and that over a group.
     """
     told = np.full(len(mesh.sizes), UNSAID)
-    others = {name: role for name, role in said.items() if name not in mesh.groups}
+    others = {name: role for name, role in overrides.items() if name not in mesh.groups}
     for roles, names, faces in (
-        (said, mesh.groups, mesh.face_groups),
+        (overrides, mesh.groups, mesh.face_groups),
         (others, [material.name for material in mesh.materials], mesh.face_materials),
         (others, parts, face_parts),
     ):

@@ -33,12 +33,12 @@ class Pieces:
     vertices: Floats  # (V, 3)
     triangles: Integers  # (T, 3) over welded vertices
     labels: Integers  # (T,) the piece of each triangle
-    said: Integers  # (P,) the code of the user's role, or UNSAID
+    overrides: Integers  # (P,) the code of the user's role, or UNSAID
     clear: Flags  # (T,) seen through
 
     @property
     def count(self) -> int:
-        return len(self.said)
+        return len(self.overrides)
 
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
@@ -72,21 +72,21 @@ class Pieces:
         return used
 
 
-def find_pieces(mesh: Mesh, scan: Scan, said: Integers) -> Pieces:
-    """`said` holds (T,) codes of the user's roles."""
+def find_pieces(mesh: Mesh, scan: Scan, overrides: Integers) -> Pieces:
+    """`overrides` holds (T,) codes of the user's roles."""
     sheets = scan.sheets.copy()
     if not scan.sound.all():  # a collapsed or doubled triangle goes with its vertices
         owner = np.zeros(len(scan.vertices), np.int64)
         owner[scan.triangles[scan.sound]] = sheets[scan.sound, None]
         sheets[~scan.sound] = np.sort(owner[scan.triangles[~scan.sound]], axis=1)[:, 1]
-    keys = sheets * (len(ROLES) + 1) + said + 1
+    keys = sheets * (len(ROLES) + 1) + overrides + 1
     present = np.bincount(keys) > 0
     opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
     return Pieces(
         vertices=scan.vertices,
         triangles=scan.triangles,
         labels=(np.cumsum(present) - 1)[keys],
-        said=np.flatnonzero(present) % (len(ROLES) + 1) - 1,
+        overrides=np.flatnonzero(present) % (len(ROLES) + 1) - 1,
         clear=opacity <= 0.5,
     )
 
@@ -103,7 +103,7 @@ def skin_pieces(head: Head, pieces: Pieces) -> Flags:
     skin = sizes > 0.98 * sizes.sum()
     if not skin.any():
         face = head.scanned[head.template.exposed & (head.template.face > 0.9)]
-        drawn = np.flatnonzero(np.isin(pieces.said, (UNSAID, CODE[Role.SKIN]))[pieces.labels])
+        drawn = np.flatnonzero(np.isin(pieces.overrides, (UNSAID, CODE[Role.SKIN]))[pieces.labels])
         drawn = drawn[touching_box(pieces.vertices, pieces.triangles[drawn], face.min(0), face.max(0) + 0.5)]
         drawn = drawn if pieces.clear[drawn].mean() > 0.9 else drawn[~pieces.clear[drawn]]
         view = depth_map(pieces.vertices, pieces.triangles[drawn], centre=face.mean(0), half=12, pixel=0.2)
@@ -111,12 +111,12 @@ def skin_pieces(head: Head, pieces: Pieces) -> Flags:
         seen = view.raster.triangle.ravel()[np.unique(row * view.raster.triangle.shape[1] + column)]
         shown = np.bincount(pieces.labels[drawn[seen]], minlength=pieces.count)
         skin = shown >= max(min(0.1 * shown.sum(), shown.max()), 1)
-    return np.asarray(np.where(pieces.said == UNSAID, skin, pieces.said == CODE[Role.SKIN]))
+    return np.asarray(np.where(pieces.overrides == UNSAID, skin, pieces.overrides == CODE[Role.SKIN]))
 
 
 def scraps(mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
     """(P,) small loose pieces of a scan. What has quads, or a group or material of its own, was put there."""
-    small = ~skin & (pieces.said == UNSAID)
+    small = ~skin & (pieces.overrides == UNSAID)
     if not small.any():
         return np.zeros(pieces.count, bool)
     owner = np.zeros(len(pieces.vertices), np.int64)
@@ -141,7 +141,7 @@ def worn(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
     """
     groups = mesh.face_groups[mesh.triangle_faces]
     of_skin = np.bincount(groups, skin[pieces.labels]) > 0
-    apart = (np.bincount(pieces.labels, of_skin[groups]) == 0) & (pieces.said == UNSAID)
+    apart = (np.bincount(pieces.labels, of_skin[groups]) == 0) & (pieces.overrides == UNSAID)
     if not apart.any():
         return np.asarray(apart)
     chosen = apart[pieces.labels]

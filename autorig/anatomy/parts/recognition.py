@@ -53,13 +53,13 @@ class Anatomy:
         return np.isin(self.roles, [CODE[role] for role in roles])
 
 
-def recognise(head: Head, mesh: Mesh, scan: Scan, said: Mapping[str, Role]) -> Anatomy:
-    """The anatomy of `mesh`, which is in the head's frame. The roles in `said`, by name, win."""
+def recognise(head: Head, mesh: Mesh, scan: Scan, overrides: Mapping[str, Role]) -> Anatomy:
+    """The anatomy of `mesh`, which is in the head's frame. The roles in `overrides`, by name, win."""
     names, faces = mesh.groups, mesh.face_groups
-    if split_parts(mesh, said):
+    if split_parts(mesh, overrides):
         unaided = _recognised(head, mesh, scan, np.full(len(mesh.triangles), UNSAID))
         names, faces = unaided.groups, unaided.face_groups
-    return _recognised(head, mesh, scan, told_roles(mesh, said, names, faces))
+    return _recognised(head, mesh, scan, told_roles(mesh, overrides, names, faces))
 
 
 def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
@@ -71,10 +71,10 @@ def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
     lids = _lids(head, pieces, pieces.triangles[on_skin], globes)
     has_eyes = any(rims is not None for rims in lids)
 
-    free = ~skin & (pieces.said == UNSAID)
+    free = ~skin & (pieces.overrides == UNSAID)
     oral = oral_pieces(head, pieces, free) if free.any() else free
     has_teeth = (
-        pieces.areas(oral | np.isin(pieces.said, _codes(Role.UPPER_TEETH, Role.LOWER_TEETH))).sum() > _LEAST_TEETH
+        pieces.areas(oral | np.isin(pieces.overrides, _codes(Role.UPPER_TEETH, Role.LOWER_TEETH))).sum() > _LEAST_TEETH
     )
     lips = None
     if has_eyes or (has_teeth and not head.shut.all()):
@@ -132,7 +132,7 @@ def _loose_lining(pieces: Pieces, roles: Integers, lips: Lips | None) -> Flags:
 
 def _scanned(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, told: Integers) -> Anatomy:
     """A head with nothing modelled: all is skin, but for what it wears and what the user says."""
-    loose = worn(head, mesh, pieces, skin) | (pieces.said == CODE[Role.OTHER])
+    loose = worn(head, mesh, pieces, skin) | (pieces.overrides == CODE[Role.OTHER])
     anatomy = _grouped(
         mesh, np.select([told != UNSAID, loose[pieces.labels]], [told, CODE[Role.OTHER]], CODE[Role.SKIN])
     )

@@ -9,7 +9,7 @@ from autorig.anatomy.head import Head
 from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
@@ -65,7 +65,9 @@ def _carrier(fitted: Draft, head: Head, own: OwnHead, bound: Flags, has_cavity: 
     near = quick_tree(head.scanned[moving][::7]).query(vertices[rows], distance_upper_bound=_STAYS, eps=0.5)[0]
     rows = rows[np.isfinite(near)]
     binding = Binder(head, ~template.lining | (has_cavity & (template.mouth.levels < 0))).bind(vertices[rows])
-    near_matrix = (sparse.diags_array(1 - ease(binding.distances, _FOLLOWS, _STAYS)) @ binding.matrix(head)).tocoo()
+    near_matrix = (
+        sparse.diags_array(1 - smoothstep(binding.distances, _FOLLOWS, _STAYS)) @ binding.matrix(head)
+    ).tocoo()
     added = np.flatnonzero(own.twins >= 0)
     entries = np.r_[rows[near_matrix.row], added], np.r_[near_matrix.col, own.twins[added]]
     shape = len(vertices), len(fitted.mesh.vertices)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.raster import rasterise
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.mpeg4.points import Point
@@ -89,7 +89,9 @@ def measure_eye(model: KthModel, parts: Parts, side: Side, at: Mapping[str, Floa
     )
     x, top, bottom = _opening(ball_depth > skin_depth, origin) or _usual_opening(upper, lower)
     behind = min(model.markers[side.marker][2], upper[2] - 1.0)
-    around = (1 - ease(parts.surface.distance(sources, 4.5), 3.3, 4.5)) * ease(vertices[:, 2], behind - 0.7, behind)
+    around = (1 - smoothstep(parts.surface.distance(sources, 4.5), 3.3, 4.5)) * smoothstep(
+        vertices[:, 2], behind - 0.7, behind
+    )
     skin, ends = np.flatnonzero(parts.skin), np.array([(x[end], top[end], upper[2]) for end in (1, -2)])
     from_ends = np.linalg.norm((vertices[skin] - ends[:, None]) * [1, 1, 0.15], axis=2)  # their depth is a guess
     return Eye(
@@ -111,8 +113,8 @@ def lid_motions(model: KthModel, eye: Eye, unit: float, held: Mapping[str, Integ
     """
     height, gap = model.mesh.vertices[:, 1], eye.top - eye.bottom
     across = (height - eye.bottom) / np.maximum(gap, 1e-6)
-    upper = ease(across, 0.25, 0.75) * (1 - ease(height - eye.top, 0.15, _UPPER_REACH))
-    lower = ease(across, 0.75, 0.25) * (1 - ease(eye.bottom - height, 0.15, _LOWER_REACH))
+    upper = smoothstep(across, 0.25, 0.75) * (1 - smoothstep(height - eye.top, 0.15, _UPPER_REACH))
+    lower = smoothstep(across, 0.75, 0.25) * (1 - smoothstep(eye.bottom - height, 0.15, _LOWER_REACH))
     maps = {}
     for number, weights, point, way in ((19, upper, eye.side.upper, -1), (21, lower, eye.side.lower, 1)):
         weights = weights * eye.around * gap**0.8  # a little ahead toward the corners, so that no sliver stays open

@@ -11,7 +11,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
 from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS, Point
@@ -123,7 +123,7 @@ def _maps(
     everything = np.arange(len(vertices))
     held = {name: following.leader[cluster] for name, cluster in model.clusters.items()}
     from_lids = surface.distance(np.concatenate([eye.margins(vertices) for eye in eyes]), _LID_MARGIN)
-    free = ease(from_lids, 0, _LID_MARGIN) * off_chin(surface, held)
+    free = smoothstep(from_lids, 0, _LID_MARGIN) * off_chin(surface, held)
 
     on_skin: dict[int, FapMap] = {}
     lips = lip_weights(surface, held, fapu["MW0"])

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import Point
 from autorig.rig.build.kth.model import KthModel
@@ -41,7 +41,7 @@ def lip_weights(surface: Surface, held: Mapping[str, Integers], width: float) ->
     An inner point and its outer twin are too close for a falloff each: they share one, split between them.
     """
     distance = {name: surface.distance(held[name], _FAR) for pair in _INNER_AND_OUTER.items() for name in pair}
-    below = ease(_toward_lower_lip(surface, held), 0.37, 0.63)
+    below = smoothstep(_toward_lower_lip(surface, held), 0.37, 0.63)
     weights: dict[str, Floats] = {}
     for inner, outer in _INNER_AND_OUTER.items():
         nearest = np.minimum(distance[inner], distance[outer])
@@ -50,7 +50,7 @@ def lip_weights(surface: Surface, held: Mapping[str, Integers], width: float) ->
         else:
             both = falloff(nearest, _CORNER_REACH * width)
         apart = max(float(distance[inner][held[outer]].mean()), 1e-6)
-        outward = ease(distance[inner] - distance[outer], -apart, apart)
+        outward = smoothstep(distance[inner] - distance[outer], -apart, apart)
         weights[inner], weights[outer] = both * (1 - outward), both * outward
     return weights
 
@@ -67,13 +67,13 @@ def jaw_share(model: KthModel, parts: Parts, held: Mapping[str, Integers], at: M
     )
     still = parts.skin & (from_jaw > 0) & ~parts.on_jaw & (skull | (lip < 0.25) | (from_jaw > _NECK))
     from_still = parts.surface.distance(np.flatnonzero(still), _FAR)
-    return ease(from_still / np.maximum(from_still + from_jaw, 1e-9), 0, 1) * parts.skin
+    return smoothstep(from_still / np.maximum(from_still + from_jaw, 1e-9), 0, 1) * parts.skin
 
 
 def off_chin(surface: Surface, held: Mapping[str, Integers]) -> Floats:
     """(V,) 0 at the chin, rising to 1. A FAP that reached the chin would be cancelled by the jaw, teeth and all."""
     distance = surface.distance(held[Point.CHIN], _FAR)
-    return ease(distance, 0, 1.3 * float(np.clip(distance[held[Point.CHIN_FRONT]].mean(), 0.5, 3)))
+    return smoothstep(distance, 0, 1.3 * float(np.clip(distance[held[Point.CHIN_FRONT]].mean(), 0.5, 3)))
 
 
 def jaw_maps(
@@ -88,7 +88,7 @@ def jaw_maps(
     level = np.average(vertices[:, 1], weights=rigid) if rigid.any() else 0
     tilt = np.outer(rigid * (vertices[:, 1] - level) * unit / length, [0, 0, 1])
     levered = following.of(on_skin * lever.clip(0)) + rigid * lever
-    thrust = following.of(on_skin * ease(lever, 0, 0.7)) + rigid
+    thrust = following.of(on_skin * smoothstep(lever, 0, 0.7)) + rigid
     return {3: sparse_map(levered, tilt), 14: sparse_map(thrust), 15: sparse_map(levered)}
 
 

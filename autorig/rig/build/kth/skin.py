@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import adjacency, ease, edge_distance, edge_lengths
+from autorig.mesh.fields import adjacency, edge_distance, edge_lengths, smoothstep
 from autorig.mesh.topology import edge_keys, half_edges, label_connected, vertex_pieces
 from autorig.mpeg4.points import Point
 
@@ -91,7 +91,7 @@ def follow(
         leader[loose[rooted]] = fixed[nearest[rooted]]
         away, _, root = dijkstra(surface.lengths, indices=loose[rooted], min_only=True, return_predecessors=True)
         reached = np.flatnonzero(np.isfinite(away))
-        leader[reached], share[reached] = leader[root[reached]], 1 - ease(away[reached], *fade)
+        leader[reached], share[reached] = leader[root[reached]], 1 - smoothstep(away[reached], *fade)
     return Following(leader[surface.nodes], share[surface.nodes])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.anatomy.head import Head
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
@@ -50,7 +50,7 @@ def fap_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dic
     maps |= head_maps(vertices, head.markers[PIVOT], points[Point.CHIN])
     for side, role in enumerate((Role.LEFT_EYE, Role.RIGHT_EYE)):
         carried = np.zeros(len(vertices))
-        carried[: len(head.neutral)] = 1 - ease(head.template.eyes[side].levels, 2, 19)
+        carried[: len(head.neutral)] = 1 - smoothstep(head.template.eyes[side].levels, 2, 19)
         maps |= eyeball_maps(side, spans[role], carried, head.organs[role].dilation, fapu["IRISD0"])
         maps |= _lid_maps(head, side, fapu["IRISD0"])
     return maps

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mpeg4.faps import FULL_VALUE, RADIANS_A_VALUE, Fap
 from autorig.mpeg4.points import Point
 from autorig.rig.posing import FapMap
@@ -36,7 +36,7 @@ def head_maps(vertices: Floats, pivot: Floats, chin: Floats) -> dict[int, FapMap
     size = np.linalg.norm((chin - pivot)[1:])
     slope = np.clip((chin[1] - pivot[1] + 0.15 * size) / max(chin[2] - pivot[2], 1e-6), -0.6, 0)
     up = np.array([0, 1, -slope]) / np.hypot(1, slope)
-    return dict.fromkeys((48, 49, 50), sparse_map(ease((vertices - chin) @ up / size, -0.55, -0.15)))
+    return dict.fromkeys((48, 49, 50), sparse_map(smoothstep((vertices - chin) @ up / size, -0.55, -0.15)))
 
 
 def lid_map(fap: Fap, shut: Floats, half_shut: Floats, gap: float, iris_unit: float) -> FapMap:
@@ -74,14 +74,14 @@ def tongue_maps(vertices: Floats, tongue: Integers, points: Mapping[str, Floats]
         max((points[Point.LEFT_TONGUE_EDGE][0] - points[Point.RIGHT_TONGUE_EDGE][0]) / 2, 1e-6),
         FULL_VALUE * RADIANS_A_VALUE,
     )
-    across, rolled = offsets[:, 0], ease(along, -1.2, -0.2)
+    across, rolled = offsets[:, 0], smoothstep(along, -1.2, -0.2)
     rise = np.outer(rolled * across**2 * angle / (2 * half_width), (0.0, 1.0, 0.0))
     narrow = np.outer(rolled * across**3 * angle**2 / (6 * half_width**2), (-1.0, 0.0, 0.0))
     return {
         43: tip,
         44: FapMap(tongue, np.maximum(along, 0) ** 2),
-        45: FapMap(tongue, ease(along, -1.5, 0.9)),
-        46: FapMap(tongue, 1 - ease(np.abs(along), 0, 1.1)),
+        45: FapMap(tongue, smoothstep(along, -1.5, 0.9)),
+        46: FapMap(tongue, 1 - smoothstep(np.abs(along), 0, 1.1)),
         47: FapMap(tongue, np.zeros(len(tongue)), rise, narrow),
     }
 

@@ -17,18 +17,20 @@ from autorig.rig.build.modelled.lips import RIM_POINTS, adopt_lips
 from autorig.rig.build.modelled.mouth import adopt_mouth
 
 
-def adopt(draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
+def adopt(
+    draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan, overrides: Mapping[str, Floats]
+) -> Draft:
     """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it.
 
-    `fitted` is the template's draft. Points and markers that the user corrected stay at their (3,) positions in `said`.
+    `fitted` is the template's draft. Corrected points and markers stay at their (3,) positions in `overrides`.
     """
     if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
         return draft
-    draft = adopt_eyes(draft, anatomy, scan, said)
+    draft = adopt_eyes(draft, anatomy, scan, overrides)
     if anatomy.lips is not None:
         draft = adopt_lips(draft, fitted, anatomy, anatomy.lips, head, scan)
-        draft = corrected(draft, said, RIM_POINTS)
-    draft = adopt_mouth(draft, anatomy, head, scan, said)
+        draft = corrected(draft, overrides, RIM_POINTS)
+    draft = adopt_mouth(draft, anatomy, head, scan, overrides)
     vertices = draft.mesh.vertices
     turns = head_maps(vertices, draft.markers[PIVOT], draft.points[Point.CHIN].of(vertices))
     return replace(draft, maps={**draft.maps, **turns})

@@ -11,8 +11,8 @@ from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface, quick_tree
-from autorig.mesh.colour import blend
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import unique_edges
@@ -51,11 +51,11 @@ def with_cavity(draft: Draft, fitted: Draft, lips: Lips, head: Head) -> Draft:
     twins, faces = np.unique(quads, return_inverse=True)
     spokes = np.zeros(len(head.neutral), np.int64)
     spokes[mouth.rings] = np.arange(mouth.rings.shape[1])
-    fade = 1 - ease(-mouth.levels[twins], -first, mouth.depth + 1)
+    fade = 1 - smoothstep(-mouth.levels[twins], -first, mouth.depth + 1)
 
     def continued(own: Floats, templates: Floats) -> Floats:
         """The template's (V, K) values, bent to agree with the model's along the edge."""
-        misses = blend(own, corners, weights) - templates[mouth.ring(first)]
+        misses = interpolate(own, corners, weights) - templates[mouth.ring(first)]
         return np.asarray(templates[twins] + fade[:, None] * misses[spokes[twins]])
 
     tuck = np.where(mouth.lower[spokes[twins], None], _TUCK * (1, -1, 1), _TUCK) * fade[:, None]

@@ -36,15 +36,15 @@ def point_on(vertices: Floats, triangles: Integers, position: Floats) -> Surface
     return Surface(vertices, triangles[np.argsort(away)[:60]]).point_near(position)
 
 
-def corrected(draft: Draft, said: Mapping[str, Floats], names: Iterable[str]) -> Draft:
-    """Those of the named points that are in `said`, moved there along the surface, so each keeps its lip or lid."""
-    wanted = [name for name in names if name in said]
+def corrected(draft: Draft, overrides: Mapping[str, Floats], names: Iterable[str]) -> Draft:
+    """The named points that are in `overrides`, moved there along the surface, so each keeps its lip or lid."""
+    wanted = [name for name in names if name in overrides]
     if not wanted:
         return draft
     vertices, triangles, points = draft.mesh.vertices, draft.mesh.triangles, dict(draft.points)
     lengths = edge_graph(vertices, triangles)
     for name in wanted:
-        miss = float(np.linalg.norm(said[name] - points[name].of(vertices)))
+        miss = float(np.linalg.norm(overrides[name] - points[name].of(vertices)))
         near = np.isfinite(edge_distance(lengths, np.array(points[name].vertices), 1.5 * miss))
-        points[name] = point_on(vertices, triangles[near[triangles].any(1)], said[name])
+        points[name] = point_on(vertices, triangles[near[triangles].any(1)], overrides[name])
     return replace(draft, points=points)

@@ -10,7 +10,7 @@ from autorig.anatomy.parts.lips import rim_distance
 from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
@@ -25,14 +25,16 @@ _MOST_GROWTH = 1.25  # of a generated eyeball
 _MAY_SHOW = 0.02  # of an eye, in a blink
 
 
-def adopt_eyes(draft: Draft, anatomy: Anatomy, scan: Scan, said: Mapping[str, Floats]) -> Draft:
+def adopt_eyes(draft: Draft, anatomy: Anatomy, scan: Scan, overrides: Mapping[str, Floats]) -> Draft:
     for side, (globe, rims) in enumerate(zip(anatomy.globes, anatomy.lids, strict=True)):
         if globe is not None:
-            draft = corrected(_with_pupil(draft, side, globe), said, [FAPS[23 + side].point])
-        elif rims is not None and not {_CENTRES[side], FAPS[23 + side].point} & set(said):
+            draft = corrected(_with_pupil(draft, side, globe), overrides, [FAPS[23 + side].point])
+        elif rims is not None and not {_CENTRES[side], FAPS[23 + side].point} & set(overrides):
             draft = _seated(draft, side, rims)
         if rims is not None:
-            draft = corrected(_with_lid_points(draft, side, rims), said, [FAPS[19 + side].point, FAPS[21 + side].point])
+            draft = corrected(
+                _with_lid_points(draft, side, rims), overrides, [FAPS[19 + side].point, FAPS[21 + side].point]
+            )
     iris_unit = max(_gap(draft, 0), _gap(draft, 1))
     for side, (globe, rims) in enumerate(zip(anatomy.globes, anatomy.lids, strict=True)):
         turning = np.unique(role_triangles(draft, EYES[side]))
@@ -42,7 +44,7 @@ def adopt_eyes(draft: Draft, anatomy: Anatomy, scan: Scan, said: Mapping[str, Fl
             draft = _with_gaze(draft, side, globe, turning, rims, scan, iris_unit)
         if rims is not None:
             draft = _with_blink(draft, anatomy, scan, side, rims, turning, iris_unit)
-    return replace(draft, markers={name: said.get(name, centre) for name, centre in draft.markers.items()})
+    return replace(draft, markers={name: overrides.get(name, centre) for name, centre in draft.markers.items()})
 
 
 def _gap(draft: Draft, side: int) -> float:
@@ -108,7 +110,7 @@ def _with_gaze(
         bound[role_triangles(draft, Role.SKIN)] = True
         near = np.flatnonzero((bound | (carried > 0)) & (np.abs(vertices - globe.centre).max(1) < globe.radius + 2))
         carried[:] = 0
-        carried[near] = 1 - ease(rim_distance(rims, vertices[near]), 0.3, 1.5)
+        carried[near] = 1 - smoothstep(rim_distance(rims, vertices[near]), 0.3, 1.5)
     normals = vertex_normals(scan.vertices, scan.triangles[globe.triangles])[scan.copies[turning]]
     dilation = _dilation(vertices[turning] - globe.centre, normals, min(globe.radius, 1.4))
     return replace(draft, maps={**draft.maps, **eyeball_maps(side, turning, carried, dilation, iris_unit)})

@@ -13,8 +13,8 @@ from autorig.anatomy.parts.eyes import Rims, eye_view
 from autorig.anatomy.parts.lips import edge_graph, rim_distance
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree, scatter
-from autorig.mesh.colour import blend
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import consistent_winding, distinct_triangles
@@ -84,7 +84,7 @@ def lid_stage(
     skin, riders = (rows[triangles][(rows[triangles] >= 0).all(1)] for triangles in (skin, riders))
     level = rims.at(rest[:, 0])
     blur = np.maximum(level.gap, 0.1 + 2 * rim_distance(rims, rest))  # beside a corner the two lids merge
-    upper = ease((rest[:, 1] - (level.upper + level.lower)[:, 1] / 2) / blur, -0.4, 0.4)
+    upper = smoothstep((rest[:, 1] - (level.upper + level.lower)[:, 1] / 2) / blur, -0.4, 0.4)
     lashes, upper, roots = _lashes(rest, skin, riders, rims, shape, upper)
     return Stage(
         rows=rows[copies], rest=rest, skin=skin, rims=rims, ball=shape, upper=upper, roots=roots, lashes=lashes
@@ -106,7 +106,7 @@ def lid_motions(stage: Stage, upper: bool, point: SurfacePoint, gap: float) -> t
         return np.asarray(np.r_[values, np.zeros((1, 3))][stage.rows])
 
     travel[:, 1] *= gap / max(abs(point.of(everywhere(travel))[1]), 0.5 * gap)
-    room = _RIM_ROOM + (_LID_ROOM - _RIM_ROOM) * ease(distance, 0.05, 0.4)
+    room = _RIM_ROOM + (_LID_ROOM - _RIM_ROOM) * smoothstep(distance, 0.05, 0.4)
     shut, half_shut = (everywhere(_over_ball(stage, share * travel, room, weights)) for share in (1, 0.5))
     return shut, half_shut
 
@@ -122,7 +122,7 @@ def rooted_lashes(stage: Stage) -> Integers:
 
 
 def _fade(distance: Floats, opening: float) -> Floats:
-    return 1 - ease(distance, 0.1, 0.45 + 0.95 * opening)
+    return 1 - smoothstep(distance, 0.1, 0.45 + 0.95 * opening)
 
 
 def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> Floats:
@@ -130,9 +130,9 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
     ball, moved = stage.ball, stage.roots + travel
     moving = np.flatnonzero(weights > 0)
     swept = _Ball(ball.centre, ndimage.gaussian_filter(ndimage.maximum_filter(ball.radii, _GAZE), 2))
-    bulge = np.maximum(ball.clearance(moved) - swept.clearance(moved), 0) * ease(np.abs(travel[:, 1]), 0, 0.25)
+    bulge = np.maximum(ball.clearance(moved) - swept.clearance(moved), 0) * smoothstep(np.abs(travel[:, 1]), 0, 0.25)
     # The back of a lid only keeps off the ball, or it would come through the front.
-    front = ease((vertex_normals(stage.rest, stage.skin) * unit(stage.rest - ball.centre)).sum(1), -0.8, -0.3)
+    front = smoothstep((vertex_normals(stage.rest, stage.skin) * unit(stage.rest - ball.centre)).sum(1), -0.8, -0.3)
     before, room = ball.clearance(stage.roots), _RIM_ROOM + front * (room - _RIM_ROOM)
     wanted = np.minimum(before, room) + front * (bulge + _KEPT * (before - room).clip(0, 0.3) * weights)
     moved[moving, 2] += ball.lift(moved[moving], wanted[moving])
@@ -141,12 +141,12 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
     triangles = stage.skin[(weights[stage.skin] > 0).any(1)]
     owner, shares = scatter(moved, triangles, 0.1)
     corners = triangles[owner]
-    least = np.minimum(ball.clearance(blend(stage.roots, corners, shares)), _RIM_ROOM)
+    least = np.minimum(ball.clearance(interpolate(stage.roots, corners, shares)), _RIM_ROOM)
     corners, shares, least = corners[least > 0], shares[least > 0], least[least > 0]
-    free = ease(weights, 0, 0.2)
+    free = smoothstep(weights, 0, 0.2)
     for _ in range(3):
         lifts = np.zeros(len(moved))
-        needed = ball.lift(blend(moved, corners, shares), least).clip(0, 0.2)
+        needed = ball.lift(interpolate(moved, corners, shares), least).clip(0, 0.2)
         np.maximum.at(lifts, corners.ravel(), (needed[:, None] * np.minimum(3 * shares, 1)).ravel())
         moved[:, 2] += lifts * free
 
@@ -159,7 +159,7 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
     if lashes.any():
         skin = np.unique(stage.skin)
         nearest = skin[quick_tree(stage.rest[skin]).query(stage.roots[lashes])[1]]
-        offsets[lashes, 2] = np.maximum(offsets[lashes, 2], offsets[nearest, 2] * ease(weights[lashes], 0, 0.5))
+        offsets[lashes, 2] = np.maximum(offsets[lashes, 2], offsets[nearest, 2] * smoothstep(weights[lashes], 0, 0.5))
         turn = _LASH_TURN * -offsets[lashes, 1] / np.linalg.norm(stage.roots[lashes] - ball.centre, axis=1)
         _, rise, ahead = (stage.rest - stage.roots)[lashes].T
         offsets[lashes, 1] += rise * (np.cos(turn) - 1) - ahead * np.sin(turn)
@@ -197,7 +197,7 @@ def _cells(offsets: Floats) -> Floats:
 
 def _measured_ball(vertices: Floats, triangles: Integers, centre: Floats) -> _Ball:
     owner, shares = scatter(vertices, triangles, 0.04)
-    offsets = blend(vertices, triangles[owner], shares) - centre
+    offsets = interpolate(vertices, triangles[owner], shares) - centre
     offsets = offsets[offsets[:, 2] > 0]
     radii = np.zeros((_CELLS, _CELLS))
     np.maximum.at(radii, tuple(_cells(offsets).astype(int).clip(0, _CELLS - 1)), np.linalg.norm(offsets, axis=1))

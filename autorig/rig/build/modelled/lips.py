@@ -12,7 +12,7 @@ from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.faps import FAPS, FLESH_FAPS
@@ -39,7 +39,7 @@ def adopt_lips(draft: Draft, fitted: Draft, anatomy: Anatomy, lips: Lips, head: 
     """Each lip takes its maps from the same lip of the template, rim to rim and corner to corner."""
     rows, lower, inside, distance = _lip_vertices(anatomy, lips, scan)
     carry = _binding(head, lips.rims, scan.vertices[rows], lower, inside, distance)
-    shares = np.where(inside, 1, 1 - ease(distance, 0.6 * LIP_BAND, LIP_BAND))
+    shares = np.where(inside, 1, 1 - smoothstep(distance, 0.6 * LIP_BAND, LIP_BAND))
     vertices = draft.mesh.vertices.copy()
     vertices[rows, 1] += _nudge(lips.rims, vertices[rows], lower, distance)
     draft = replace(draft, mesh=draft.mesh.moved(vertices), points={**draft.points, **_lip_points(draft, lips)})
@@ -90,7 +90,7 @@ def _binding(head: Head, rims: Rims, points: Floats, lower: Flags, inside: Flags
     """The matrix from values at the template's vertices to (N, 3) points, each tied to its own lip."""
     mouth, triangles = head.template.mouth, head.template.skin.triangles
     fitted = fitted_lips(head, head.scanned)
-    aims = points + _stretched(rims, fitted, points, lower) * (1 - ease(distance, 0, LIP_BAND))[:, None]
+    aims = points + _stretched(rims, fitted, points, lower) * (1 - smoothstep(distance, 0, LIP_BAND))[:, None]
     triangles = triangles[rim_distance(fitted, head.scanned[triangles[:, 0]]) < 2 * LIP_BAND]
     corners, weights = np.zeros((len(points), 3), np.int64), np.zeros((len(points), 3))
     for is_lower, other_lip in ((False, mouth.lower), (True, mouth.upper)):
@@ -107,10 +107,10 @@ def _binding(head: Head, rims: Rims, points: Floats, lower: Flags, inside: Flags
 def _nudge(rims: Rims, points: Floats, lower: Flags, distance: Floats) -> Floats:
     """(N,) the rise that brings parted lips together, or as near as is allowed."""
     gap = rims.at(points[:, 0]).gap
-    half = np.minimum(gap / 2 + _PRESS, _MOST_NUDGE) * ease(gap, 0, 0.01)
+    half = np.minimum(gap / 2 + _PRESS, _MOST_NUDGE) * smoothstep(gap, 0, 0.01)
     beyond = np.maximum(rims.upper[0, 0] - points[:, 0], points[:, 0] - rims.upper[-1, 0])
     return np.asarray(
-        np.where(lower, half, -half) * (1 - ease(distance, 0.15, LIP_BAND)) * (1 - ease(beyond, -0.1, 0.1))
+        np.where(lower, half, -half) * (1 - smoothstep(distance, 0.15, LIP_BAND)) * (1 - smoothstep(beyond, -0.1, 0.1))
     )
 
 

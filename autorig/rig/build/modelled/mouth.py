@@ -11,7 +11,7 @@ from autorig.anatomy.parts.lips import edge_graph, rim_distance
 from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
-from autorig.mesh.fields import ease, edge_distance, harmonic_fill
+from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS
@@ -28,7 +28,7 @@ _LIPS_REACH = 3.0  # so far into the cavity
 _CROWN = 0.85  # the height of a front tooth
 
 
-def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Mapping[str, Floats]) -> Draft:
+def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, overrides: Mapping[str, Floats]) -> Draft:
     own = {role for role in _ORGANS if role in anatomy.parts.values()}
     points: dict[str, SurfacePoint] = {}
     for role, names, way in (
@@ -39,7 +39,7 @@ def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, said: Ma
             points.update(zip(names, _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
         points |= _tongue_points(draft)
-    draft = corrected(replace(draft, points={**draft.points, **points}), said, points)
+    draft = corrected(replace(draft, points={**draft.points, **points}), overrides, points)
     draft = _fitted_in(draft, head, own)
     if own or anatomy.lips is not None:
         draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, anatomy, scan)})
@@ -159,7 +159,7 @@ def _own_tongue_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, Fa
         rooted = min(
             draft.points[name].of(np.minimum(distance, 1.5)).item() for name in (Point.TONGUE_TIP, Point.TONGUE_MIDDLE)
         )
-        free = ease(distance[tongue], 0, max(rooted, 0.3))
+        free = smoothstep(distance[tongue], 0, max(rooted, 0.3))
     places = {
         name: draft.points[name].of(vertices)
         for name in (Point.TONGUE_TIP, Point.TONGUE_MIDDLE, Point.LEFT_TONGUE_EDGE, Point.RIGHT_TONGUE_EDGE)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import dot, unit
 from autorig.rig.build.muscles.face import Face
 from autorig.rig.muscles.record import Field
@@ -24,16 +24,18 @@ def lay_crease(face: Face, crease: Crease, side: int) -> list[tuple[Field, Integ
     if sideways[0] * middle[0] < 0:
         sideways = -sideways
     across, along, height = np.array([over, sideways, normal]) @ (face.positions[rows] - middle).T
-    patch = ease(np.abs(across), half, 0.45 * half) * ease(np.abs(along) / scale, crease.length, 0.3 * crease.length)
-    patch *= ease(np.abs(height) / scale, 3.5, 2) * face.free[rows]
+    patch = smoothstep(np.abs(across), half, 0.45 * half) * smoothstep(
+        np.abs(along) / scale, crease.length, 0.3 * crease.length
+    )
+    patch *= smoothstep(np.abs(height) / scale, 3.5, 2) * face.free[rows]
     phase = (across - crease.bend * along**2 / scale) / np.maximum(1 + crease.fan * along / scale, 0.4)
 
     finest = crease.spacing * scale
     needed = _EDGES_A_FOLD * _edge_step(face, rows, phase, patch)
     spacing = np.clip(needed, finest, _WIDEST * finest)
-    depth = crease.depth * scale * ease(needed / spacing, 1.4, 1)
+    depth = crease.depth * scale * smoothstep(needed / spacing, 1.4, 1)
     ridges = np.cos(2 * np.pi * phase / spacing)
-    sharpness = 0.25 * ease(spacing / max(needed, 1e-9), 1.3, 2)  # narrow furrows between round ridges
+    sharpness = 0.25 * smoothstep(spacing / max(needed, 1e-9), 1.3, 2)  # narrow furrows between round ridges
     lift = depth * patch * (ridges - sharpness * (2 * ridges**2 - 1) - 0.3) / 1.5
     centres = (np.arange(crease.strips) - (crease.strips - 1) / 2) * 1.6 * crease.length * scale / crease.strips
     strips = []

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import area_vectors, dot, unit
 from autorig.mesh.topology import vertex_pieces
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
@@ -78,10 +78,10 @@ def read_face(rig: Rig) -> Face:
     positions = rig.vertices.take(vertices, 0).astype(np.float32)
     rows = np.where(soft & skin, np.cumsum(soft) - 1, -1)[rig.triangles]
     triangles = rows[(rows[:, 0] >= 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= 0)]
-    on_cheeks = ease(positions[:, 1], points[Point.LEFT_LOWER_LID][1] - eyes, points[Point.NOSE_BASE][1])
-    off_lashes = ease(_weights(rig, _LID_FAPS)[vertices], 1, 0)
+    on_cheeks = smoothstep(positions[:, 1], points[Point.LEFT_LOWER_LID][1] - eyes, points[Point.NOSE_BASE][1])
+    off_lashes = smoothstep(_weights(rig, _LID_FAPS)[vertices], 1, 0)
     from_tip = (positions - points[Point.NOSE_TIP]) / (1.8, 4, 3.5) / scales["mouth"]
-    off_nose = ease(np.sqrt(dot(from_tip, from_tip)), 0.2, 1)
+    off_nose = smoothstep(np.sqrt(dot(from_tip, from_tip)), 0.2, 1)
     return Face(
         vertices=vertices,
         positions=positions,
@@ -175,5 +175,5 @@ def _off_lids(positions: Floats, points: Mapping[str, Floats], balls: Floats) ->
         upper, lower = (points[name] for name in lids)
         half_height = max(upper[1] - lower[1], 0) / 2 + 0.12 * ball[3]
         apart = (positions - (upper + lower) / 2) / (0.95 * ball[3], half_height, 1.7 * ball[3])
-        free *= ease(np.sqrt(dot(apart, apart)), 0.9, 2.1)
+        free *= smoothstep(np.sqrt(dot(apart, apart)), 0.9, 2.1)
     return free

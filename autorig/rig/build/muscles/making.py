@@ -3,7 +3,7 @@
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import dot, unit
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.points import Point
@@ -61,10 +61,10 @@ def _pull(face: Face, muscle: Muscle, side: int) -> Field:
         return Field.rounded(np.zeros(0, np.intp), np.zeros((0, 4)))
     normals = face.normals.take(rows, 0)
     moves += normals * (lift - dot(moves, normals))[:, None]
-    share = face.free[rows] * ease(weights, _FAINTEST, 3 * _FAINTEST)
+    share = face.free[rows] * smoothstep(weights, _FAINTEST, 3 * _FAINTEST)
     kept = share > 0
     if muscle.lip != "both":
-        share *= ease(face.on_jaw[rows], *((0.6, 0.0) if muscle.lip == "upper" else (0.3, 1.0)))
+        share *= smoothstep(face.on_jaw[rows], *((0.6, 0.0) if muscle.lip == "upper" else (0.3, 1.0)))
         # Along a muzzle, the way to the origin can lead toward the other lip.
         moves[:, 1] = np.maximum(moves[:, 1], 0) if muscle.lip == "upper" else np.minimum(moves[:, 1], 0)
     return Field.rounded(face.vertices[rows[kept]], np.c_[moves * share[:, None], weights][kept])
@@ -97,7 +97,7 @@ def _sheet(face: Face, muscle: Muscle, side: int) -> tuple[Integers, Floats, Flo
     held = np.flatnonzero(holds.sum(0) > _FAINTEST)
     holds, ways = holds.take(held, 1) / reach(insertions)[0].sum(0)[:, None], ways.take(held, 1)
     travels = scale * np.array([fibre.travel for fibre in muscle.fibres])
-    lift = scale * (holds * (muscle.pout + muscle.bulge * 2 * ease(ways, 0, 0.55))).sum(0)
+    lift = scale * (holds * (muscle.pout + muscle.bulge * 2 * smoothstep(ways, 0, 0.55))).sum(0)
     return rows[held], holds.sum(0), holds.T @ (directions * travels[:, None]), lift
 
 
@@ -110,10 +110,10 @@ def _ring(face: Face, muscle: Muscle, ring: Ring, side: int) -> tuple[Integers, 
     apart = face.positions.take(rows, 0) - centre
     outer = apart / (half + width, ring.height * scale + 0.8 * width, half + width)
     distance = np.sqrt(dot(outer, outer))
-    weights = ease(distance, 1, 0.25)
+    weights = smoothstep(distance, 1, 0.25)
     moves = -apart * (*ring.squeeze, 0) * weights[:, None]
     inner = apart / (half + width / 2, ring.height * scale + width / 2, half + width)
-    return rows, weights, moves, muscle.pout * scale * ease(np.sqrt(dot(inner, inner)), 1, 0.1)
+    return rows, weights, moves, muscle.pout * scale * smoothstep(np.sqrt(dot(inner, inner)), 1, 0.1)
 
 
 def _drives(face: Face, muscle: Muscle, side: int) -> Floats:

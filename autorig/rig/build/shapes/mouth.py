@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mpeg4.faps import FULL_VALUE
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import Point
@@ -29,7 +29,7 @@ _PAIRS = (
 
 def jaw_motions(face: Face) -> dict[str, Floats]:
     """The four shapes that move the jaw bone, and mouthClose."""
-    on_jaw, on_lips = face.on_jaw[:, None], ease(face.lips, 0, 0.95)[:, None]
+    on_jaw, on_lips = face.on_jaw[:, None], smoothstep(face.lips, 0, 0.95)[:, None]
 
     def with_bone(name: str) -> Floats:
         jaw = jaw_at(face, {name: 1})
@@ -71,9 +71,9 @@ def gathered(face: Face, narrowing: float, pout: float) -> Floats:
     across = np.tanh((face.rest[:, 0] - (left[0] + right[0]) / 2) / (1.3 * half))
     height = np.abs(face.rest[:, 1] - front[1]) / face.mouth_size
     motion = face.still()
-    motion[:, 0] = -narrowing * 1.55 * half * across * face.lips * (1 - 0.6 * ease(height, 0.3, 2.5))
+    motion[:, 0] = -narrowing * 1.55 * half * across * face.lips * (1 - 0.6 * smoothstep(height, 0.3, 2.5))
     # Corners that come in also come forward, round the teeth.
-    motion[:, 2] = face.lips * (pout * face.mouth_size * (1 - 0.7 * ease(height, 0, 2.2)) * face.lips)
+    motion[:, 2] = face.lips * (pout * face.mouth_size * (1 - 0.7 * smoothstep(height, 0, 2.2)) * face.lips)
     motion[:, 2] += face.lips * narrowing * min(depth, half) * across**2 * 1.5
     return motion
 
@@ -102,9 +102,9 @@ def thinned(face: Face, upper: float, lower: float, side: int) -> Floats:
     across = (face.rest[:, 0] - middle) / half
     curve = np.linalg.lstsq(np.vander((line[:, 0] - middle) / half, 3), line[:, 1])[0]
     height = np.tanh((face.rest[:, 1] - np.polyval(curve, across.clip(-1, 1))) / face.mouth_size)
-    share = np.where(height > 0, upper, lower) * ease(np.abs(across), 1.4, 0.3) * face.lips**2
+    share = np.where(height > 0, upper, lower) * smoothstep(np.abs(across), 1.4, 0.3) * face.lips**2
     motion = face.still()
-    motion[:, 1] = -face.mouth_size * height * share * (ease(side * across, -0.5, 0.5) if side else 1)
+    motion[:, 1] = -face.mouth_size * height * share * (smoothstep(side * across, -0.5, 0.5) if side else 1)
     return motion
 
 

@@ -10,8 +10,8 @@ from scipy import ndimage
 
 from autorig.arrays import Floats
 from autorig.mesh.closest import scatter
-from autorig.mesh.colour import blend
-from autorig.mesh.fields import ease
+from autorig.mesh.colour import interpolate
+from autorig.mesh.fields import smoothstep
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point
 from autorig.rig.build.shapes.face import Face
@@ -41,7 +41,7 @@ class _Wall:
         samples = vertices[row]
         if len(samples) < 2000:  # too coarse to leave a vertex in every cell
             owners, weights = scatter(vertices, triangles, 0.1 * face.mouth_size)
-            samples = np.vstack([samples, blend(vertices, triangles[owners], weights)])
+            samples = np.vstack([samples, interpolate(vertices, triangles[owners], weights)])
         cells, radii = self._polar(samples)
         column, level = cells.round().astype(np.int64)
         seen = (cells.min(0) > 0) & (cells.max(0) < _CELLS - 1)
@@ -57,7 +57,7 @@ class _Wall:
         self.rows = np.flatnonzero(~face.rigid & (room > -thinnest) & (face.lips > 0.02))
         room = room[self.rows]
         self.least = np.minimum(room, thinnest + 2 * thinnest * np.tanh(_SQUEEZE * (room - thinnest) / (2 * thinnest)))
-        self.holds = ease(room, -thinnest, 0) * ease(face.lips[self.rows], 0.02, 0.2)
+        self.holds = smoothstep(room, -thinnest, 0) * smoothstep(face.lips[self.rows], 0.02, 0.2)
 
     def _polar(self, points: Floats) -> tuple[Floats, Floats]:
         """The (2, P) cells, not rounded, and the (P,) radii of (P, 3) points."""

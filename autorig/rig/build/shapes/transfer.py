@@ -7,7 +7,7 @@ from scipy import sparse
 
 from autorig.arrays import Flags, Floats
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import ease
+from autorig.mesh.fields import smoothstep
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import POINTS
@@ -34,7 +34,7 @@ def transferred_units(
     for index, name in enumerate(found):
         if name in shut:
             _keep_shut(units[:, index], template)
-    off_lids = np.minimum(*(ease(eye.levels, 1, 13) for eye in template.eyes))
+    off_lids = np.minimum(*(smoothstep(eye.levels, 1, 13) for eye in template.eyes))
     carry = _carrier(face, template, fitted) @ sparse.diags_array(off_lids)
     carried = (carry.astype(np.float32) @ units.reshape(len(fitted), -1)).reshape(-1, len(found), 3)
     return {name: np.ascontiguousarray(carried[:, index]) for index, name in enumerate(found)}
@@ -65,7 +65,7 @@ def _keep_shut(unit: Floats, template: Template) -> None:
     mouth = template.mouth
     rim = unit[mouth.ring(0)]
     apart = mouth.opposite(template.vertices, rim) - rim
-    unit[mouth.rings] += (1 - ease(np.abs(mouth.ring_levels), 2, 14))[:, None, None] * apart / 2
+    unit[mouth.rings] += (1 - smoothstep(np.abs(mouth.ring_levels), 2, 14))[:, None, None] * apart / 2
 
 
 def _carrier(face: Face, template: Template, fitted: Floats) -> sparse.csr_array:
@@ -104,6 +104,6 @@ def _shares(face: Face) -> Floats:
     """(N,) how much of the skin's motion each vertex takes. What no FAP of the skin moves, no unit moves."""
     reached = sum(np.abs(face.weights([number])) for number in _SKIN_FAPS)
     lids = np.maximum(face.weights((27, 28)), face.weights((19, 20, 21, 22)))
-    shares = ease(reached, 0, 0.1) * (1 - ease(lids, 0.75, 1)) * ~face.rigid
+    shares = smoothstep(reached, 0, 0.1) * (1 - smoothstep(lids, 0.75, 1)) * ~face.rigid
     lining = face.part(Role.INNER_MOUTH) & ~face.part(Role.SKIN)
-    return np.where(lining, shares * ease(face.lips, 0, 0.6), shares)
+    return np.where(lining, shares * smoothstep(face.lips, 0, 0.6), shares)
