@@ -5,6 +5,11 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 
 
+def lengths(vectors: Floats) -> Floats:
+    """(...) of (..., 3) vectors. It is several times as fast as np.linalg.norm."""
+    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+
+
 def unit(vectors: Floats) -> Floats:
     """(..., 3) vectors at length 1. Zero stays zero."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))

@@ -8,6 +8,7 @@ from autorig.arrays import Floats
 from autorig.mesh.material import Colour, Material, Texture
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
+from autorig.template.ball import front_height
 from autorig.template.eye_texture import IRIS_SHARE, PUPIL_SHARE, paint_eye
 from autorig.template.grid import polygons, ring_quads
 
@@ -16,7 +17,6 @@ PUPIL_RADIUS = IRIS_RADIUS * PUPIL_SHARE
 SCLERA: Colour = (0.9, 0.86, 0.825)
 
 _BROWN: Colour = (0.36, 0.24, 0.15)
-_BULGE, _CORNEA_RADIUS = 0.045, 0.58
 _AROUND = 36
 _SCLERA_DEGREES = (32, 35.5, 40, 46, 53, 61, 70, 80, 90, 102, 116, 132, 148, 164)  # from the gaze
 _PAINTED_DEGREES = 102  # the texture's rim is this far back, and is drawn out over the rest
@@ -24,21 +24,13 @@ _USUAL_DILATION = 0.25  # a straight path meets the curved cornea again at this 
 
 
 @dataclass(frozen=True, eq=False)
-class Eyeball:
+class EyeballMesh:
     mesh: Mesh
     pupil: SurfacePoint  # the front pole
     dilation: Floats  # (V, 3) the motion that widens the pupil's diameter by one unit of length
 
 
-def front_height(radial: Floats) -> Floats:
-    """The z of the front surface at these distances from the axis; 0 beyond the eyeball."""
-    squared = np.square(radial)
-    return np.asarray(
-        np.sqrt(np.maximum(1 - squared, 0)) + _BULGE * np.maximum(1 - squared / _CORNEA_RADIUS**2, 0) ** 2
-    )
-
-
-def eyeball() -> Eyeball:
+def eyeball() -> EyeballMesh:
     """A closed surface in the group "eye", with a brown iris."""
     iris = np.concatenate([np.linspace(0, PUPIL_RADIUS, 4)[:-1], np.linspace(PUPIL_RADIUS, IRIS_RADIUS, 7)])
     latitudes = np.concatenate([np.arcsin(iris), np.radians([*_SCLERA_DEGREES, 180])])
@@ -56,7 +48,7 @@ def eyeball() -> Eyeball:
     slide = np.where(front, np.interp(radial, (0, PUPIL_RADIUS, IRIS_RADIUS), (0, 0.5, 0)), 0)
     sink = (front_height(radial + _USUAL_DILATION * slide) - front_height(radial)) / _USUAL_DILATION
     mesh = polygons(vertices, uvs, ring_quads(rings, _AROUND), group="eye", material=eye_material(_BROWN))
-    return Eyeball(
+    return EyeballMesh(
         _with_plain_back(mesh), SurfacePoint((0,), (1.0,)), np.column_stack([outward * slide[:, None], sink])
     )
 

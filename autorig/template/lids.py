@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import unit
-from autorig.template.eyeball import front_height
+from autorig.template.ball import front_height
 from autorig.template.opening import Opening
 
 

@@ -5,7 +5,8 @@ import pytest
 
 from autorig.mesh.colour import colours_at
 from autorig.mesh.normals import area_vectors
-from autorig.template.eyeball import IRIS_RADIUS, eye_material, eyeball, front_height
+from autorig.template.ball import front_height
+from autorig.template.eyeball import IRIS_RADIUS, eye_material, eyeball
 
 
 def colours_from_the_front(mesh):
