@@ -12,6 +12,7 @@ from autorig.anatomy.complexion import complexion
 from autorig.anatomy.graft.own_head import own_head
 from autorig.anatomy.head import Head, furnish
 from autorig.anatomy.parts.recognition import recognise
+from autorig.anatomy.subject import Subject
 from autorig.anatomy.template_mesh import template_mesh, whole_head
 from autorig.errors import InputError
 from autorig.fit.derive import derive_template
@@ -83,9 +84,10 @@ def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Dr
     if options.mesh == "template":
         return template_draft(head, template_mesh(head, source, scan, colours))
     anatomy = recognise(head, source, scan, tags.parts)
+    overrides = moved(placement.to_head, {**tags.points, **tags.markers})
+    subject = Subject(head=head, source=source, scan=scan, anatomy=anatomy, overrides=overrides)
     fitted = template_draft(head, whole_head(head, head.template.skin))
-    draft = own_draft(fitted, head, own_head(head, source, scan, anatomy, colours), anatomy)
-    return adopt(draft, fitted, anatomy, head, scan, moved(placement.to_head, {**tags.points, **tags.markers}))
+    return adopt(own_draft(fitted, subject, own_head(subject, colours)), fitted, subject)
 
 
 def template_from_rig(rig: Rig) -> Template:

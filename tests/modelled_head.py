@@ -9,6 +9,7 @@ from autorig.anatomy.complexion import complexion
 from autorig.anatomy.graft.own_head import own_head
 from autorig.anatomy.head import Head, furnish
 from autorig.anatomy.parts.recognition import recognise
+from autorig.anatomy.subject import Subject
 from autorig.anatomy.template_mesh import whole_head
 from autorig.fit.scan import prepare_scan
 from autorig.formats.templates.folder import generic_template
@@ -85,7 +86,7 @@ def rigged(model, mesh=None, overrides=None):
     head, mesh = model.head, merged(model.mesh if mesh is None else mesh)
     scan = prepare_scan(mesh, mesh.vertices)
     anatomy = recognise(head, mesh, scan, {})
-    own = own_head(head, mesh, scan, anatomy, complexion(head, mesh, scan))
+    subject = Subject(head=head, source=mesh, scan=scan, anatomy=anatomy, overrides=overrides or {})
     fitted = template_draft(head, whole_head(head, head.template.skin))
-    draft = own_draft(fitted, head, own, anatomy)
-    return finish(adopt(draft, fitted, anatomy, head, scan, overrides or {}), head, np.eye(4))
+    draft = own_draft(fitted, subject, own_head(subject, complexion(head, mesh, scan)))
+    return finish(adopt(draft, fitted, subject), head, np.eye(4))

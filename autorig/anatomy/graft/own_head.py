@@ -11,7 +11,7 @@ from autorig.anatomy.graft.patches import dressed_organ, make_patches
 from autorig.anatomy.graft.stitching import graft
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.pieces import under_skin
-from autorig.anatomy.parts.recognition import Anatomy
+from autorig.anatomy.subject import Subject
 from autorig.anatomy.template_mesh import LOWER_CAVITY
 from autorig.arrays import Flags, Integers
 from autorig.fit.scan import Scan
@@ -32,8 +32,8 @@ class OwnHead:
     reasons: tuple[str, ...]
 
 
-def own_head(head: Head, source: Mesh, scan: Scan, anatomy: Anatomy, colours: Complexion) -> OwnHead:
-    """`source` is the input in the head's frame."""
+def own_head(subject: Subject, colours: Complexion) -> OwnHead:
+    head, source, scan, anatomy = subject.head, subject.source, subject.scan, subject.anatomy
     grouped = replace(source, face_groups=anatomy.face_groups, groups=anatomy.groups)
     roles = np.array([anatomy.parts[group] for group in grouped.groups])[grouped.face_groups]
     skin = np.isin(roles, (Role.SKIN, Role.INNER_MOUTH))

@@ -6,7 +6,7 @@ from scipy import sparse
 from autorig.anatomy.binding import Binder
 from autorig.anatomy.graft.own_head import OwnHead
 from autorig.anatomy.head import Head
-from autorig.anatomy.parts.recognition import Anatomy
+from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree
 from autorig.mesh.fields import smoothstep
@@ -23,9 +23,9 @@ _ABSENT = 0.9  # cm; a point that is farther from the user's skin is on a part t
 _EARS = 10  # their group of FAPs and points
 
 
-def own_draft(fitted: Draft, head: Head, own: OwnHead, anatomy: Anatomy) -> Draft:
+def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
     """`fitted` is the template's own draft."""
-    mesh = own.mesh
+    mesh, head, anatomy = own.mesh, subject.head, subject.anatomy
     skin = mesh.faces_of(*(group for group, role in own.parts.items() if role in (Role.SKIN, Role.INNER_MOUTH)))
     bound = mesh.vertices_of(skin)
     bound[: len(anatomy.follows)] |= anatomy.follows

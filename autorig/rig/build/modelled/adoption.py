@@ -1,12 +1,8 @@
 """Makes a model's own eyes and mouth work."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
-from autorig.anatomy.head import Head
-from autorig.anatomy.parts.recognition import Anatomy
-from autorig.arrays import Floats
-from autorig.fit.scan import Scan
+from autorig.anatomy.subject import Subject
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, Point
 from autorig.rig.build.assembly import Draft
@@ -17,20 +13,19 @@ from autorig.rig.build.modelled.lips import RIM_POINTS, adopt_lips
 from autorig.rig.build.modelled.mouth import adopt_mouth
 
 
-def adopt(
-    draft: Draft, fitted: Draft, anatomy: Anatomy, head: Head, scan: Scan, overrides: Mapping[str, Floats]
-) -> Draft:
+def adopt(draft: Draft, fitted: Draft, subject: Subject) -> Draft:
     """The draft with points, markers and maps on the input's own anatomy. The input's vertices come first in it.
 
-    `fitted` is the template's draft. Corrected points and markers stay at their (3,) positions in `overrides`.
+    `fitted` is the template's draft. Corrected points and markers stay where the user put them.
     """
+    anatomy, scan, overrides = subject.anatomy, subject.scan, subject.overrides
     if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
         return draft
     draft = adopt_eyes(draft, anatomy, scan, overrides)
     if anatomy.lips is not None:
-        draft = adopt_lips(draft, fitted, anatomy, anatomy.lips, head, scan)
+        draft = adopt_lips(draft, fitted, subject, anatomy.lips)
         draft = corrected(draft, overrides, RIM_POINTS)
-    draft = adopt_mouth(draft, anatomy, head, scan, overrides)
+    draft = adopt_mouth(draft, subject)
     vertices = draft.mesh.vertices
     turns = head_maps(vertices, draft.markers[PIVOT], draft.points[Point.CHIN].of(vertices))
     return replace(draft, maps={**draft.maps, **turns})

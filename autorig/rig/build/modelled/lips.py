@@ -9,6 +9,7 @@ from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Rims
 from autorig.anatomy.parts.lips import Lips, fitted_lips, rim_distance
 from autorig.anatomy.parts.recognition import Anatomy
+from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface
@@ -35,8 +36,9 @@ _PAIRS = (
 )
 
 
-def adopt_lips(draft: Draft, fitted: Draft, anatomy: Anatomy, lips: Lips, head: Head, scan: Scan) -> Draft:
+def adopt_lips(draft: Draft, fitted: Draft, subject: Subject, lips: Lips) -> Draft:
     """Each lip takes its maps from the same lip of the template, rim to rim and corner to corner."""
+    head, scan, anatomy = subject.head, subject.scan, subject.anatomy
     rows, lower, inside, distance = _lip_vertices(anatomy, lips, scan)
     carry = _binding(head, lips.rims, scan.vertices[rows], lower, inside, distance)
     shares = np.where(inside, 1, 1 - smoothstep(distance, 0.6 * LIP_BAND, LIP_BAND))

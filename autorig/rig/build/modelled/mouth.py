@@ -1,6 +1,5 @@
 """Hangs a model's own teeth and tongue on its jaws, and stretches its cavity between them. Lengths are cm."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -8,9 +7,8 @@ from scipy import sparse
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.lips import edge_graph, rim_distance
-from autorig.anatomy.parts.recognition import Anatomy
+from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
-from autorig.fit.scan import Scan
 from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.visibility import depth_map
@@ -28,8 +26,8 @@ _LIPS_REACH = 3.0  # so far into the cavity
 _CROWN = 0.85  # the height of a front tooth
 
 
-def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, overrides: Mapping[str, Floats]) -> Draft:
-    own = {role for role in _ORGANS if role in anatomy.parts.values()}
+def adopt_mouth(draft: Draft, subject: Subject) -> Draft:
+    own = {role for role in _ORGANS if role in subject.anatomy.parts.values()}
     points: dict[str, SurfacePoint] = {}
     for role, names, way in (
         (Role.UPPER_TEETH, (Point.UPPER_TEETH_EDGE, Point.UPPER_TEETH_GUM), 1),
@@ -39,12 +37,12 @@ def adopt_mouth(draft: Draft, anatomy: Anatomy, head: Head, scan: Scan, override
             points.update(zip(names, _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
         points |= _tongue_points(draft)
-    draft = corrected(replace(draft, points={**draft.points, **points}), overrides, points)
-    draft = _fitted_in(draft, head, own)
-    if own or anatomy.lips is not None:
-        draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, anatomy, scan)})
+    draft = corrected(replace(draft, points={**draft.points, **points}), subject.overrides, points)
+    draft = _fitted_in(draft, subject.head, own)
+    if own or subject.anatomy.lips is not None:
+        draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, subject)})
     if Role.TONGUE in own:
-        draft = replace(draft, maps={**draft.maps, **_own_tongue_maps(draft, anatomy, scan)})
+        draft = replace(draft, maps={**draft.maps, **_own_tongue_maps(draft, subject)})
     return draft
 
 
@@ -92,22 +90,17 @@ def _fitted_in(draft: Draft, head: Head, own: set[Role]) -> Draft:
     return replace(draft, mesh=draft.mesh.moved(vertices))
 
 
-def _welded(anatomy: Anatomy, scan: Scan, *roles: Role) -> Flags:
-    """(V,) over the input's vertices: those of these roles, with their copies."""
-    return np.isin(scan.copies, scan.triangles[anatomy.triangles_of(*roles)])
-
-
-def _inner_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, FapMap]:
+def _inner_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
     """Teeth are rigid, and the cavity is a membrane between them and the lips."""
-    vertices, count = draft.mesh.vertices, len(scan.vertices)
-    upper, lower = _welded(anatomy, scan, Role.UPPER_TEETH), _welded(anatomy, scan, Role.LOWER_TEETH, Role.TONGUE)
-    rigid, skin = upper | lower, _welded(anatomy, scan, Role.SKIN)
-    distance = np.full(count, np.inf)
+    vertices, anatomy, scan = draft.mesh.vertices, subject.anatomy, subject.scan
+    upper, lower = subject.vertices_of(Role.UPPER_TEETH), subject.vertices_of(Role.LOWER_TEETH, Role.TONGUE)
+    rigid, skin = upper | lower, subject.vertices_of(Role.SKIN)
+    distance = np.full(len(scan.vertices), np.inf)
     if anatomy.lips is not None:
         lining = np.flatnonzero(np.isin(scan.copies, scan.triangles[anatomy.loose_lining]))
         distance = anatomy.lips.distance.copy()
         distance[lining] = rim_distance(anatomy.lips.rims, scan.vertices[lining])
-    soft = _welded(anatomy, scan, Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= 0.7 * LIP_BAND)
+    soft = subject.vertices_of(Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= 0.7 * LIP_BAND)
     rows = np.flatnonzero(rigid | soft)
 
     used = np.unique(scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH, *_ORGANS)])
@@ -147,10 +140,10 @@ def _holds(graph: sparse.csr_array, rigid: Flags) -> Flags:
     return near
 
 
-def _own_tongue_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> dict[int, FapMap]:
+def _own_tongue_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
     """A tongue that grows from the floor of the mouth moves less and less toward its root."""
-    vertices = draft.mesh.vertices
-    tongue: Integers = np.flatnonzero(_welded(anatomy, scan, Role.TONGUE))
+    vertices, anatomy, scan = draft.mesh.vertices, subject.anatomy, subject.scan
+    tongue: Integers = np.flatnonzero(subject.vertices_of(Role.TONGUE))
     joined = np.intersect1d(scan.copies[tongue], scan.triangles[~anatomy.triangles_of(Role.TONGUE)])
     free: Floats = np.ones(len(tongue))
     if len(joined):
