@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 import sys
 from importlib.util import find_spec
 
@@ -10,6 +9,7 @@ import pytest
 
 from autorig.fit import start
 from tests.scans import write_scan
+from tests.virtual_screen import start_screen
 
 if not os.environ.get("CI") and not all(map(find_spec, ("PySide6", "moderngl", "pytestqt"))):
     collect_ignore_glob = ["test_window*.py", "test_*_panel.py"]
@@ -17,16 +17,11 @@ if not os.environ.get("CI") and not all(map(find_spec, ("PySide6", "moderngl", "
 
 @pytest.fixture(scope="session")
 def display():
-    """Xvfb, which ends when its last client does. Other systems use their own screen."""
+    """Systems other than Linux use their own screen."""
     if sys.platform != "linux":
         return
-    if not shutil.which("Xvfb"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Xvfb is missing: run .ci/install-gui")
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-terminate"]
-    server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-    number = server.stdout.readline().strip()
-    assert number, "Xvfb did not start"
-    os.environ.update(DISPLAY=f":{number}", QT_QPA_PLATFORM="xcb")
+    server, variables = start_screen()
+    os.environ.update(variables)
     return server
 
 
