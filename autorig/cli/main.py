@@ -31,7 +31,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file's name may not suit the terminal
     try:
-        commands(prog_name="autorig", standalone_mode=False)
+        # On Windows, click would expand ~, %NAME% and patterns such as `scan[1].obj`, even in quotes.
+        commands(prog_name="autorig", standalone_mode=False, windows_expand_args=False)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(2)

@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.fit.detect import Detection, find_face
+from autorig.fit.detect import Detection, find_face, networks
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
 from autorig.mesh.fields import smoothstep
@@ -45,6 +45,9 @@ def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: P
     too_few = f"too few landmarks ({len(overrides)}, where {ENOUGH_CLICKS} are needed), and " if overrides else ""
     if not template.detector:
         raise InputError(f"{too_few}this template cannot find a face by itself.\n{HOW_TO_CLICK}")
+    if not networks.available():
+        lacking = "finding a face needs ai-edge-litert, which is not installed (Python 3.15 and Intel Macs lack it)"
+        raise InputError(f"{too_few}{lacking}.\n{HOW_TO_CLICK}")
     raise InputError(f"{too_few}no human face was found{' near them' if overrides else ''}.\n{HOW_TO_CLICK}")
 
 

@@ -8,7 +8,6 @@ import pytest
 import trimesh
 from scipy.spatial.transform import Rotation
 
-from autorig.errors import AutorigError
 from autorig.fit.detect import find_face, layout, networks, read_face
 from autorig.mesh.closest import Surface
 from autorig.mesh.record import Mesh, join
@@ -174,13 +173,6 @@ def test_a_sphere_has_no_face():
 @pytest.mark.parametrize("vertices", [np.zeros((3, 3)), np.eye(3)])
 def test_one_triangle_has_no_face(vertices):
     assert find_face(Mesh.from_faces(vertices, [[0, 1, 2]])) is None
-
-
-def test_without_litert_the_user_is_asked_for_clicks(head, monkeypatch):
-    monkeypatch.setattr(networks, "available", lambda: False)
-    assert read_face(head, np.eye(4)) is None
-    with pytest.raises(AutorigError, match="five landmarks"):
-        find_face(head)
 
 
 def test_the_networks_print_nothing():

@@ -28,7 +28,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def available() -> bool:
-    """Whether LiteRT is installed. It has no wheel for Intel Macs."""
+    """Whether LiteRT is installed. It has no wheel for Python 3.15 or for Intel Macs."""
     return importlib.util.find_spec("ai_edge_litert") is not None
 
 

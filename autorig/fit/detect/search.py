@@ -6,7 +6,6 @@ from itertools import product
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.errors import AutorigError
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import MIRROR
 from autorig.fit.detect.reading import FACE_BOX, Detection, likeness, read_face
@@ -29,12 +28,12 @@ _EYES_TO_MOUTH = 6.9  # cm
 
 
 def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detection | None:
-    """The human face on a mesh in any pose and unit, or None.
+    """The human face on a mesh in any pose and unit. None if there is none, or if LiteRT is not installed.
 
     `hints` are (3,) clicks in the mesh's coordinates, by feature point id. Only a face within their reach counts.
     """
     if not networks.available():
-        raise AutorigError("Finding a face needs ai-edge-litert, which is not installed. Give five landmarks instead.")
+        return None
     samples = scatter_evenly(mesh)
     if not len(samples) or (to_whole := principal_frame(samples)) is None:
         return None
