@@ -29,6 +29,8 @@ class Side:
     pitch_fap: int
     thrust_fap: int
     dilate_fap: int
+    stretch_corner_faps: tuple[int, int]  # of the mouth: the inner corner's, and the outer one's
+    raise_corner_faps: tuple[int, int]
 
     @property
     def suffix(self) -> str:
@@ -59,6 +61,8 @@ LEFT = Side(
     pitch_fap=FapNumber.PITCH_L_EYEBALL,
     thrust_fap=FapNumber.THRUST_L_EYEBALL,
     dilate_fap=FapNumber.DILATE_L_PUPIL,
+    stretch_corner_faps=(FapNumber.STRETCH_L_CORNERLIP, FapNumber.STRETCH_L_CORNERLIP_O),
+    raise_corner_faps=(FapNumber.RAISE_L_CORNERLIP, FapNumber.RAISE_L_CORNERLIP_O),
 )
 RIGHT = Side(
     name="right",
@@ -79,6 +83,8 @@ RIGHT = Side(
     pitch_fap=FapNumber.PITCH_R_EYEBALL,
     thrust_fap=FapNumber.THRUST_R_EYEBALL,
     dilate_fap=FapNumber.DILATE_R_PUPIL,
+    stretch_corner_faps=(FapNumber.STRETCH_R_CORNERLIP, FapNumber.STRETCH_R_CORNERLIP_O),
+    raise_corner_faps=(FapNumber.RAISE_R_CORNERLIP, FapNumber.RAISE_R_CORNERLIP_O),
 )
 SIDES = (LEFT, RIGHT)
 
@@ -137,5 +143,16 @@ OUTER_OF_INNER = {
     **{lip.inner: lip.outer for pair in LIP_PAIRS for lip in (pair.upper, pair.lower)},
     **{side.inner_mouth_corner: side.mouth_corner for side in SIDES},
 }
+# The FAPs that move the lips up and down, inner and outer.
+UPPER_LIP_FAPS = tuple(number for pair in LIP_PAIRS for number in pair.upper.faps)
+LOWER_LIP_FAPS = tuple(number for pair in LIP_PAIRS for number in pair.lower.faps)
+RAISE_CORNER_FAPS = (*LEFT.raise_corner_faps, *RIGHT.raise_corner_faps)
+# Each inner lip FAP, and the outer one that moves the same part of the lip the same way.
+OUTER_FAP_OF_INNER = dict(
+    [lip.faps for pair in LIP_PAIRS for lip in (pair.upper, pair.lower)]
+    + [twins for side in SIDES for twins in (side.stretch_corner_faps, side.raise_corner_faps)]
+)
+LID_FAPS = (LEFT.blink_fap, RIGHT.blink_fap, LEFT.lower_lid_fap, RIGHT.lower_lid_fap)
+
 # (upper, lower) points that may lie on each other.
 TOUCHING = (*zip(UPPER_RIM, LOWER_RIM, strict=True), *((side.upper_lid, side.lower_lid) for side in SIDES))

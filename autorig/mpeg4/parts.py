@@ -14,4 +14,7 @@ class Role(StrEnum):
     OTHER = "other"  # hair, lashes, clothes, clear shells
 
 
+# The parts that the skin does not draw along.
+ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
+
 JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER = MARKERS = ("JAW_CENTER", "LEFT_EYE_CENTER", "RIGHT_EYE_CENTER")
