@@ -15,6 +15,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from autorig.defaults import MAX_TRIANGLES, TIMEOUT
 from autorig.errors import AutorigError, InputError
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def fit(
     *,
     mesh: Literal["own", "template"] = "own",
     template: _Path | None = None,
-    max_triangles: int = 300_000,
+    max_triangles: int = MAX_TRIANGLES,
     previous: _Path | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Rig:
@@ -160,10 +161,10 @@ def fit_folder(
     *,
     mesh: Literal["own", "template"] = "own",
     template: _Path | None = None,
-    max_triangles: int = 300_000,
+    max_triangles: int = MAX_TRIANGLES,
     exports: Sequence[str] = (),
     jobs: int | None = None,
-    timeout: float = 600,
+    timeout: float = TIMEOUT,
     scheduler: str | None = None,
 ) -> dict[str, str]:
     """Rig every head under a folder, doing only what is left, and write the report and the summaries in `out`.

@@ -58,7 +58,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     notes: tuple[str, ...] = ()
     if options.mesh == "own" and (count := len(source.triangles)) > options.max_triangles:
         options.progress("Decimating")
-        source = decimate(source, options.max_triangles, on_face(template, source, start))
+        source = decimate(source, int(options.max_triangles), on_face(template, source, start))
         notes = (
             f"Decimated from {count:,} to {len(source.triangles):,} triangles, sparing the face (--max-triangles).",
         )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from autorig.batch.process import Worker
-from autorig.batch.task import Outcome, Task
+from autorig.batch.task import Outcome, Task, from_line, to_line
 from autorig.errors import AutorigError, InputError
 from autorig.extras import require
 
@@ -18,7 +18,7 @@ def rig_head(task: str) -> str:
     if not hasattr(_this_thread, "worker"):
         _this_thread.worker = Worker()
     worker: Worker = _this_thread.worker
-    return worker.run(Task.from_json(task)).as_json()
+    return to_line(worker.run(from_line(task, Task)))
 
 
 class ClusterPool:
@@ -66,7 +66,7 @@ class ClusterPool:
                 room = self._room()
             while len(running) >= room:
                 yield self._next(finished, running)
-            future = self._client.submit(rig_head, task.as_json(), pure=False)
+            future = self._client.submit(rig_head, to_line(task), pure=False)
             running[future] = task
             finished.add(future)
         while running:
@@ -79,6 +79,6 @@ class ClusterPool:
         future = next(finished)
         task = running.pop(future)
         try:
-            return task, Outcome.from_json(future.result())
+            return task, from_line(future.result(), Outcome)
         except self._dask.KilledWorker:
             return task, Outcome(lost="each Dask worker that took this head died. Give the workers more memory.")

@@ -7,11 +7,10 @@ from autorig.batch.outliers import LENGTHS, SIZE
 from autorig.formats.batch.rigs import write_thumbnails, written_stamps
 from autorig.formats.batch.state import Record
 from autorig.render.preview import portrait
-from autorig.rig.record import Rig
+from autorig.rig.record import DOUBTFUL_BELOW, Rig
 from autorig.rig.trial_poses import TRIAL_POSES
 
 _THUMBNAIL = 192  # pixels
-_DOUBTFUL_BELOW = 0.5
 
 
 def described(record: Record, rig: Rig, out: Path, name: str) -> Record:
@@ -50,5 +49,5 @@ def _confidence(rig: Rig) -> dict[str, float]:
     return {
         "confidence": sum(shares) / len(shares),
         "lowest_confidence": min(shares),
-        "doubtful_points": sum(share < _DOUBTFUL_BELOW for share in shares),
+        "doubtful_points": sum(share < DOUBTFUL_BELOW for share in shares),
     }

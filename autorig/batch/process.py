@@ -9,7 +9,7 @@ import tempfile
 import threading
 from typing import IO
 
-from autorig.batch.task import Outcome, Task
+from autorig.batch.task import Outcome, Task, from_line, to_line
 
 COMMAND = (sys.executable, "-P", "-m", "autorig.batch.worker")
 _THREAD_COUNTS = ("OMP_NUM", "OPENBLAS_NUM", "MKL_NUM", "BLIS_NUM", "VECLIB_MAXIMUM", "NUMEXPR_NUM")
@@ -37,7 +37,7 @@ class Worker:
                 continue
             assert process.stdin is not None
             with contextlib.suppress(OSError):
-                process.stdin.write(f"{task.as_json()}\n".encode())
+                process.stdin.write(f"{to_line(task)}\n".encode())
                 process.stdin.flush()
             if _line(process, _START_TIME)[0]:
                 return self._outcome(process, task.settings.timeout)
@@ -76,7 +76,7 @@ class Worker:
     def _outcome(self, process: "subprocess.Popen[bytes]", timeout: float) -> Outcome:
         line, overran = _line(process, timeout)
         if line:
-            outcome = Outcome.from_json(line)
+            outcome = from_line(line, Outcome)
             if outcome.memory > _GROWN or outcome.lost:
                 self._retire()
             return outcome

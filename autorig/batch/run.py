@@ -16,6 +16,7 @@ from autorig.batch.names import assign_names
 from autorig.batch.pool import LocalPool, Pool
 from autorig.batch.publish import publish
 from autorig.batch.task import Outcome, Settings, Task
+from autorig.defaults import MAX_TRIANGLES, TIMEOUT
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch.library import Found, Stamper, find_heads, product_version, template_digest
 from autorig.formats.batch.rigs import has_thumbnails, recover
@@ -52,10 +53,10 @@ def run_batch(
     *,
     mesh: Literal["own", "template"] = "own",
     template: Path | None = None,
-    max_triangles: int = 300_000,
+    max_triangles: int = MAX_TRIANGLES,
     exports: Sequence[str] = (),
     jobs: int | None = None,
-    timeout: float = 600,
+    timeout: float = TIMEOUT,
     scheduler: str | None = None,
     progress: Callable[[Progress], None] = lambda progress: None,
 ) -> Result:

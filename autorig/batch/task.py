@@ -4,11 +4,15 @@ import json
 import secrets
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, TypeVar
+
+import msgspec
 
 from autorig.formats.batch.library import stamps_of
 from autorig.formats.batch.rigs import tags_digest, written_stamps
 from autorig.formats.batch.state import Family, Record
+
+_Message = TypeVar("_Message")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +23,7 @@ class Settings:
     out: str
     mesh: Literal["own", "template"]
     template: str | None
-    max_triangles: int
+    max_triangles: int | float
     exports: list[str]
     timeout: float  # seconds
     version: str
@@ -51,16 +55,6 @@ class Task:
             exports=self.settings.exports,
         )
 
-    def as_json(self) -> str:
-        return json.dumps(asdict(self))
-
-    @classmethod
-    def from_json(cls, text: str) -> Self:
-        fields = json.loads(text)
-        for name, kind in (("settings", Settings), ("earlier", Record), ("family", Family)):
-            fields[name] = fields[name] and kind(**fields[name])
-        return cls(**fields)
-
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
@@ -73,10 +67,10 @@ class Outcome:
     wrong_call: bool = False  # what is fatal is the user's input
     memory: int = 0  # bytes that the worker holds afterwards
 
-    def as_json(self) -> str:
-        return json.dumps(asdict(self))
 
-    @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
-        fields = json.loads(text)
-        return cls(**fields | {"record": fields["record"] and Record(**fields["record"])})
+def to_line(message: Task | Outcome) -> str:
+    return json.dumps(asdict(message))
+
+
+def from_line(line: str | bytes, kind: type[_Message]) -> _Message:
+    return msgspec.convert(json.loads(line), kind)

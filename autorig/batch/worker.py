@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from autorig.batch.task import Outcome, Task
+from autorig.batch.task import Outcome, Task, from_line, to_line
 from autorig.errors import AutorigError, InputError
 
 _IDLE = 60  # seconds after which it leaves, so that none stays behind on a cluster
@@ -31,7 +31,7 @@ def main() -> None:
 
     with contextlib.suppress(queue.Empty, BrokenPipeError):
         while True:
-            task = Task.from_json(tasks.get(timeout=_IDLE).decode())
+            task = from_line(tasks.get(timeout=_IDLE), Task)
             try:
                 one_head.prepare(task.settings)
                 outcome = None
@@ -39,7 +39,7 @@ def main() -> None:
                 outcome = Outcome(fatal=str(error), wrong_call=isinstance(error, InputError))
             _send(answers, "")
             outcome = outcome or one_head.do(task)
-            _send(answers, replace(outcome, memory=psutil.Process().memory_info().rss).as_json())
+            _send(answers, to_line(replace(outcome, memory=psutil.Process().memory_info().rss)))
     os._exit(0)
 
 

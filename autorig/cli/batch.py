@@ -17,6 +17,7 @@ import click
 
 from autorig.cli.options import PATH, fit_options
 from autorig.cli.reporting import guarded
+from autorig.defaults import TIMEOUT
 from autorig.errors import AutorigError
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ _LISTED = 10  # heads that are named at the end
 @click.argument("folder", type=PATH)
 @click.option("-o", "--output", type=PATH, metavar="OUT", required=True, help="The folder for the rigs and the report.")
 @click.option("--jobs", type=int, metavar="N", help="Heads at a time.  [default: one a core, as memory allows]")
-@click.option("--timeout", type=float, default=600, show_default=True, metavar="S", help="Seconds for one head.")
+@click.option("--timeout", type=float, default=TIMEOUT, show_default=True, metavar="S", help="Seconds for one head.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster, which shares the file system.")
 @click.option(
     "--export",

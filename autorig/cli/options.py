@@ -5,13 +5,21 @@ from pathlib import Path
 
 import click
 
+from autorig.defaults import MAX_TRIANGLES
+
 PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wrong with a path
 
 
 def fit_options(command: Callable[..., None]) -> Callable[..., None]:
     """Adds `mesh`, `template` and `max_triangles`."""
     for option in (
-        click.option("--max-triangles", default=300_000, show_default=True, metavar="N", help="Decimate above this."),
+        click.option(
+            "--max-triangles",
+            default=MAX_TRIANGLES,
+            show_default=True,
+            metavar="N",
+            help="Decimate above this.",
+        ),
         click.option("--template", type=PATH, metavar="DIR", help="Another template, as `autorig template` makes."),
         click.option(
             "--mesh",

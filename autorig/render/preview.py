@@ -7,13 +7,12 @@ from autorig.arrays import Floats, Pixels
 from autorig.mpeg4.points import Point
 from autorig.render.paint import Paint
 from autorig.render.picture import Picture, View, draw, project, render
-from autorig.rig.record import Rig
+from autorig.rig.record import DOUBTFUL_BELOW, Rig
 from autorig.rig.trial_poses import TRIAL_POSES
 
 _PANEL, _GAP, _COLUMNS = 400, 4, 3  # pixels, pixels, panels
 _POSE_LABELS = {"blink": "Blink", "open": "Open mouth", "smile": "Smile"}
 _THREE_QUARTERS = -35.0  # degrees: the face turns toward the key light
-_DOUBTFUL_BELOW = 0.5
 _HIDDEN_BEYOND = 0.012  # of the picture's height, behind the surface
 _EARS_AND_HAIR = ("10", "11")  # groups of feature points
 _INSIDE_THE_MOUTH = (
@@ -26,7 +25,7 @@ _INSIDE_THE_MOUTH = (
     Point.UPPER_TEETH_EDGE,
     Point.LOWER_TEETH_EDGE,
 )
-_SURE, _DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
+_SURE, DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 
 
@@ -66,9 +65,9 @@ def face_view(rig: Rig, *, yaw: float = 0.0, margin: float = 1.0) -> View:
 def _tagged(rig: Rig, picture: Picture, view: View) -> Pixels:
     """The picture with a mark on each feature point that it shows."""
     panel = Image.fromarray(picture.pixels)
-    sure, doubtful = _mark(_SURE, sides=24, radius=3.3), _mark(_DOUBTFUL, sides=3, radius=7)
+    sure, doubtful = _mark(_SURE, sides=24, radius=3.3), _mark(DOUBTFUL, sides=3, radius=7)
     outside = [name for name in rig.points if name not in _INSIDE_THE_MOUTH]
-    doubts = [name for name in outside if rig.confidence.get(name, 1) < _DOUBTFUL_BELOW]
+    doubts = [name for name in outside if rig.confidence.get(name, 1) < DOUBTFUL_BELOW]
     for name in sorted(outside, key=doubts.__contains__):
         x, y, z = project(rig.position(name)[None], view, _PANEL)[0]
         if not (0 <= x < _PANEL and 0 <= y < _PANEL):

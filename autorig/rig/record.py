@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from autorig.arrays import Floats, Integers
+from autorig.defaults import MAX_TRIANGLES
 from autorig.errors import InputError
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
@@ -17,6 +18,7 @@ from autorig.rig.posing import FapMap, FapValues, PoseMeasures, Shape, pose_vert
 from autorig.rig.scene import Scene
 
 Position = tuple[float, float, float]
+DOUBTFUL_BELOW = 0.5  # the confidence under which a feature point is shown and counted as doubtful
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,7 @@ class FitOptions:
 
     mesh: Literal["own", "template"] = "own"
     template: Path | None = None  # a folder; None for the built-in one
-    max_triangles: int = 300_000
+    max_triangles: float = MAX_TRIANGLES  # may be infinite
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,7 +6,7 @@ import pytest
 
 import autorig
 from autorig.batch import describe, one_head, run
-from autorig.batch.task import Outcome, Task
+from autorig.batch.task import Outcome, Task, from_line, to_line
 from autorig.render import preview
 from tests.batch.libraries import add_head
 from tests.formats.sample_rig import sample_rig
@@ -23,7 +23,7 @@ class InlinePool:
     def outcomes(self, tasks):
         for task in tasks:
             one_head.prepare(task.settings)
-            yield task, Outcome.from_json(one_head.do(Task.from_json(task.as_json())).as_json())
+            yield task, from_line(to_line(one_head.do(from_line(to_line(task), Task))), Outcome)
 
 
 @pytest.fixture

@@ -11,6 +11,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+import msgspec
+
+from autorig.defaults import MAX_TRIANGLES
 from autorig.errors import AutorigError, InputError
 from autorig.formats.files.documents import check_format
 from autorig.formats.files.staging import visible_entries
@@ -32,7 +35,7 @@ class Index:
     names: Mapping[str, str] = field(default_factory=dict)  # the path in the output of every head and "folder/" seen
     mesh: Literal["own", "template"] = "own"
     template: str | None = None  # absolute
-    max_triangles: int = 300_000
+    max_triangles: int | float = MAX_TRIANGLES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +46,7 @@ class Record:
     status: Status
     reasons: Sequence[str] = ()
     notes: Sequence[str] = ()
-    figures: Mapping[str, float] = field(default_factory=dict)
+    figures: Mapping[str, int | float] = field(default_factory=dict)
     proportions: Mapping[str, float] = field(default_factory=dict)  # what it is compared with its library by
     fit: str = ""  # new at every fit
     settings: str = ""  # a digest of the options, the template and the version; empty if it is to be tried again
@@ -151,6 +154,7 @@ def rename(source: Path, target: Path) -> None:
 
 
 def stored_bytes(value: object) -> bytes:
+    """By the standard library, as msgspec's own JSON cannot hold a file name that is not valid Unicode."""
     return json.dumps({"format": FORMAT, **vars(value)}).encode()
 
 
@@ -159,7 +163,7 @@ def read_stored(path: Path, kind: type[_Stored]) -> _Stored | None:
     try:
         fields: dict[str, Any] = json.loads(path.read_bytes())
         check_format(path, fields.pop("format"), FORMAT)
-        return kind(**fields)
+        return msgspec.convert(fields, kind)
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return None
 

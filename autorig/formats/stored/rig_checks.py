@@ -10,6 +10,8 @@ from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS
 from autorig.mpeg4.units import UNITS
 from autorig.rig.record import Rig
 
+_ROUNDING = 1e-3  # by which weights that were written as text may miss a sum of 1
+
 
 def check_rig(rig: Rig) -> None:
     """Raise ValueError, naming the part, if a shape, an index or a number cannot be right."""
@@ -19,21 +21,24 @@ def check_rig(rig: Rig) -> None:
     _require(set(CORE_POINTS) <= set(rig.points) <= set(POINTS) - {PIVOT}, "feature points are missing or unknown")
     for name, point in rig.points.items():
         _indices(np.array(point.vertices), len(point.weights), count, f"the vertices of point {name}")
-        _require(abs(sum(point.weights) - 1) < 1e-3, f"the weights of point {name} do not add up to 1")
+        _require(abs(sum(point.weights) - 1) < _ROUNDING, f"the weights of point {name} do not add up to 1")
     for marker in MARKERS:
         _numbers(rig.markers[marker], (3,), marker)
     _require(all(rig.fapu[unit] > 0 for unit in UNITS), "a FAP unit is not above 0")
+    for fixture in (*rig.scene.cameras, *rig.scene.lights):
+        numbers = np.hstack([value for value in vars(fixture).values() if isinstance(value, int | float | tuple)])
+        _numbers(numbers, numbers.shape, "the numbers of a camera or light")
     _numbers(rig.pivot, (3,), "the coordinates of point 7.1")
     _numbers(rig.to_rig, (4, 4), "the numbers of to_rig")
     _indices(rig.jaw, len(rig.jaw), count, "the jaw's vertices")
     _require(set(rig.maps) == set(FAPS), "FAPs are missing or unknown")
-    for number, reach in rig.maps.items():
-        reached = len(reach.vertices)
-        _indices(reach.vertices, reached, count, f"the vertices of FAP {number}")
-        _numbers(reach.weights, (reached,), f"the weights of FAP {number}")
-        for motion in (reach.slide, reach.arc):
+    for number, fap_map in rig.maps.items():
+        moved = len(fap_map.vertices)
+        _indices(fap_map.vertices, moved, count, f"the vertices of FAP {number}")
+        _numbers(fap_map.weights, (moved,), f"the weights of FAP {number}")
+        for motion in (fap_map.slide, fap_map.arc):
             if motion is not None:
-                _numbers(motion, (reached, 3), f"the motions of FAP {number}")
+                _numbers(motion, (moved, 3), f"the motions of FAP {number}")
     for name, shape in rig.shapes.items():
         _indices(shape.vertices, len(shape.vertices), count, f"the vertices of the shape {name}")
         _numbers(shape.offsets, (len(shape.vertices), 3), f"the offsets of the shape {name}")

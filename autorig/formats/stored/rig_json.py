@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 
-from autorig.formats.files.documents import as_number, as_text, as_vector
-from autorig.formats.files.limits import TRIANGLES
+from autorig.formats.files.limits import COORDINATE, TRIANGLES
 from autorig.formats.stored.portable_names import Names
 from autorig.formats.stored.rig_arrays import Arrays, stored_maps, stored_mesh, stored_muscles, stored_shapes
 from autorig.formats.stored.textures import read_texture_file
@@ -24,6 +24,65 @@ from autorig.rig.scene import Camera, GeometryNode, GroupKind, Light, Scene, Tra
 FORMAT = 1
 GENERATOR = "autorig"
 Json = Mapping[str, Any]
+_Number = Annotated[float, msgspec.Meta(gt=-COORDINATE, lt=COORDINATE)]
+_Vector = tuple[_Number, _Number, _Number]
+
+
+class _Options(msgspec.Struct):
+    mesh: Literal["own", "template"]
+    template: str | None
+    max_triangles: int
+
+
+class _Point(msgspec.Struct):
+    position: _Vector
+    vertices: tuple[int, ...] = ()  # the pivot has only a position
+    weights: tuple[_Number, ...] = ()
+
+
+class _Image(msgspec.Struct):
+    name: str
+    file: str
+
+
+class _Material(msgspec.Struct):
+    name: str
+    colour: _Vector
+    specular: _Vector
+    shininess: _Number
+    opacity: _Number
+    texture: _Image | None
+    normal_map: _Image | None
+
+
+class _Branch(msgspec.Struct):
+    name: str
+    kind: GroupKind
+    children: list[dict[str, Any]]  # branches and geometry nodes, which no tag tells apart
+
+
+class _Scene(msgspec.Struct):
+    root: _Branch
+    cameras: tuple[Camera, ...]
+    lights: tuple[Light, ...]
+
+
+class _Description(msgspec.Struct):
+    """What loading reads of rig.json."""
+
+    reasons: tuple[str, ...]
+    notes: tuple[str, ...]
+    options: _Options
+    to_rig: list[list[_Number]]
+    parts: dict[str, Role]
+    feature_points: dict[str, _Point]
+    markers: dict[str, _Vector]
+    fapu: dict[str, _Number]
+    confidence: dict[str, _Number]
+    groups: list[str]
+    original_names: dict[str, str]
+    materials: list[_Material]
+    scene: _Scene
 
 
 def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]:
@@ -53,60 +112,41 @@ def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]
     }
 
 
-def described_rig(description: Json, arrays: Arrays, tags: Tags, folder: Path) -> Rig:
-    """The rig, unchecked. What is missing or of the wrong type raises Python's usual errors."""
-    read_texture = cache(lambda file: read_texture_file(folder, as_text(file)))
+def described_rig(document: Json, arrays: Arrays, tags: Tags, folder: Path) -> Rig:
+    """The rig, unchecked. What is missing or of the wrong type raises LookupError, TypeError or ValueError."""
+    stored = msgspec.convert(document, _Description, strict=False)
+    read_texture = cache(lambda file: read_texture_file(folder, file))
 
-    def texture(entry: Json | None) -> Texture | None:
-        return None if entry is None else Texture(as_text(entry["name"]), read_texture(entry["file"]))
+    def material(entry: _Material) -> Material:
+        maps = {"texture": entry.texture, "normal_map": entry.normal_map}
+        textures = {key: Texture(image.name, read_texture(image.file)) for key, image in maps.items() if image}
+        return Material(**msgspec.structs.asdict(entry) | textures)
 
     def original(group: str) -> str:
-        return as_text(description["original_names"].get(group, group))
+        return stored.original_names.get(group, group)
 
-    materials = tuple(
-        Material(
-            name=as_text(entry["name"]),
-            colour=as_vector(entry["colour"]),
-            specular=as_vector(entry["specular"]),
-            shininess=as_number(entry["shininess"]),
-            opacity=as_number(entry["opacity"]),
-            texture=texture(entry["texture"]),
-            normal_map=texture(entry["normal_map"]),
-        )
-        for entry in description["materials"]
-    )
-    points = description["feature_points"]
+    pivot, options = stored.feature_points.pop(PIVOT), stored.options
+    template = None if options.template is None else Path(options.template)
     return Rig(
-        mesh=stored_mesh(arrays, tuple(map(original, description["groups"])), materials),
-        parts={original(group): Role(role) for group, role in description["parts"].items()},
-        points={
-            name: SurfacePoint(tuple(entry["vertices"]), tuple(map(as_number, entry["weights"])))
-            for name, entry in points.items()
-            if name != PIVOT
-        },
-        pivot=np.array(as_vector(points[PIVOT]["position"])),
-        markers={name: np.array(as_vector(description["markers"][name])) for name in MARKERS},
-        fapu={name: as_number(description["fapu"][name]) for name in UNITS},
+        mesh=stored_mesh(arrays, tuple(map(original, stored.groups)), tuple(map(material, stored.materials))),
+        parts={original(group): role for group, role in stored.parts.items()},
+        points={name: SurfacePoint(point.vertices, point.weights) for name, point in stored.feature_points.items()},
+        pivot=np.array(pivot.position),
+        markers={name: np.array(stored.markers[name]) for name in MARKERS},
+        fapu={name: stored.fapu[name] for name in UNITS},
         jaw=arrays["jaw"],
         maps=stored_maps(arrays),
         shapes=stored_shapes(arrays),
         muscles=stored_muscles(arrays),
-        scene=_scene(description["scene"]),
-        to_rig=np.array(description["to_rig"], float),
+        scene=Scene(root=_branch(stored.scene.root), cameras=stored.scene.cameras, lights=stored.scene.lights),
+        to_rig=np.array(stored.to_rig),
         tags=tags,
-        options=_options(description["options"]),
-        reasons=tuple(map(as_text, description["reasons"])),
-        notes=tuple(map(as_text, description["notes"])),
-        confidence={name: as_number(share) for name, share in description["confidence"].items()},
+        options=FitOptions(mesh=options.mesh, template=template, max_triangles=options.max_triangles),
+        reasons=stored.reasons,
+        notes=stored.notes,
+        confidence=stored.confidence,
         template_shape=arrays.get("template_shape"),
     )
-
-
-def _options(entry: Json) -> FitOptions:
-    if entry["mesh"] not in ("own", "template"):
-        raise ValueError("the mesh is of an unknown kind")
-    template = None if entry["template"] is None else Path(as_text(entry["template"]))
-    return FitOptions(mesh=entry["mesh"], template=template, max_triangles=int(as_number(entry["max_triangles"])))
 
 
 def _describe_point(rig: Rig, name: str) -> Json:
@@ -134,36 +174,9 @@ def _describe_material(material: Material, names: Names) -> Json:
     }
 
 
-def _scene(entry: Json) -> Scene:
-    cameras = tuple(
-        Camera(
-            name=as_text(camera["name"]),
-            position=as_vector(camera["position"]),
-            direction=as_vector(camera["direction"]),
-            up=as_vector(camera["up"]),
-            vertical_fov=as_number(camera["vertical_fov"]),
-            aspect_ratio=as_number(camera["aspect_ratio"]),
-            near=as_number(camera["near"]),
-            far=as_number(camera["far"]),
-        )
-        for camera in entry["cameras"]
-    )
-    lights = tuple(
-        Light(
-            direction=None if light["direction"] is None else as_vector(light["direction"]),
-            colour=as_vector(light["colour"]),
-            intensity=as_number(light["intensity"]),
-        )
-        for light in entry["lights"]
-    )
-    return Scene(root=_branch(entry["root"]), cameras=cameras, lights=lights)
-
-
-def _branch(entry: Json) -> TransformGroup:
-    if entry["kind"] not in get_args(GroupKind):
-        raise ValueError("a transform group is of an unknown kind")
+def _branch(entry: _Branch) -> TransformGroup:
     children = tuple(
-        _branch(child) if "children" in child else GeometryNode(as_text(child["name"]), as_text(child["group"]))
-        for child in entry["children"]
+        _branch(msgspec.convert(child, _Branch)) if "children" in child else msgspec.convert(child, GeometryNode)
+        for child in entry.children
     )
-    return TransformGroup(as_text(entry["name"]), entry["kind"], children)
+    return TransformGroup(entry.name, entry.kind, children)

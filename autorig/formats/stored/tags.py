@@ -1,18 +1,35 @@
-"""tags.json: what the user said about a head, in a form that they can edit."""
+"""tags.json: what the user sections about a head, in a form that they can edit."""
 
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from autorig.errors import InputError
 from autorig.formats.files.documents import as_vector, check_format, json_bytes, read_json
+from autorig.formats.stored.rig_checks import fault_of
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import POINTS, find_point
 from autorig.rig.record import Position, Tags
 
 FORMAT = 1
-_SECTIONS = ("input", "landmarks", "points", "markers", "parts")
+
+
+class _Input(msgspec.Struct, forbid_unknown_fields=True):
+    name: str = ""
+    sha256: str = ""
+
+
+class _Sections(msgspec.Struct, forbid_unknown_fields=True):
+    """Their entries are read one by one, so that an error names the entry."""
+
+    input: _Input = msgspec.field(default_factory=_Input)
+    landmarks: dict[str, Any] = {}
+    points: dict[str, Any] = {}
+    markers: dict[str, Any] = {}
+    parts: dict[str, Any] = {}
 
 
 def write_tags(tags: Tags, path: Path) -> None:
@@ -37,34 +54,20 @@ def read_tags(path: Path) -> Tags:
     document = read_json(path, "tags")
     check_format(path, document.pop("format", FORMAT), FORMAT)
     try:
-        _refuse_unknown(document, _SECTIONS)
-        source, landmarks, points, markers, parts = (_section(document, name) for name in _SECTIONS)
-        _refuse_unknown(source, ("name", "sha256"))
-        if not all(isinstance(value, str) for value in source.values()):
-            raise InputError('the name and sha256 of "input" must be text, in quotes.')
+        sections = msgspec.convert({name: section or {} for name, section in document.items()}, _Sections)
         return Tags(
-            input_name=source.get("name", ""),
-            input_sha256=source.get("sha256", ""),
-            landmarks=_positions(landmarks, find_point),
-            points=_positions(points, find_point),
-            markers=_positions(markers, _find_marker),
-            parts={group: _find_role(group, role) for group, role in parts.items()},
+            input_name=sections.input.name,
+            input_sha256=sections.input.sha256,
+            landmarks=_positions(sections.landmarks, find_point),
+            points=_positions(sections.points, find_point),
+            markers=_positions(sections.markers, _find_marker),
+            parts={group: _find_role(group, role) for group, role in sections.parts.items()},
         )
+    except ValueError as error:
+        known = ", ".join(_Sections.__struct_fields__)
+        raise InputError(f"{path}: {fault_of(error)}. The sections are {known}, each in braces.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
-
-
-def _refuse_unknown(entries: Mapping[str, Any], known: tuple[str, ...]) -> None:
-    for key in entries:
-        if key not in known:
-            raise InputError(f"unknown entry {key[:60]!r}. Use {', '.join(known)}.")
-
-
-def _section(document: Mapping[str, Any], name: str) -> dict[str, Any]:
-    section = document.get(name) or {}
-    if not isinstance(section, dict):
-        raise InputError(f'"{name}" must be a JSON object, in braces.')
-    return section
 
 
 def _positions(section: Mapping[str, Any], find: Callable[[str], str]) -> dict[str, Position]:

@@ -36,7 +36,8 @@ def test_ids_and_plain_names_may_be_mixed(tmp_path):
     [
         ('{"format": 2}', "Upgrade"),
         ('{"format": "one"}', "no format number"),
-        ('{"landmark": {}}', "unknown entry 'landmark'"),
+        ('{"landmark": {}}', "unknown field `landmark`. The sections are input, landmarks"),
+        ('{"input": {"name": 3}}', "input.name"),
         ('{"points": {"nose_tp": [1, 2, 3]}}', "Did you mean nose_tip"),
         ('{"points": {"chin": [1, 2]}}', "three finite numbers"),
         ('{"points": {"chin": [1, 2, NaN]}}', "three finite numbers"),

@@ -17,12 +17,11 @@ from autorig.mesh.normals import unit
 from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import CORE_POINTS, PIVOT
-from autorig.rig.record import FitOptions, Position, Rig, Tags
+from autorig.rig.record import DOUBTFUL_BELOW, FitOptions, Position, Rig, Tags
 from autorig_gui.head import Head
 from autorig_gui.symmetry import Plane
 from autorig_gui.vocabulary import HANDLES, INSIDE, title, twin
 
-DOUBTFUL_BELOW = 0.5
 _FOLLOWED = 0.15  # cm from its pin within which a point counts as there
 
 
