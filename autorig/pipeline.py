@@ -18,7 +18,7 @@ from autorig.errors import InputError
 from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
 from autorig.fit.placement import Placement, moved, place_template
-from autorig.fit.start import find_start, on_face
+from autorig.fit.start import find_start, on_face, uses_detector
 from autorig.formats.job import read_job
 from autorig.formats.templates.folder import chosen_template, generic_template
 from autorig.mesh.decimate import decimate
@@ -75,6 +75,8 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     rig = finish(draft, head, placement.to_head)
     folder = options.template and options.template.resolve()
     used = FitOptions(mesh=options.mesh, template=folder, max_triangles=options.max_triangles)
+    if template.detector and not uses_detector(template):
+        notes += ("the face detector did not check the clicks, as ai-edge-litert is not installed",)
     return judged(replace(rig, tags=tags, options=used, notes=notes + rig.notes), head, placement)
 
 

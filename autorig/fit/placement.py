@@ -14,7 +14,7 @@ from autorig.fit.guides import Guides, make_guides
 from autorig.fit.register import Registration, register
 from autorig.fit.retag import draw_rims, slide_points
 from autorig.fit.scan import Scan, prepare_scan
-from autorig.fit.start import Positions, Start
+from autorig.fit.start import Positions, Start, uses_detector
 from autorig.mesh.colour import has_colour
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
@@ -98,7 +98,7 @@ def place_template(
 
 def _detection(template: Template, source: Mesh, scan: Scan, start: Start) -> Detection | None:
     """The detector's reading of the face, without the scraps that float before it."""
-    if not template.detector or (start.detection and not scan.scraps.any()):
+    if not uses_detector(template) or (start.detection and not scan.scraps.any()):
         return start.detection
     clear = source.with_faces(np.bincount(source.triangle_faces, scan.scraps) == 0) if scan.scraps.any() else source
     return read_face(clear, start.to_template) or start.detection
@@ -109,7 +109,7 @@ def _lid_hint(template: Template, detection: Detection | None, positions: Mappin
 
     On a head that is not human, a smooth lid cannot be told from a smooth eye, and eyes are mostly made open.
     """
-    hints = np.full(2, 0.0 if detection or (template.human and not template.detector) else 0.3)
+    hints = np.full(2, 0.0 if detection or (template.human and not uses_detector(template)) else 0.3)
     for side, (upper, lower) in enumerate(
         ((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID))
     ):

@@ -30,11 +30,16 @@ class Start:
     detection: Detection | None  # if the detector had to find the face
 
 
+def uses_detector(template: Template) -> bool:
+    """Whether the detector looks at heads of this template. Only then does it mean anything that it saw no face."""
+    return bool(template.detector) and networks.available()
+
+
 def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: Positions) -> Start:
     """Positions are in the input's coordinates. Corrections may all lie in one area, so they align last."""
     places = click_places(template)
     overrides = {name: np.array(position) for name, position in {**clicks, **corrections}.items() if name in places}
-    if len(places.keys() & clicks.keys()) < ENOUGH_CLICKS and template.detector:
+    if len(places.keys() & clicks.keys()) < ENOUGH_CLICKS and uses_detector(template):
         detection = find_face(mesh, dict(islice(overrides.items(), ENOUGH_CLICKS - 1)))
         if detection:
             to_template = align_detection(template, detection)

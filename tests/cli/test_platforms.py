@@ -59,4 +59,5 @@ def test_without_litert_the_user_is_asked_for_clicks(without_litert, head, tmp_p
 
 
 def test_without_litert_clicks_give_a_rig(without_litert, head_file):
-    assert autorig.fit(head_file, mesh="template").status == "ok"
+    rig = autorig.fit(head_file, mesh="template")
+    assert rig.status == "ok" and "did not check the clicks" in rig.notes[0]

@@ -7,6 +7,7 @@ import numpy as np
 
 from autorig.anatomy.head import Head
 from autorig.fit.placement import Placement, moved
+from autorig.fit.start import uses_detector
 from autorig.mesh.similarity import transform
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.rig.record import Rig
@@ -32,7 +33,7 @@ def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
     """Causes come before their effects."""
     clicks, corrections = (moved(placement.to_head, each) for each in (rig.tags.landmarks, rig.tags.points))
     # Where the detector sees no human face, that one reason says more than a beard or a smile would.
-    human = head.template.human and (placement.detection is not None or not head.template.detector)
+    human = head.template.human and (placement.detection is not None or not uses_detector(head.template))
     yield from surface_doubts(head, placement.scan, human=human)
     yield from landmark_doubts(head, placement.detection, clicks, corrections)
     yield from shape_doubts(head, placement, human=human)

@@ -9,6 +9,7 @@ from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.detect import Detection
 from autorig.fit.landmarks import click_places
+from autorig.fit.start import uses_detector
 from autorig.mpeg4.points import POINTS, Point
 from autorig.rig.verdict.doubts import AREA_OF, AREAS, EYES, FACE, LEFT_EYE, MOUTH, NOSE, RIGHT_EYE, Doubt, level
 
@@ -55,7 +56,7 @@ def landmark_doubts(
             yield Doubt(POINTS[name].name, float(worst), _AGAIN)
 
     if detection is None:
-        if head.template.detector:
+        if uses_detector(head.template):
             yield Doubt(FACE, 1.5, "no human face is seen at the landmarks; check them, and every point")
         return
     yield Doubt(FACE, level(detection.score, 0.95, 0.6), "it hardly looks like a human face; check every point")
