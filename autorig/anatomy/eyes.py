@@ -11,8 +11,9 @@ from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.mpeg4.points import Point
+from autorig.template.ball import Eyeball
 from autorig.template.eyeball import PUPIL_RADIUS
-from autorig.template.lids import Ball, seat_ball, settle_lid, shut_lid, wrap_lids
+from autorig.template.lids import seat_ball, settle_lid, shut_lid, wrap_lids
 from autorig.template.opening import Opening
 from autorig.template.record import Template
 
@@ -22,7 +23,7 @@ _OPENED = 1.05  # of the template's blink: how far a shut eye is opened
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Eye:
-    ball: Ball
+    ball: Eyeball
     upper_travel: Floats  # (V, 3) the offsets that shut the eye from above
     lower_travel: Floats  # (V, 3) and from below
 
@@ -81,7 +82,7 @@ def _widened(vertices: Floats, opening: Opening) -> Floats:
     return widened
 
 
-def _ball(template: Template, side: int, opened: Floats, carry: Floats) -> Ball:
+def _ball(template: Template, side: int, opened: Floats, carry: Floats) -> Eyeball:
     """Sized and centred for this opening; its depth is only rough."""
     opening, model = template.eyes[side], template.balls[side]
     rim, model_rim = opened[opening.ring(0)], template.vertices[opening.ring(0)]
@@ -95,6 +96,6 @@ def _ball(template: Template, side: int, opened: Floats, carry: Floats) -> Ball:
     # The lower lid touches the iris and the upper one covers a little of it, but never the pupil.
     low, high = bottom[:, 1].min(), top[:, 1].max()
     height = min(low + 0.56 * (high - low), high - 1.5 * PUPIL_RADIUS * radius)
-    return Ball(
+    return Eyeball(
         np.array([centre[0], height, centre[2]]), radius, unit(sideways * facing + (1 - sideways) * np.array([0, 0, 1]))
     )

@@ -10,8 +10,9 @@ from autorig.mesh.fields import edge_distance, smooth, smoothstep
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.points import Point
+from autorig.template.ball import Eyeball
 from autorig.template.eyeball import eyeball
-from autorig.template.lids import Ball, seat_ball, shut_lid, wrap_lids
+from autorig.template.lids import seat_ball, shut_lid, wrap_lids
 from autorig.template.lips import seal_lips
 from autorig.template.record import Template
 
@@ -42,7 +43,7 @@ def make_person(template: Template, random: np.random.Generator, *, shut_eyes: b
         rim = neutral[eye.ring(0)]
         centre = model.centre + (rim - template.vertices[eye.ring(0)]).mean(0)
         centre[1] = 0.42 * rim[:, 1].min() + 0.58 * rim[:, 1].max()
-        balls.append(seat_ball(neutral, eye, Ball(centre, model.radius)))
+        balls.append(seat_ball(neutral, eye, Eyeball(centre, model.radius)))
         neutral = wrap_lids(neutral, eye, balls[-1])
     shown = neutral
     if shut_eyes:

@@ -20,7 +20,8 @@ from autorig.mesh.topology import unique_edges
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.mpeg4.points import Point
-from autorig.template.lids import Ball, seat_ball, shut_lid
+from autorig.template.ball import Eyeball
+from autorig.template.lids import seat_ball, shut_lid
 from autorig.template.opening import Opening
 
 
@@ -88,11 +89,11 @@ class Template:
         return np.vstack([self.control_quads[:, :3], self.control_quads[:, [0, 2, 3]]])
 
     @cached_property
-    def balls(self) -> tuple[Ball, ...]:
+    def balls(self) -> tuple[Eyeball, ...]:
         """The left and the right eyeball, each touching its lids."""
         centres = self.markers[LEFT_EYE_CENTER], self.markers[RIGHT_EYE_CENTER]
         return tuple(
-            seat_ball(self.vertices, eye, Ball(centre, self.eye_radius))
+            seat_ball(self.vertices, eye, Eyeball(centre, self.eye_radius))
             for eye, centre in zip(self.eyes, centres, strict=True)
         )
 

@@ -10,28 +10,17 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
 from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.face import INNER_CORNERS, LOWER_RIM, OUTER_OF_INNER, UPPER_RIM
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import Point
 from autorig.template.record import Recipe, Template
 
 _LIP_BORDER = 10  # the level of the ring at the edge of the lips' red
-# Places around the mouth: the inner point of each, and its outer twin
-_TWINS = {
-    Point.RIGHT_INNER_MOUTH_CORNER: Point.RIGHT_MOUTH_CORNER,
-    Point.RIGHT_UPPER_LIP_INNER: Point.RIGHT_UPPER_LIP,
-    Point.UPPER_LIP_INNER: Point.UPPER_LIP,
-    Point.LEFT_UPPER_LIP_INNER: Point.LEFT_UPPER_LIP,
-    Point.LEFT_INNER_MOUTH_CORNER: Point.LEFT_MOUTH_CORNER,
-    Point.RIGHT_LOWER_LIP_INNER: Point.RIGHT_LOWER_LIP,
-    Point.LOWER_LIP_INNER: Point.LOWER_LIP,
-    Point.LEFT_LOWER_LIP_INNER: Point.LEFT_LOWER_LIP,
-}
-_UPPER, _LOWER, _CORNERS = (
-    (Point.RIGHT_UPPER_LIP_INNER, Point.UPPER_LIP_INNER, Point.LEFT_UPPER_LIP_INNER),
-    (Point.RIGHT_LOWER_LIP_INNER, Point.LOWER_LIP_INNER, Point.LEFT_LOWER_LIP_INNER),
-    (Point.RIGHT_INNER_MOUTH_CORNER, Point.LEFT_INNER_MOUTH_CORNER),
-)
+_SOCKET = 2  # the level of the last ring of a lid that lies on the eyeball
+_ON_EAR, _NEAR_EAR = 0.5, 0.1  # of the template's ear weights: what moves as the ear, and what the jaw leaves still
+_ABOVE_NOSE, _BEHIND_HINGE, _BELOW_CHIN = 0.6, 1.0, 3.0  # cm; beyond these the skin stays with the skull or the neck
+_PAST_LIPS = 1.0  # cm into the cavity, from where the bite rather than a lip says which jaw it is on
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +42,8 @@ def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> Skin
     """`points` are the feature points of one head, which a user may have moved."""
     lips = _lips(template)
     # Lids stay on the eyeball. A cheek has room to fade out before them; a brow has only the lid's fold.
-    from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(2) for eye in template.eyes]), 3)
-    in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= 2
+    from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(_SOCKET) for eye in template.eyes]), 3)
+    in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= _SOCKET
     above = smoothstep(template.vertices[:, 1] - template.position(Point.LEFT_EYE_OUTER)[1], -1, 0.5)
     off_lids = smoothstep(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket
     maps = {}
@@ -70,16 +59,16 @@ def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> Skin
 
 
 def _lip(lips: _Lips, point: str, recipe: Recipe) -> Floats:
-    place = next((inner for inner, outer in _TWINS.items() if point in (inner, outer)), None)
+    place = next((inner for inner, outer in OUTER_OF_INNER.items() if point in (inner, outer)), None)
     if place is None:
         return np.zeros_like(lips.inner)
     fade = 1 - smoothstep(lips.distance, 0, recipe.reach)
     if recipe.shape == "push":
-        lip = sum(lips.shares[each] for each in (_UPPER if place in _UPPER else _LOWER))
+        lip = sum(lips.shares[each] for each in (UPPER_RIM if place in UPPER_RIM else LOWER_RIM))
         return np.asarray(fade * lip * (1 - 0.6 * lips.across**2))
     toward = lips.across * (1 if place == Point.LEFT_INNER_MOUTH_CORNER else -1)
     share = lips.shares[place] if recipe.shape == "lip" else (toward + np.hypot(toward, 0.15)) / 2
-    if place in _CORNERS:  # a corner draws the cheek farther than it draws the nose and the chin
+    if place in INNER_CORNERS:  # a corner draws the cheek farther than it draws the nose and the chin
         fade = 1 - smoothstep(lips.distance, 0, recipe.reach * (0.5 + 0.5 * smoothstep(toward, 0.2, 0.95)))
     return np.asarray(fade * share * (lips.inner if point == place else 1 - lips.inner))
 
@@ -89,7 +78,7 @@ def _spot(template: Template, point: SurfacePoint | None, recipe: Recipe) -> Flo
         return np.zeros(len(template.vertices))
     position = point.of(template.vertices)
     if recipe.shape == "ear":
-        ear = np.flatnonzero((template.ears > 0.5) & (template.vertices[:, 0] * position[0] > 0))
+        ear = np.flatnonzero((template.ears > _ON_EAR) & (template.vertices[:, 0] * position[0] > 0))
         whole = 1 - smoothstep(edge_distance(template.lengths, ear, recipe.reach), 0, recipe.reach)
         return whole * (1 - 0.6 * smoothstep(np.linalg.norm(template.vertices - position, axis=1), 0, 6))
     along = edge_distance(template.lengths, np.array(point.vertices), recipe.reach)
@@ -112,19 +101,19 @@ def _lips(template: Template) -> _Lips:
 
     corner = (place_of(Point.LEFT_INNER_MOUTH_CORNER) - place_of(Point.RIGHT_INNER_MOUTH_CORNER)) / 2
     across = (across / corner).clip(-1, 1)
-    on_spokes = {name: np.zeros(len(across)) for name in _TWINS}
-    for half, names in ((upper_half, _UPPER), (lower_half, _LOWER)):
+    on_spokes = {name: np.zeros(len(across)) for name in OUTER_OF_INNER}
+    for half, names in ((upper_half, UPPER_RIM), (lower_half, LOWER_RIM)):
         # Interpolating in the angle, not in x, makes an open mouth round rather than pointed.
         knots = np.arcsin(0.9 * np.array([-1, *(place_of(name) for name in names), 1]).clip(-1, 1))
         curves = _cardinal_splines(knots, np.arcsin(0.9 * across[half]))
-        for name, curve in zip((_CORNERS[0], *names, _CORNERS[1]), curves.T, strict=True):
+        for name, curve in zip((INNER_CORNERS[0], *names, INNER_CORNERS[1]), curves.T, strict=True):
             on_spokes[name][half] = curve
-    values = np.zeros((len(vertices), len(_TWINS) + 1))
+    values = np.zeros((len(vertices), len(OUTER_OF_INNER) + 1))
     values[mouth.rings] = np.c_[np.array(list(on_spokes.values())).T, across]
     on_lips = np.abs(mouth.levels - 2) <= _LIP_BORDER - 2
     *shares, across = _spread(template, on_lips, values).T
-    by_name = dict(zip(_TWINS, shares, strict=True))
-    at_corner = (by_name[Point.LEFT_INNER_MOUTH_CORNER] + by_name[Point.RIGHT_INNER_MOUTH_CORNER]).clip(0, 1)
+    by_name = dict(zip(OUTER_OF_INNER, shares, strict=True))
+    at_corner = np.clip(sum(by_name[name] for name in INNER_CORNERS), 0, 1)
     return _Lips(
         shares=by_name,
         across=across,
@@ -162,10 +151,10 @@ def _jaw(template: Template, lips: _Lips, jaw_set: Flags) -> Floats:
     levels, chin = template.mouth.levels, template.position(Point.CHIN)
     on_lips, in_cavity = np.abs(levels - 2) <= _LIP_BORDER - 2, levels < -template.mouth.depth
     below_bite = smoothstep(template.position(Point.LOWER_LIP_INNER)[1] - height, -1.2, 1.2)
-    still = (height > template.position(Point.NOSE_BASE)[1] + 0.6) | (depth < template.markers[JAW_CENTER][2] - 1)
-    still |= (template.ears > 0.1) | (height < chin[1] - 3)
-    lower_lip = sum(lips.shares[name] for name in _LOWER) + 0.45 * sum(lips.shares[name] for name in _CORNERS)
+    still = (height > template.position(Point.NOSE_BASE)[1] + _ABOVE_NOSE) | (template.ears > _NEAR_EAR)
+    still |= (depth < template.markers[JAW_CENTER][2] - _BEHIND_HINGE) | (height < chin[1] - _BELOW_CHIN)
+    lower_lip = sum(lips.shares[name] for name in LOWER_RIM) + 0.45 * sum(lips.shares[name] for name in INNER_CORNERS)
     values = np.select([on_lips, in_cavity, jaw_set], [lower_lip, below_bite, 1.0], 0.0)
-    known = on_lips | (in_cavity & (lips.distance > 1)) | jaw_set | (still & ~template.lining)
+    known = on_lips | (in_cavity & (lips.distance > _PAST_LIPS)) | jaw_set | (still & ~template.lining)
     jaw = _spread(template, known, values[:, None])[:, 0].clip(0, 1)
     return np.asarray(np.where(on_lips, jaw, jaw + (smoothstep(jaw, 0, 1) - jaw) * smoothstep(lips.distance, 0, 1.5)))

@@ -3,7 +3,7 @@
 The motion is a field in space around the rim, so copies along a seam, tear lines and shells all move alike.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -18,6 +18,7 @@ from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import consistent_winding, distinct_triangles
+from autorig.template.ball import CELLS, Eyeball, Push, direction_cells
 
 _REACH = 2.5  # from the rims; nothing farther moves
 _CORNER = (0.1, 0.55)  # the least and the most by which lids close past the bare eyeball
@@ -29,31 +30,8 @@ _ROOTED, _STANDING = 0.45, 0.25  # a lash starts so near to a rim, and stands so
 _ALONG_X = np.array([1, 0.5, 0.5])  # lashes fan out, so a root is sought mostly by x
 _SPREAD = 1.3  # how far to each side the rim's travel is averaged, for each cm away from it
 _GAZE = (19, 7)  # the cells that a cornea sweeps in a usual glance, sideways and up and down
-_CELLS = 72  # of the table of an eyeball's radii, in each angle
-
-
-@dataclass(frozen=True, eq=False)
-class _Ball:
-    """The front of an eyeball of any shape, as its radius in each direction."""
-
-    centre: Floats
-    radii: Floats  # (_CELLS, _CELLS)
-
-    def clearance(self, points: Floats) -> Floats:
-        """(N,) how far each point is outside the ball."""
-        offsets = points - self.centre
-        reach = ndimage.map_coordinates(self.radii, _cells(offsets) - 0.5, order=1, mode="nearest")
-        return np.asarray(np.linalg.norm(offsets, axis=1) - reach)
-
-    def lift(self, points: Floats, room: Floats) -> Floats:
-        """(N,) how far forward each point must go to be `room` off the ball."""
-        lifted = points.copy()
-        for _ in range(3):
-            offsets = lifted - self.centre
-            needed = np.linalg.norm(offsets, axis=1) + np.maximum(room - self.clearance(lifted), 0)
-            depth = np.sqrt(np.maximum(needed**2 - (offsets[:, :2] ** 2).sum(1), 0))
-            lifted[:, 2] += np.maximum(depth - np.abs(offsets[:, 2]), 0) * (offsets[:, 2] > 0)
-        return np.asarray(lifted[:, 2] - points[:, 2])
+_AT_ROOT = 0.15  # so much farther from the rim than its nearest vertex, a lash is still at its root
+_ONE_LID = 0.25  # a card whose vote is nearer than this to a half rings the eye, with lashes of both lids
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -64,14 +42,14 @@ class Stage:
     rest: Floats  # (N, 3)
     skin: Integers  # (T, 3) triangles over the N
     rims: Rims
-    ball: _Ball
+    ball: Eyeball
     upper: Floats  # (N,) 1 for what belongs to the upper lid, 0 for the lower
     roots: Floats  # (N, 3) where a lash grows from; any other vertex is its own root
     lashes: Flags  # (N,)
 
 
 def lid_stage(
-    vertices: Floats, copies: Integers, skin: Integers, riders: Integers, ball: Integers, centre: Floats, rims: Rims
+    vertices: Floats, copies: Integers, rims: Rims, *, skin: Integers, riders: Integers, ball: Integers, centre: Floats
 ) -> Stage:
     """`skin`, `riders` and `ball` are triangles: of the skin, of what follows it, and of all that turns."""
     skin, riders, rims = copies[skin], copies[riders], _with_corners(rims)
@@ -80,18 +58,25 @@ def lid_stage(
     used = used[rim_distance(rims, vertices[used]) < _REACH]
     rows = np.full(len(vertices), -1)
     rows[used] = np.arange(len(used))
-    rest, shape = vertices[used], _measured_ball(vertices, ball, centre)
+    rest, shape = vertices[used], _measured_ball(vertices, ball, centre, rims)
     skin, riders = (rows[triangles][(rows[triangles] >= 0).all(1)] for triangles in (skin, riders))
     level = rims.at(rest[:, 0])
     blur = np.maximum(level.gap, 0.1 + 2 * rim_distance(rims, rest))  # beside a corner the two lids merge
     upper = smoothstep((rest[:, 1] - (level.upper + level.lower)[:, 1] / 2) / blur, -0.4, 0.4)
-    lashes, upper, roots = _lashes(rest, skin, riders, rims, shape, upper)
-    return Stage(
-        rows=rows[copies], rest=rest, skin=skin, rims=rims, ball=shape, upper=upper, roots=roots, lashes=lashes
+    bare = Stage(
+        rows=rows[copies],
+        rest=rest,
+        skin=skin,
+        rims=rims,
+        ball=shape,
+        upper=upper,
+        roots=rest,
+        lashes=np.zeros(len(rest), bool),
     )
+    return _with_lashes(bare, riders) if len(riders) else bare
 
 
-def lid_motions(stage: Stage, upper: bool, point: SurfacePoint, gap: float) -> tuple[Floats, Floats]:
+def lid_motions(stage: Stage, point: SurfacePoint, gap: float, *, upper: bool) -> tuple[Floats, Floats]:
     """The (V, 3) offsets with one lid shut and half shut. Its feature point travels `gap` exactly."""
     own, other = (stage.rims.upper, stage.rims.lower)[:: 1 if upper else -1]
     distance = quick_tree(own).query(stage.roots)[0]
@@ -99,7 +84,8 @@ def lid_motions(stage: Stage, upper: bool, point: SurfacePoint, gap: float) -> t
     spread = _SPREAD * np.maximum(distance - 0.1, 0) + 0.2 * np.linalg.norm(stage.rest - stage.roots, axis=1)
     levels = [stage.rims.at(stage.roots[:, 0] + step * spread) for step in np.linspace(-1, 1, 7)]
     travel = np.mean([level.lower - level.upper for level in levels], axis=0) * (1 if upper else -1) * (0, 1, 1)
-    weights = (stage.upper if upper else 1 - stage.upper) * _fade(distance, float(np.abs(own - other)[:, 1].max()))
+    opening = float(np.abs(own - other)[:, 1].max())
+    weights = (stage.upper if upper else 1 - stage.upper) * (1 - smoothstep(distance, 0.1, 0.45 + 0.95 * opening))
     travel *= weights[:, None]
 
     def everywhere(values: Floats) -> Floats:
@@ -121,21 +107,18 @@ def rooted_lashes(stage: Stage) -> Integers:
     return vertices
 
 
-def _fade(distance: Floats, opening: float) -> Floats:
-    return 1 - smoothstep(distance, 0.1, 0.45 + 0.95 * opening)
-
-
 def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> Floats:
     """(N, 3) `travel`, with nothing nearer to the ball than it was or than `room`, and the lashes turned."""
     ball, moved = stage.ball, stage.roots + travel
     moving = np.flatnonzero(weights > 0)
-    swept = _Ball(ball.centre, ndimage.gaussian_filter(ndimage.maximum_filter(ball.radii, _GAZE), 2))
+    assert ball.radii is not None
+    swept = replace(ball, radii=ndimage.gaussian_filter(ndimage.maximum_filter(ball.radii, _GAZE), 2))
     bulge = np.maximum(ball.clearance(moved) - swept.clearance(moved), 0) * smoothstep(np.abs(travel[:, 1]), 0, 0.25)
     # The back of a lid only keeps off the ball, or it would come through the front.
     front = smoothstep((vertex_normals(stage.rest, stage.skin) * unit(stage.rest - ball.centre)).sum(1), -0.8, -0.3)
     before, room = ball.clearance(stage.roots), _RIM_ROOM + front * (room - _RIM_ROOM)
     wanted = np.minimum(before, room) + front * (bulge + _KEPT * (before - room).clip(0, 0.3) * weights)
-    moved[moving, 2] += ball.lift(moved[moving], wanted[moving])
+    moved[moving] = ball.push_out(moved[moving], wanted[moving], Push.FORWARD)
 
     # The corners of a large triangle can be clear of the ball while its middle is not.
     triangles = stage.skin[(weights[stage.skin] > 0).any(1)]
@@ -145,8 +128,8 @@ def _over_ball(stage: Stage, travel: Floats, room: Floats, weights: Floats) -> F
     corners, shares, least = corners[least > 0], shares[least > 0], least[least > 0]
     free = smoothstep(weights, 0, 0.2)
     for _ in range(3):
-        lifts = np.zeros(len(moved))
-        needed = ball.lift(interpolate(moved, corners, shares), least).clip(0, 0.2)
+        lifts, places = np.zeros(len(moved)), interpolate(moved, corners, shares)
+        needed = (ball.push_out(places, least, Push.FORWARD) - places)[:, 2].clip(0, 0.2)
         np.maximum.at(lifts, corners.ravel(), (needed[:, None] * np.minimum(3 * shares, 1)).ravel())
         moved[:, 2] += lifts * free
 
@@ -189,35 +172,30 @@ def _with_corners(rims: Rims) -> Rims:
     return Rims(upper, lower)
 
 
-def _cells(offsets: Floats) -> Floats:
-    """(2, N) the places of (N, 3) directions in a table of radii."""
-    x, y, z = unit(offsets).T
-    return np.asarray((np.array([np.arctan2(x, z), np.arcsin(y.clip(-1, 1))]) / np.pi + 0.5) * _CELLS)
-
-
-def _measured_ball(vertices: Floats, triangles: Integers, centre: Floats) -> _Ball:
+def _measured_ball(vertices: Floats, triangles: Integers, centre: Floats, rims: Rims) -> Eyeball:
+    """The front of these triangles, or for an empty socket the sphere that touches its rims."""
+    radius = float(rim_distance(rims, centre[None])[0])
+    if not (vertices[triangles, 2] > centre[2]).any():
+        return Eyeball(centre, radius, radii=np.full((CELLS, CELLS), radius))
     owner, shares = scatter(vertices, triangles, 0.04)
     offsets = interpolate(vertices, triangles[owner], shares) - centre
     offsets = offsets[offsets[:, 2] > 0]
-    radii = np.zeros((_CELLS, _CELLS))
-    np.maximum.at(radii, tuple(_cells(offsets).astype(int).clip(0, _CELLS - 1)), np.linalg.norm(offsets, axis=1))
+    radii, cells = np.zeros((CELLS, CELLS)), direction_cells(offsets).astype(int).clip(0, CELLS - 1)
+    np.maximum.at(radii, tuple(cells), np.linalg.norm(offsets, axis=1))
     radii = ndimage.maximum_filter(radii, 3)
     filled = radii[tuple(ndimage.distance_transform_edt(radii == 0, return_distances=False, return_indices=True))]
-    return _Ball(centre, ndimage.gaussian_filter(filled, 1))
+    return Eyeball(centre, radius, radii=ndimage.gaussian_filter(filled, 1))
 
 
-def _lashes(
-    rest: Floats, skin: Integers, riders: Integers, rims: Rims, ball: _Ball, upper: Floats
-) -> tuple[Flags, Floats, Floats]:
-    """(N,) which vertices are lashes, (N,) `upper` with each lash on the lid that it grows from, and (N, 3) roots.
+def _with_lashes(stage: Stage, riders: Integers) -> Stage:
+    """Those of the `riders` triangles that stand up from a rim become lashes of the lid that they grow from.
 
     An upper lash may hang in front of the lower lid, so its lid is found along the lash itself.
     """
-    lashes, lids, roots = np.zeros(len(rest), bool), upper.copy(), rest.copy()
-    if not len(riders):
-        return lashes, lids, roots
-    on_skin, distance = np.unique(skin), rim_distance(rims, rest)
-    off_skin, off_ball = quick_tree(rest[on_skin]).query(rest)[0], ball.clearance(rest)
+    rest, rims, upper = stage.rest, stage.rims, stage.upper
+    lashes, lids, roots = stage.lashes.copy(), upper.copy(), rest.copy()
+    on_skin, distance = np.unique(stage.skin), rim_distance(rims, rest)
+    off_skin, off_ball = quick_tree(rest[on_skin]).query(rest)[0], stage.ball.clearance(rest)
     riders = riders[distinct_triangles(riders)]
     sheets = consistent_winding(riders)[1]
     nearest, highest = np.full(sheets.max() + 1, np.inf), np.zeros(sheets.max() + 1)
@@ -225,16 +203,16 @@ def _lashes(
     np.maximum.at(highest, sheets, np.minimum(off_skin, off_ball)[riders].max(1))
     standing = ((nearest < _ROOTED) & (highest > _STANDING))[sheets]
     if not standing.any():
-        return lashes, lids, roots
+        return stage
     cards, sheets = riders[standing], sheets[standing]
-    rooted = distance[cards] < nearest[sheets, None] + 0.15
+    rooted = distance[cards] < nearest[sheets, None] + _AT_ROOT
     votes = np.bincount(sheets, (upper[cards] * rooted).sum(1)) / np.maximum(np.bincount(sheets, rooted.sum(1)), 1)
     source = dijkstra(edge_graph(rest, cards), indices=cards[rooted], min_only=True, return_predecessors=True)[2]
-    one_lid = (np.abs(votes - 0.5) > 0.25)[sheets, None]
+    one_lid = (np.abs(votes - 0.5) > _ONE_LID)[sheets, None]
     lids[cards] = np.where(one_lid, votes[sheets, None], upper[source[cards]]) > 0.5
     lashes[cards] = True
     lashes[on_skin] = False
     for lid, rim in ((1, rims.upper), (0, rims.lower)):
         chosen = lashes & (lids == lid)
         roots[chosen] = rim[quick_tree(rim * _ALONG_X).query(rest[chosen] * _ALONG_X)[1]]
-    return lashes, np.where(lashes, lids, upper), roots
+    return replace(stage, lashes=lashes, upper=np.where(lashes, lids, upper), roots=roots)
