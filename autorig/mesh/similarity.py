@@ -1,5 +1,7 @@
 """Similarities as (4, 4) matrices: a turn, one scale and a shift."""
 
+import math
+
 import numpy as np
 
 from autorig.arrays import Floats
@@ -19,6 +21,23 @@ def compose(linear: Floats, shift: Floats) -> Floats:
     matrix = np.eye(4)
     matrix[:3, :3], matrix[:3, 3] = linear, shift
     return matrix
+
+
+def rotation(pitch: float, yaw: float, roll: float = 0) -> Floats:
+    """(3, 3) roll about z, then pitch about x, then yaw about y, in radians.
+
+    This is for posing and drawing, which take less time than importing scipy's Rotation does.
+    """
+    turn = np.eye(3)
+    for angle, first, second in ((roll, 0, 1), (pitch, 1, 2), (yaw, 2, 0)):
+        cosine, sine = math.cos(angle), math.sin(angle)
+        turn[[first, second]] = np.array([[cosine, -sine], [sine, cosine]]) @ turn[[first, second]]
+    return turn
+
+
+def view_axes(yaw: float, pitch: float) -> Floats:
+    """(3, 3) rows: right, down and toward a viewer who has gone from +z toward +x and +y by so many degrees."""
+    return np.asarray((rotation(-math.radians(pitch), math.radians(yaw)) * (1, -1, 1)).T)
 
 
 def fit_similarity(source: Floats, target: Floats, weights: Floats | None = None) -> Floats:

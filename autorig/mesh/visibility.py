@@ -6,6 +6,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.raster import Raster, rasterise
+from autorig.mesh.similarity import view_axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,6 @@ def depth_map(
     pixel: float,
 ) -> DepthMap:
     """The square of `half` around `centre`, seen from +z turned by `yaw` toward +x and `pitch` toward +y (degrees)."""
-    turn, tilt = np.radians([yaw, pitch])
-    toward = np.array([np.sin(turn) * np.cos(tilt), np.sin(tilt), np.cos(turn) * np.cos(tilt)])
-    right = np.array([np.cos(turn), 0, -np.sin(turn)])
-    axes = np.array([right, np.cross(right, toward), toward])
+    axes = view_axes(yaw, pitch)
     corner, size = axes @ centre - (half, half, 0), round(2 * half / pixel)
     return DepthMap(axes, corner, pixel, rasterise((vertices @ axes.T - corner) / pixel, triangles, size, size))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.mesh.fields import smoothstep
 from autorig.motion.clip import SHUT_LIPS, Clip, Frame
-from autorig.motion.layers import ease
-from autorig.motion.lips import OUTER_TWIN, completed
-from autorig.motion.poser import Poser
+from autorig.motion.lips import completed
+from autorig.mpeg4.face import LIP_PAIRS, OUTER_FAP_OF_INNER, SIDES, TOUCHING
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
 from autorig.mpeg4.points import Point
 from autorig.mpeg4.shapes import EXPRESSIONS, VISEMES
@@ -16,24 +16,9 @@ from autorig.rig.record import Rig
 
 JAW_SHAPE = "jawOpen"  # the one shape that the engine may add to a frame
 
-# Five gaps: the middle, left and right of the mouth, and each eye. Their upper and lower points, and the FAPs of those.
-_UPPER_POINTS, _LOWER_POINTS = (
-    (
-        Point.UPPER_LIP_INNER,
-        Point.LEFT_UPPER_LIP_INNER,
-        Point.RIGHT_UPPER_LIP_INNER,
-        Point.LEFT_UPPER_LID,
-        Point.RIGHT_UPPER_LID,
-    ),
-    (
-        Point.LOWER_LIP_INNER,
-        Point.LEFT_LOWER_LIP_INNER,
-        Point.RIGHT_LOWER_LIP_INNER,
-        Point.LEFT_LOWER_LID,
-        Point.RIGHT_LOWER_LID,
-    ),
-)
-_UPPER_FAPS, _LOWER_FAPS = [4, 8, 9, 19, 20], [5, 10, 11, 21, 22]
+# The FAPs that close each of the five gaps in TOUCHING: three of the mouth, and then the eyes.
+_UPPER_FAPS = [*(pair.upper.inner_fap for pair in LIP_PAIRS), *(side.blink_fap for side in SIDES)]
+_LOWER_FAPS = [*(pair.lower.inner_fap for pair in LIP_PAIRS), *(side.lower_lid_fap for side in SIDES)]
 _LIPS, _LIDS = slice(0, 3), slice(3, 5)
 _BLINKS = ("eyeBlinkLeft", "eyeBlinkRight")
 _SEAL_FROM, _SEAL_BY = 0.6, 0.9  # weights of the shape for p, b and m
@@ -54,7 +39,7 @@ class Engine:
     """Poses one rig, a frame at a time. Lips never cross and meet on p, b and m; a blink shuts even a staring eye."""
 
     def __init__(self, rig: Rig) -> None:
-        self.rig, self._poser = rig, Poser(rig)
+        self.rig = rig
         self._rest_gaps = self._gaps(rig.vertices)
         self._effects: dict[str, _Effect] = {}
 
@@ -64,7 +49,7 @@ class Engine:
 
     def pose(self, frame: Frame) -> Floats:
         """(V, 3) cm, with no regard for contact."""
-        return self._poser.pose(frame)
+        return self.rig.poser.pose(dict(enumerate(frame.faps.tolist())), frame.shapes)
 
     def settled(self, frame: Frame) -> Frame:
         """The frame with its jaw, lips and lids corrected for speech and for contact on this rig."""
@@ -76,11 +61,11 @@ class Engine:
                 opened += weight * self._effect(name).opening
         room = opened + self._rest_gaps.clip(0)
 
-        seal = ease((shapes.get(SHUT_LIPS, 0) - _SEAL_FROM) / (_SEAL_BY - _SEAL_FROM))
+        seal = smoothstep(shapes.get(SHUT_LIPS, 0), _SEAL_FROM, _SEAL_BY)
         closing = room[_LIPS] - (1 - seal) * (room[_LIPS] - yielded).clip(0)
         for numbers, share in ((_UPPER_FAPS[_LIPS], _UPPER_SHARE), (_LOWER_FAPS[_LIPS], 1 - _UPPER_SHARE)):
             faps[numbers] += share * closing
-            faps[[OUTER_TWIN[number] for number in numbers]] += share * closing
+            faps[[OUTER_FAP_OF_INNER[number] for number in numbers]] += share * closing
 
         # A blink's shape closes the gap of the neutral eye, so the upper lid takes back what else has changed that.
         blinks = np.clip([shapes.get(name, 0) for name in _BLINKS], 0, 1)
@@ -92,22 +77,19 @@ class Engine:
 
         Else a smile's parted lips would add to every sound, and f, s and u would gape.
         """
-        speaking = ease(sum(shapes.get(name, 0) for name in VISEMES[1:]) / _FULL_SPEECH)
+        speaking = smoothstep(sum(shapes.get(name, 0) for name in VISEMES[1:]), 0, _FULL_SPEECH)
         closing = np.zeros(3)
         for name in EXPRESSIONS:
             if weight := speaking * shapes.get(name, 0):
                 feeling, jaw = self._effect(name), self._effect(JAW_SHAPE)
                 share = max(feeling.chin_drop / jaw.chin_drop, 0) if jaw.chin_drop > 0 else 0
-                shapes[JAW_SHAPE] = shapes.get(JAW_SHAPE, 0) - weight * share
+                shapes[JAW_SHAPE] = shapes.get(JAW_SHAPE, 0) - float(weight * share)
                 closing += weight * _YIELDED * (feeling.opening - share * jaw.opening)[_LIPS].clip(0)
         return closing
 
     def _gaps(self, vertices: Floats) -> Floats:
         """(5,) as FAP values."""
-        upper, lower = (
-            np.array([self.rig.position(point, vertices)[1] for point in points])
-            for points in (_UPPER_POINTS, _LOWER_POINTS)
-        )
+        upper, lower = np.array([[self.rig.position(point, vertices)[1] for point in pair] for pair in TOUCHING]).T
         return np.asarray((upper - lower) * FULL_VALUE / [self.rig.fapu[FAPS[number].unit] for number in _UPPER_FAPS])
 
     def _effect(self, shape: str) -> _Effect:

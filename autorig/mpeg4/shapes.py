@@ -1,11 +1,11 @@
 """The names of the blend shapes, and the two high-level FAPs that choose among them."""
 
 import difflib
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from numbers import Real
 
 from autorig.errors import InputError
+from autorig.mpeg4.numbers import finite_number, spelled
 
 
 def _paired(*stems: str) -> tuple[str, ...]:
@@ -88,30 +88,29 @@ def high_level_weights(number: int, value: HighLevelValue) -> list[tuple[str, fl
 
 
 def _filled(what: str, value: HighLevelValue, defaults: tuple[int, ...]) -> list[object]:
-    given: list[object] = list(value) if hasattr(value, "__iter__") and not isinstance(value, str) else [value]
+    is_sequence = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1)
+    given: list[object] = list(value) if is_sequence else [value]  # type: ignore[arg-type]
     if not 1 <= len(given) <= len(defaults):
         raise InputError(f"{what} has {len(given)} values. Give from 1 to {len(defaults)}.")
     return [*given, *defaults[len(given) :]]
 
 
 def _number(what: str, value: object, highest: int) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= highest:
-        raise InputError(f"{what} is {_spelled(value)}. Give a number from 0 to {highest}.")
-    return float(value)
+    remedy = f"Give a number from 0 to {highest}."
+    if not 0 <= (number := finite_number(what, value, remedy)) <= highest:
+        raise InputError(f"{what} is {number:g}. {remedy}")
+    return number
 
 
 def _selection(what: str, value: object, numbers: dict[str, int], names: tuple[str, ...]) -> int:
-    if isinstance(value, Real) and math.isfinite(value) and float(value) in range(len(names)):
+    if isinstance(value, Real) and value in range(len(names)):
         return int(float(value))
-    text = str(value).strip().lower().removeprefix("viseme_").removeprefix("expression_")
+    text = value.strip().lower() if isinstance(value, str) else spelled(value).lower()
+    text = text.removeprefix("viseme_").removeprefix("expression_")
     if text in numbers:
         return numbers[text]
     near = difflib.get_close_matches(text, numbers, 1)
     remedy = f"Give a number from 0 to {len(names) - 1}, or one of {', '.join(names)}."
     if near:
         remedy = f"Did you mean {names[numbers[near[0]]]}?"
-    raise InputError(f"{what} has no choice {_spelled(value)}. {remedy}")
-
-
-def _spelled(value: object) -> str:
-    return f"{float(value):g}" if isinstance(value, Real) else repr(value)
+    raise InputError(f"{what} has no choice {spelled(value)}. {remedy}")

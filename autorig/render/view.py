@@ -1,11 +1,11 @@
 """Where a picture is taken from."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.mesh.similarity import view_axes
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +20,5 @@ class View:
 
 def project(points: Floats, view: View, size: int) -> Floats:
     """(N, 3) points in pixels: x right and y down from the top left corner, z from `centre` toward the viewer."""
-    yaw, pitch = math.radians(view.yaw), math.radians(view.pitch)
-    right = np.array([math.cos(yaw), 0, -math.sin(yaw)])
-    toward = np.array([math.sin(yaw) * math.cos(pitch), math.sin(pitch), math.cos(yaw) * math.cos(pitch)])
-    axes = np.stack([right, np.cross(right, toward), toward], axis=1) * (size / view.height)
+    axes = view_axes(view.yaw, view.pitch).T * (size / view.height)
     return np.asarray((np.asarray(points) - view.centre) @ axes + (size / 2, size / 2, 0))

@@ -1,24 +1,34 @@
 """The Rig record. Lengths are centimetres; +x is the face's left, +y up and +z forward."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from autorig.arrays import Floats, Integers
+import numpy as np
+
+from autorig.arrays import Flags, Floats, Integers
 from autorig.defaults import MAX_TRIANGLES
 from autorig.errors import InputError
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
+from autorig.mpeg4.face import SIDES, Side
+from autorig.mpeg4.faps import FapNumber
+from autorig.mpeg4.numbers import spelled
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import PIVOT, Point
-from autorig.mpeg4.shapes import high_level_fap
+from autorig.mpeg4.points import PIVOT, POINTS, find_point
+from autorig.rig.controls import FapValues, checked_controls
+from autorig.rig.frozen import FrozenDict, freeze_arrays
 from autorig.rig.muscles.record import Muscles
-from autorig.rig.posing import FapMap, FapValues, PoseMeasures, Shape, pose_vertices, shape_weights
+from autorig.rig.posing import FapMap, Poser, Shape
 from autorig.rig.scene import Scene
 
 Position = tuple[float, float, float]
 DOUBTFUL_BELOW = 0.5  # the confidence under which a feature point is shown and counted as doubtful
+
+_FARTHEST = float(np.finfo(np.float32).max)  # no pose reaches beyond this
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,10 +54,10 @@ class FitOptions:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rig:
-    """A neutral head and all that is needed to pose it.
+    """A neutral head and all that is needed to pose it. Its arrays and mappings are read-only.
 
     Public: `pose`, `position`, `vertices`, `triangles`, `status`, `reasons`, `notes`, `fapu`, `markers`, `to_rig`.
-    The other fields are private, and so is the constructor.
+    The other members are private, and so is the constructor.
     """
 
     mesh: Mesh  # one run of polygons for each group, in the scene's order
@@ -69,6 +79,17 @@ class Rig:
     confidence: Mapping[str, float] = field(default_factory=dict)  # 0 to 1, by feature point id
     template_shape: Floats | None = None  # (N, 3) the fitted template's neutral skin; None if none was fitted
 
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+        for name, value in vars(self).items():
+            if isinstance(value, Mapping):
+                object.__setattr__(self, name, FrozenDict(value))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickled or copied rig is read-only too."""
+        vars(self).update(state)
+        freeze_arrays(self)
+
     @property
     def status(self) -> Literal["ok", "review"]:
         return "review" if self.reasons else "ok"
@@ -81,13 +102,22 @@ class Rig:
     @property
     def triangles(self) -> Integers:
         """(T, 3) indices into `vertices`."""
+        freeze_arrays(self.mesh.triangles)
         return self.mesh.triangles
 
     def position(self, point: str, vertices: Floats | None = None) -> Floats:
-        """(3,) where the feature point of this id is: at rest, or on the (V, 3) vertices of a pose."""
+        """(3,) where a feature point, such as `chin` or `2.1`, is: at rest, or on the (V, 3) vertices of a pose."""
+        if not isinstance(point, str):
+            raise InputError(f"the point {spelled(point)} is not text. Give a name such as 'chin', or an id: '2.1'.")
+        point = point if point in POINTS else find_point(point)
+        posed = self.vertices if vertices is None else self._checked(vertices)
         if point == PIVOT:
-            return self.pivot
-        return self.points[point].of(self.vertices if vertices is None else vertices)
+            return self.pivot.copy()
+        if point not in self.points:
+            raise InputError(f"this head has no {POINTS[point].name} ({point}). Choose a point that rig.json lists.")
+        if not np.abs(posed[list(self.points[point].vertices)]).max() <= _FARTHEST:
+            raise InputError(f"the vertices at {POINTS[point].name} are NaN or too large. Give those of `pose`.")
+        return self.points[point].of(posed)
 
     def pose(
         self,
@@ -100,24 +130,45 @@ class Rig:
         FAPs are keyed by number or name. 1024 is one unit, and an angle is in 1e-5 rad. FAP 1 takes a sequence of
         up to four numbers and FAP 2 of up to six. Weights and activations run from 0 to 1.
         """
-        given = list((faps or {}).items())
-        weights = shape_weights(given, shapes or {})
-        if missing := [name for name in weights if name not in self.shapes]:
-            raise InputError(f"this rig has no shape {missing[0]}. Make the rig again.")
-        if muscles and self.muscles is None:
-            raise InputError("this rig has no muscles. Make the rig again.")
-        skeleton = PoseMeasures(
+        for name, given in (("faps", faps), ("shapes", shapes), ("muscles", muscles)):
+            if not (given is None or hasattr(given, "items") or (isinstance(given, list | tuple) and not given)):
+                raise InputError(f"{name} is {spelled(given)}. Give a dict from names to numbers.")
+        return self.poser.pose(*checked_controls(faps or {}, shapes or {}), muscles)
+
+    @cached_property
+    def poser(self) -> Poser:
+        return Poser(
+            rest=self.vertices,
+            maps=self.maps,
+            shapes=self.shapes,
+            muscles=self.muscles,
             fapu=self.fapu,
             markers=self.markers,
             pivot=self.pivot,
-            left_lid_gap=float((self.position(Point.LEFT_UPPER_LID) - self.position(Point.LEFT_LOWER_LID))[1]),
-            right_lid_gap=float((self.position(Point.RIGHT_UPPER_LID) - self.position(Point.RIGHT_LOWER_LID))[1]),
+            lid_gaps=tuple(self.lid_gap(side) for side in SIDES),
         )
-        return pose_vertices(
-            self.vertices,
-            self.maps,
-            skeleton,
-            [(key, value) for key, value in given if not high_level_fap(key)],
-            shapes=[(self.shapes[name], weight) for name, weight in weights.items()],
-            pulls=self.muscles.offsets(self.vertices, muscles) if muscles and self.muscles else None,
-        )
+
+    def lid_gap(self, side: Side) -> float:
+        """How far this eye is open at rest."""
+        return max(float((self.position(side.upper_lid) - self.position(side.lower_lid))[1]), 0)
+
+    def vertices_in(self, *roles: Role) -> Flags:
+        """(V,) the vertices of the parts that have one of these roles."""
+        return self.mesh.vertices_of(self.mesh.faces_of(*(name for name, role in self.parts.items() if role in roles)))
+
+    def fap_weights(self, *numbers: int) -> Floats:
+        """(V,) the sum of these FAPs' weights."""
+        total = np.zeros(len(self.vertices))
+        for number in numbers:
+            total[self.maps[number].vertices] += self.maps[number].weights
+        return total
+
+    def jaw_shares(self) -> Floats:
+        """(V,) how far each vertex goes with the jaw bone. Its thrust spares the lower lip, whose push brings that."""
+        return self.fap_weights(FapNumber.THRUST_JAW, FapNumber.PUSH_B_LIP).clip(0, 1)
+
+    def _checked(self, vertices: Floats) -> Floats:
+        with suppress(ValueError):  # rows of different lengths
+            if (posed := np.asarray(vertices)).shape == self.vertices.shape and posed.dtype.kind in "fiu":
+                return posed
+        raise InputError(f"the vertices are not {self.vertices.shape} numbers. Give those of this rig's `pose`.")

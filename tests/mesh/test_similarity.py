@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from autorig.mesh.similarity import compose, fit_affine, fit_similarity, scale_of, transform
+from autorig.mesh.similarity import compose, fit_affine, fit_similarity, rotation, scale_of, transform
 
 POINTS, NOISE = np.random.default_rng(0).normal(size=(2, 9, 3))
 KNOWN = compose(25.4 * Rotation.from_rotvec((2, -1, 0.5)).as_matrix(), np.array([100, -3, 7]))
@@ -31,3 +31,7 @@ def test_swapping_the_sets_gives_the_inverse():
 def test_an_affine_map_is_recovered():
     sheared = compose(NOISE[:3], NOISE[3])
     assert fit_affine(POINTS, transform(sheared, POINTS)) == pytest.approx(sheared)
+
+
+def test_a_rotation_is_roll_then_pitch_then_yaw():
+    assert rotation(0.3, -1.1, 2.0) == pytest.approx(Rotation.from_euler("zxy", (2.0, 0.3, -1.1)).as_matrix())

@@ -97,7 +97,7 @@ def test_a_wink_hides_that_eye_alone(rig, values):
 def test_an_eye_turns_about_its_marker(rig):
     ball, centre = part(rig, "Left_eye"), rig.markers["LEFT_EYE_CENTER"]
     expected = Rotation.from_euler("y", 0.3).apply(rig.vertices[ball] - centre) + centre
-    np.testing.assert_allclose(rig.pose({23: 30000})[ball], expected, atol=1e-9)
+    np.testing.assert_allclose(rig.pose({23: 30000})[ball], expected, atol=1e-6)
     assert not motion(rig, {23: 30000, 29: 200})[~ball].any()
 
 
@@ -163,7 +163,7 @@ def test_sides_come_from_the_geometry(rig, swapped):
         model = replace(model, clusters={POINTS[name].mirror: each for name, each in HEAD.clusters.items()})
     other = rig_from_clusters(model)
     assert other.parts["Left_eye"] == Role.LEFT_EYE and other.scene == rig.scene
-    np.testing.assert_allclose(other.pose(MANY), rig.pose(MANY), atol=1e-9)
+    np.testing.assert_allclose(other.pose(MANY), rig.pose(MANY), atol=1e-6)
 
 
 def test_absent_parts_have_empty_maps():

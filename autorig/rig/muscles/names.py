@@ -1,20 +1,18 @@
 """What the muscles are called, and which of them a name sets."""
 
 import difflib
-import math
 import re
 from collections.abc import Mapping
-from numbers import Real
 
 from autorig.errors import InputError
+from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.numbers import finite_number
 from autorig.rig.muscles.table import MUSCLES, PAIRS, Muscle
-
-SIDES = ("left", "right")
 
 
 def sided_names(muscle: Muscle) -> tuple[str, ...]:
     """Its names on a head: the left and then the right, or one on the midline."""
-    return tuple(f"{side}_{muscle.name}" for side in SIDES) if muscle.paired else (muscle.name,)
+    return tuple(f"{side.name}_{muscle.name}" for side in SIDES) if muscle.paired else (muscle.name,)
 
 
 MUSCLE_NAMES = tuple(name for muscle in MUSCLES for name in sided_names(muscle))
@@ -29,7 +27,7 @@ def _controls() -> dict[str, dict[str, float]]:
         controls[control] = {name: share for muscle, share in shares.items() for name in names[muscle]}
         if any(len(names[muscle]) == 2 for muscle in shares):
             for side, end in zip(SIDES, (0, -1), strict=True):  # each side has half of a muscle on the midline
-                controls[f"{side}_{control}"] = {
+                controls[f"{side.name}_{control}"] = {
                     names[muscle][end]: share * len(names[muscle]) / 2 for muscle, share in shares.items()
                 }
     return controls
@@ -48,8 +46,7 @@ def muscle_levels(activations: Mapping[str, float]) -> dict[str, float]:
             near = [sideless] if sideless in _CONTROLS else difflib.get_close_matches(name[:60], _CONTROLS, 1)
             remedy = f"Did you mean {near[0]}?" if near else "Give a name such as smile or left_zygomaticus_major."
             raise InputError(f"{str(key)[:60]!r} is not a muscle. {remedy}")
-        if not isinstance(value, Real) or not math.isfinite(value):
-            raise InputError(f"muscle {name} is {str(value)[:60]}. Give a number from 0 to 1.")
+        level = finite_number(f"muscle {name}", value, "Give a number from 0 to 1.")
         for muscle, share in _CONTROLS[name].items():
-            levels[muscle] += share * min(max(float(value), -1), 1)
+            levels[muscle] += share * min(max(level, -1), 1)
     return {name: min(level, 1) for name, level in levels.items() if level > 0}

@@ -71,7 +71,7 @@ class Muscles:
         moves[at] = off_teeth(rest.take(at, 0), moves.take(at, 0), self.arch_frame, self.arch_radii)
         _add(carried, self.jaw[0], float(levels @ self.drives[:, 4]))
         moves += carried
-        return moves.astype(float)
+        return moves
 
     def _pulled(self, count: int, levels: Floats) -> Floats:
         """(V, 3) the weighted mean of the pulls. Where weights add up to less than 1, skin at rest has the rest."""

@@ -11,7 +11,7 @@ from autorig.formats.exports.shading import Normals
 from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh, join
-from autorig.mesh.similarity import transform
+from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.shapes import SHAPES, VISEMES
@@ -157,8 +157,7 @@ def test_an_animation_holds_its_own_targets_and_turns_as_the_faps_do(template_ri
 
 
 def test_in_the_inputs_frame_the_head_reads_back_where_it_was(tmp_path):
-    rig = sample_rig()
-    rig.to_rig[:3, :3] = 0.1 * Rotation.from_rotvec([1, 2, 0.5]).as_matrix()
+    rig = replace(sample_rig(), to_rig=compose(0.1 * Rotation.from_rotvec([1, 2, 0.5]).as_matrix(), np.arange(3)))
     glb = Glb(rig, tmp_path, targets=["visemes"], input_frame=True)
     assert glb.mesh["extras"]["targetNames"] == list(VISEMES)
     mesh = read_mesh(glb.path).mesh
