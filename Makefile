@@ -6,9 +6,10 @@ LOCK := requirements.lock
 # The lock file pins the extras too, so it constrains an install and does not list it.
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint $(LOCK)
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+WINE := HOST_PYTHON=$(BIN)/python bash .ci/wine
 SOURCES := pyproject.toml $(LOCK) hatch_build.py $(wildcard build_support/*.py)
 
-.PHONY: demo install test test-slow lint lock
+.PHONY: demo install test test-slow test-windows lint lock
 
 demo: install
 	$(BIN)/autorig demo
@@ -18,9 +19,14 @@ install: $(VENV)/.installed
 test: $(VENV)/.installed-dev
 	$(PYTEST) -m "not slow" -p no:pytest-qt
 
-# Blender, Chromium, the GUI's window and a Dask cluster. The scripts .ci/install-* bring what these need.
+# Blender, Chromium, the GUI's window, a Dask cluster and the release. The scripts .ci/install-* bring what these need.
 test-slow: $(VENV)/.installed-all
 	$(PYTEST) -m slow
+
+# The demo and the quick tests on Windows' Python under Wine. It needs Debian and micromamba, and installs the rest.
+test-windows: install
+	$(WINE) -m autorig demo -o build/wine/demo
+	$(WINE) -m pytest -m "not slow" -p no:pytest-qt $(TESTS)
 
 lint: $(VENV)/.installed-all
 	$(BIN)/ruff check .

@@ -76,7 +76,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     folder = options.template and options.template.resolve()
     used = FitOptions(mesh=options.mesh, template=folder, max_triangles=options.max_triangles)
     if template.detector and not uses_detector(template):
-        notes += ("the face detector did not check the clicks, as ai-edge-litert is not installed",)
+        notes += ("The face detector did not check the clicks, as ai-edge-litert is not installed.",)
     return judged(replace(rig, tags=tags, options=used, notes=notes + rig.notes), head, placement)
 
 
