@@ -19,7 +19,8 @@ from autorig.formats.batch.state import (
     is_batch_output,
     write_whole,
 )
-from autorig.formats.files.documents import as_number, as_text, check_format, text_in
+from autorig.formats.files.documents import as_number, as_text, check_format
+from autorig.formats.files.text import text_in
 
 __all__ = ["FIGURES", "Entry", "is_batch_output", "read_summary", "thumbnail_names", "worst_first", "write_summaries"]
 

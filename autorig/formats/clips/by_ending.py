@@ -7,7 +7,7 @@ from pathlib import Path
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.staging import replacing
-from autorig.formats.files.text import decode, plain_lines
+from autorig.formats.files.text import plain_lines
 from autorig.formats.rig_folder import check_not_input
 from autorig.motion.clip import Clip
 from autorig.rig.record import Rig
@@ -114,7 +114,7 @@ def _kind(path: Path) -> str:
     start = _start(path)
     if ending == ".c3d" or (start[1:2] == b"P" and b"\0" in start[:512] and start[0] < 32):
         return "capture"
-    lines = [line for line in map(str.strip, decode(plain_lines(start)).split("\n")) if line]
+    lines = [line for line in map(str.strip, plain_lines(start).split("\n")) if line]
     lines = [line for line in lines if not line.startswith(("#", ";", "//"))][:40]
     if any(re.fullmatch(r"([01] +){60,}[01]", line) for line in lines[:3]):
         return "stream"

@@ -8,8 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from autorig.errors import InputError
-from autorig.formats.files import limits
-from autorig.formats.files.text import decode, plain_lines, quoted
+from autorig.formats.files.text import quoted, read_text
 from autorig.motion.clip import COLUMNS, FASTEST, Clip, check_duration
 from autorig.motion.plausible import absurd_values
 from autorig.mpeg4.faps import FAPS
@@ -33,7 +32,7 @@ class _Mask:
 
 def read_fap_stream(path: Path) -> Clip:
     """Read any dialect. FAPs 1 and 2 become shapes. Frames that the numbering skips are interpolated."""
-    text = decode(plain_lines(limits.read_bytes(path, "FAP", _BYTES)))
+    text = read_text(path, "FAP", _BYTES)
     numbered = enumerate(map(str.strip, text.split("\n")), 1)
     lines = [(number, line) for number, line in numbered if line and not line.startswith(("#", "//"))]
     if len(lines) < 2:

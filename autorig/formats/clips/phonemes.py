@@ -10,7 +10,7 @@ import numpy as np
 from autorig.errors import InputError
 from autorig.formats.clips.textgrid import textgrid_segments
 from autorig.formats.files import limits
-from autorig.formats.files.text import decode, plain_lines, quoted
+from autorig.formats.files.text import quoted, read_text
 from autorig.motion.clip import Clip, check_duration
 from autorig.motion.speech.articulation import Segment, speech_clip
 from autorig.motion.speech.sounds import SILENCE, gestures_of
@@ -30,7 +30,7 @@ class _Row:
 
 def read_phoneme_clip(path: Path) -> Clip:
     """The lips for a file of timed phonemes. The dialect is told from the content."""
-    text = decode(plain_lines(limits.read_bytes(path, "phoneme timing", limits.TEXT_BYTES)))
+    text = read_text(path, "phoneme timing")
     try:
         placed = textgrid_segments(text) if re.search("oo(Text|Binary)File", text[:200]) else _listed_segments(text)
         for line, segment in placed:

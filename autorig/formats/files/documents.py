@@ -8,12 +8,7 @@ from typing import Any
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.text import decode, narrow
-
-
-def text_in(data: bytes) -> str:
-    """The text of a file in any usual encoding."""
-    return decode(narrow(data)).rstrip("\x1a\0")
+from autorig.formats.files.text import text_in
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:

@@ -1,60 +1,57 @@
 """Text as editors and other systems save it, and names that are safe to write."""
 
-import codecs
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 
-_WIDE_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+from charset_normalizer import from_bytes
 
+from autorig.formats.files import limits
 
-def narrow(data: bytes) -> bytes:
-    """The same text without a byte-order mark, with UTF-16 and UTF-32 turned into UTF-8."""
-    encoding = next((name for mark, name in _WIDE_MARKS if data.startswith(mark)), None)
-    if encoding is None and len(data) >= 8:
-        if not any(data[1:8:2]) and all(data[0:8:2]):
-            encoding = "utf-16-le"
-        elif not any(data[0:8:2]) and all(data[1:8:2]):
-            encoding = "utf-16-be"
-    if encoding:
-        data = data.decode(encoding, "replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
+# Unicode, then the Korean and the Western code page of Windows. Latin-1 takes any bytes, so there is always a match.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "euc_kr", "cp1252", "latin_1"]
 
 
-def plain_lines(data: bytes) -> bytes:
-    """Narrow text in which every line, the last one too, ends in one line feed, and blanks are spaces."""
-    data = narrow(data).rstrip(b"\0\x1a")
-    if b"\r" in data:
-        data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    for blank in (b"\t", b"\v", b"\f"):
-        data = data.replace(blank, b" ")
-    return data if data.endswith(b"\n") else data + b"\n"
+def read_text(path: Path, kind: str, limit: int = limits.TEXT_BYTES) -> str:
+    """The plain lines of a user's file. `kind` names what it should be, such as "script"."""
+    return plain_lines(limits.read_bytes(path, kind, limit))
 
 
-def decode(data: bytes) -> str:
-    """Narrow text: UTF-8, or else the Korean or the Western code page of Windows."""
-    try:
-        return data.decode()
-    except UnicodeDecodeError:
-        pass
-    try:
-        korean = data.decode("euc-kr")
-        if all(letter.isascii() or "\uac00" <= letter <= "\ud7a3" for letter in korean):
-            return korean
-    except UnicodeDecodeError:
-        pass
-    return data.decode("cp1252", "replace")
+def text_in(data: bytes) -> str:
+    """The text in these bytes, without a byte-order mark or padding."""
+    matches = from_bytes(
+        data,
+        cp_isolation=_ENCODINGS,  # a few names among numbers are too little to tell more code pages apart
+        steps=1,
+        chunk_size=4096,  # in shorter samples of numbers, one accent tips the choice
+        threshold=math.inf,  # numbers look like a mess to a judge of prose
+        language_threshold=math.inf,  # and are in no language
+        preemptive_behaviour=False,  # editors change a file's encoding and leave its declaration
+    )
+    return str(matches.best()).removeprefix("ï»¿").rstrip("\0\x1a")
+
+
+def plain_lines(data: bytes) -> str:
+    """Text in which every line, the last one too, ends in one line feed, and blanks are spaces."""
+    text = text_in(data)
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    for blank in "\t\v\f":
+        text = text.replace(blank, " ")
+    return text if text.endswith("\n") else text + "\n"
 
 
 def quoted(text: str | bytes) -> str:
     """A short piece of a user's file, on one line, for a message."""
-    text = decode(text[:200]) if isinstance(text, bytes) else text
-    return repr(text.strip()[:40])
+    return repr((text_in(text) if isinstance(text, bytes) else text).strip()[:40])
+
+
+def same_in_ascii(name: str) -> re.Pattern[str]:
+    """Matches the names that have the same ASCII part, since a wrong code page garbles only the rest."""
+    foreign = r"(?:[^\0-\x7f][@-~]?)+"  # in Shift JIS and GBK, the second byte of a character may be ASCII
+    return re.compile(foreign.join(map(re.escape, re.split(foreign, name, maxsplit=8))), re.IGNORECASE)
 
 
 def safe_name(name: str) -> str:

@@ -1,6 +1,5 @@
 """Reads XML with entities, DTD loading and the network off, and keeps users' text fit for XML."""
 
-import contextlib
 import io
 import re
 from importlib import resources
@@ -10,13 +9,12 @@ from lxml import etree
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.documents import text_in
+from autorig.formats.files.text import text_in
 
 Element = etree._Element
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _DECLARATION = re.compile(r"(\s*)<\?xml\s[^>]*\?>")
-_DECLARED_ENCODING = re.compile(rb"""\s*<\?xml\s[^>]*encoding\s*=\s*["']((?:iso|windows|cp)[\w-]+)""", re.IGNORECASE)
 
 
 def xml_text(text: str) -> str:
@@ -57,7 +55,7 @@ def own_dtd(name: str) -> bytes:
 
 def read_xml(path: Path, kind: str, limit: int, *, long_texts: bool = False) -> Element:
     """The root element. The file's own DOCTYPE is never followed."""
-    text = _decoded(limits.read_bytes(path, kind, limit))
+    text = text_in(limits.read_bytes(path, kind, limit))
     if "<!ENTITY" in text:
         raise InputError(f"{path}: the file declares XML entities, which are not read. Write their text in place.")
     if declaration := _DECLARATION.match(text):
@@ -84,14 +82,3 @@ def validate(root: Element, dtd_name: str, path: Path) -> None:
         first = next(iter(dtd.error_log))  # type: ignore[call-overload]
         fault = " ".join(first.message.split())[:240]
         raise InputError(f"{path}, line {first.line}: {fault}. Correct the file to follow {dtd_name}.")
-
-
-def _decoded(data: bytes) -> str:
-    """Editors change a file's encoding and leave its declaration, so that counts only where UTF-8 fails."""
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        if declared := _DECLARED_ENCODING.match(data):
-            with contextlib.suppress(LookupError, UnicodeDecodeError):
-                return data.decode(declared[1].decode())
-    return text_in(data)

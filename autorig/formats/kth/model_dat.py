@@ -11,8 +11,8 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.documents import text_in
 from autorig.formats.files.number_rows import as_integers, read_numbers, rows_text
+from autorig.formats.files.text import read_text
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.parts import MARKERS
@@ -21,7 +21,7 @@ from autorig.mpeg4.units import UNITS
 from autorig.rig.record import Rig
 
 JAW = "JAW"
-_HEADING = re.compile(r"\n[ \t]*(clusters|markers|fap[_ ]units|weights|vertices|triangles)\b:?", re.IGNORECASE)
+_HEADING = re.compile(r"\n *(clusters|markers|fap[_ ]units|weights|vertices|triangles)\b:?", re.IGNORECASE)
 _MOST_IN_A_CLUSTER = 6
 _LARGEST_COORDINATE = 1e15
 
@@ -84,7 +84,7 @@ def nearest_cluster(point: SurfacePoint, vertices: Floats, taken: Collection[tup
 
 def read_model_dat(path: Path) -> ModelDescription:
     """Read a description as the thesis shows it. Which clusters a rig needs is not checked here."""
-    sections = _sections(text_in(limits.read_bytes(path, "model description", limits.MESH_BYTES)), path)
+    sections = _sections(read_text(path, "model description", limits.MESH_BYTES), path)
     if "clusters" not in sections:
         raise InputError(f"{path}: not a model description: it has no Clusters section. Check the scene's model_desc.")
     empty = _Section(0, "")
@@ -110,7 +110,7 @@ def read_model_dat(path: Path) -> ModelDescription:
 
 
 def _sections(text: str, path: Path) -> dict[str, _Section]:
-    text = "\n" + text.replace("\r\n", "\n").replace("\r", "\n").replace("\u2212", "-").replace("\xa0", " ")
+    text = "\n" + text.replace("\u2212", "-").replace("\xa0", " ")
     if "#" in text or "//" in text:
         text = re.sub(r"(#|//).*", "", text)
     sections: dict[str, _Section] = {}

@@ -9,7 +9,7 @@ from typing import Any
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.documents import text_in
+from autorig.formats.files.text import text_in
 from autorig.formats.landmarks import npy
 from autorig.formats.landmarks.identify import identify
 from autorig.formats.landmarks.json_files import JSON_START, read_json

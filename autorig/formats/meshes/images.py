@@ -1,10 +1,11 @@
 """The images that a mesh file brings in."""
 
 import io
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -13,7 +14,7 @@ from PIL import Image
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.text import quoted, safe_stem
+from autorig.formats.files.text import quoted, safe_stem, same_in_ascii
 from autorig.mesh.material import Texture
 
 # Pillow knows more, but some of those run other programs to decode a file.
@@ -30,18 +31,30 @@ class NotAnImageError(InputError):
 
 
 def find_file(folder: Path, written: str, places: tuple[str, ...] = ("",)) -> Path | None:
-    """The file that was meant by a path written on another computer: as written, else by its name in `places`."""
-    written = written.strip().strip('"').replace("\\", "/")
+    """The one file that can be meant by a path written on another computer."""
+    found = _files_meant(folder, written, places)
+    return found[0] if len(found) == 1 else None
+
+
+def _files_meant(folder: Path, written: str, places: tuple[str, ...]) -> list[Path]:
+    """The file as written, else by its name in `places`, else all there whose names have the same ASCII part."""
+    written = written.strip().strip('"')
+    whole_name = re.split(r"/|(?<![^\0-\x7f])\\", written)[-1]  # a backslash may be half of a character in Shift JIS
+    written = written.replace("\\", "/")
     name = written.rpartition("/")[2]
     remote = written.startswith("//") or "://" in written  # Windows would connect to //host/share
-    for attempt in ([] if remote else [written]) + [place + name for place in places]:
-        try:
-            found = _follow(folder, attempt)
-            if found is not None and found.is_file():
-                return found
-        except (OSError, ValueError):
-            continue
-    return None
+    places = places if remote else (written.removesuffix(name), *places)
+    for place in places:
+        with suppress(OSError, ValueError):
+            if (found := _follow(folder, place + name)) and found.is_file():
+                return [found]
+    patterns = [same_in_ascii(_folded(each)) for each in (name, whole_name) if not each.isascii()]
+    for place in places if patterns else ():
+        with suppress(OSError, ValueError):
+            entries = sorted(inside.iterdir()) if (inside := _follow(folder, place)) else []
+            if alike := [path for path in entries if any(each.fullmatch(_folded(path.name)) for each in patterns)]:
+                return alike
+    return []
 
 
 def _follow(folder: Path, written: str) -> Path | None:
@@ -57,7 +70,7 @@ def _follow(folder: Path, written: str) -> Path | None:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold().replace(" ", "_")
+    return unicodedata.normalize("NFC", name).lower().replace(" ", "_")
 
 
 @contextmanager
@@ -110,11 +123,15 @@ class TextureShelf:
         return self._loaded[owner, written]
 
     def _load(self, owner: Path, written: str) -> Texture | None:
-        path = find_file(owner.parent, written, _TEXTURE_FOLDERS)
-        if path is None:
+        found = _files_meant(owner.parent, written, _TEXTURE_FOLDERS)
+        if len(found) != 1:
             name = quoted(written.replace("\\", "/").rpartition("/")[2])
-            self.notes.append(f"{owner.name}: the texture {name} was not found. Put it beside this file.")
+            choices = " or ".join(quoted(path.name) for path in found[:3])
+            remedy = f"It may be {choices}: the likely cause is this file's encoding. Save it as UTF-8."
+            remedy = remedy if found else "Put it beside this file."
+            self.notes.append(f"{owner.name}: the texture {name} was not found. {remedy}")
             return None
+        path = found[0]
         try:
             data = limits.read_bytes(path, "texture", limits.MESH_BYTES)
         except InputError as error:

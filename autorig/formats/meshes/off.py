@@ -18,7 +18,7 @@ OFF_HEADER = re.compile(rb"(?i)(?:\s|#[^\n\r]*+)*+((?:ST)?C?N?OFF)(?![a-z])")
 
 def read_off(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """The polygons in `data`, with the colours of their vertices."""
-    text = plain_lines(data)
+    text = plain_lines(data).encode()
     header = OFF_HEADER.match(text)
     keyword = header[1].upper() if header else b"OFF"  # the keyword is optional
     body = text[: header.start(1)] + text[header.end(1) :] if header else text

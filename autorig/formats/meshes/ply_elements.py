@@ -13,13 +13,14 @@ from autorig.arrays import Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.number_text import read_rows
-from autorig.formats.files.text import decode, narrow, plain_lines, quoted
+from autorig.formats.files.text import plain_lines, quoted
 
 _TYPES = {  # as `struct` and numpy both spell them
     **dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd", strict=True)),
     **dict(zip(("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64"), "bBhHiIqQ", strict=True)),
     **{"float32": "f", "float64": "d"},
 }
+_HEADER_BYTES = 1 << 20
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 
 
@@ -44,16 +45,16 @@ class Element:
 
 def read_elements(path: Path, data: bytes) -> tuple[dict[str, Element], list[str]]:
     """The elements by name, and the comments. Text is first turned into doubles, and then read like binary."""
-    data = narrow(data)
-    end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r|$)", data[: 1 << 20])
+    if not re.search(rb"(?i)[\r\n][ \t]*format[ \t]+binary", data[:_HEADER_BYTES]):
+        data = plain_lines(data).encode()
+    end = re.search(rb"(?i)[\r\n][ \t]*end_header[ \t]*(\r\n|\n|\r|$)", data[:_HEADER_BYTES])
     if end is None:
         raise InputError(f"{path}: this is not a PLY mesh: it has no complete header. Export the head again.")
-    header = decode(plain_lines(data[: end.end()])).split("\n")
+    header = plain_lines(data[: end.end()]).split("\n")
     encoding, elements, comments = _parse_header(path, header)
     body, rows = data[end.end() :], None
     if encoding == "ascii":
-        text = plain_lines(body)
-        rows = read_rows(path, text, len(header) + np.arange(text.count(b"\n")))
+        rows = read_rows(path, body, len(header) + np.arange(body.count(b"\n")))
         body = rows.values.tobytes()
     offset = 0
     for element in elements:

@@ -23,7 +23,7 @@ _STRAY_REACH = 4  # times the usual reach
 
 def read_xyz(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """Rows of x, y and z, which a normal and a colour may follow in either order."""
-    text = plain_lines(data).replace(b";", b" ")
+    text = plain_lines(data).encode().replace(b";", b" ")
     start = re.search(rb"(?m)^ *[-+.\d][^ \n]* +[-+.\d][^ \n]* +[-+.\d]|^ *[-+.\d]+,[-+.\d]", text)  # after any titles
     if start is None:
         raise InputError(f"{path}: this is not a point cloud. Give a row of x, y and z for each point.")

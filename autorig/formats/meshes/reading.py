@@ -10,7 +10,7 @@ import numpy as np
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.text import narrow
+from autorig.formats.files.text import text_in
 from autorig.formats.meshes import cyberware
 from autorig.formats.meshes.gltf.reader import read_gltf
 from autorig.formats.meshes.obj.reader import read_obj
@@ -36,6 +36,7 @@ _READERS: dict[str, _Reader] = {
 }
 MESH_ENDINGS = tuple(_READERS)
 
+_SNIFFED = 4096  # bytes
 _REMEDY = "Export the head as OBJ, PLY, STL or GLB."
 _OTHER_FILES = (
     (rb"Kaydara FBX|; FBX", f"FBX is not read. {_REMEDY}"),
@@ -78,7 +79,7 @@ def read_mesh(path: Path) -> MeshFile:
 
 def _reader(path: Path, data: bytes) -> _Reader:
     """Chosen by the content, and only then by the name."""
-    start = narrow(data[:4096])
+    start = text_in(data[:_SNIFFED]).encode()
     if is_binary_stl(data):
         return read_stl
     signatures: tuple[tuple[bytes | re.Pattern[bytes], _Reader], ...] = (
@@ -89,10 +90,10 @@ def _reader(path: Path, data: bytes) -> _Reader:
         (cyberware.SIGNATURE, cyberware.read_cyberware),
     )
     for signature, reader in signatures:
-        if re.match(signature, start):
+        if re.match(signature, data[:_SNIFFED]) or re.match(signature, start):
             return reader
     for signature, message in _OTHER_FILES:
-        if re.match(signature, start):
+        if re.match(signature, data[:_SNIFFED]) or re.match(signature, start):
             raise InputError(f"{path}: {message}")
     if path.suffix.lower() in _READERS:
         return _READERS[path.suffix.lower()]

@@ -24,7 +24,7 @@ def is_binary_stl(data: bytes) -> bool:
 
 def read_stl(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """STL repeats each corner. Identical positions become one vertex, in order of first use."""
-    text = b"" if is_binary_stl(data) else plain_lines(data).lower()
+    text = b"" if is_binary_stl(data) else plain_lines(data).encode().lower()
     positions = (
         _from_text(path, text) if re.match(rb"\s*solid", text) and b"\0" not in text else _from_binary(path, data)
     )

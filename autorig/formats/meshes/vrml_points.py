@@ -11,7 +11,7 @@ from scipy.spatial.transform import Rotation
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.text import decode, plain_lines
+from autorig.formats.files.text import read_text
 from autorig.mesh.similarity import compose
 
 _DEEPEST = 100
@@ -34,7 +34,7 @@ class _Node:
 
 def read_vrml_points(path: Path) -> dict[str, PlacedPoints]:
     """By each face set's DEF name, or else as FILE_0, FILE_1 and so on. Transforms count in VRML 97 only."""
-    text = decode(plain_lines(limits.read_bytes(path, "mesh", limits.MESH_BYTES)))
+    text = read_text(path, "mesh", limits.MESH_BYTES)
     try:
         if not text.lstrip().startswith("#VRML"):
             raise ValueError

@@ -15,8 +15,7 @@ from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.detect.layout import POINT_COUNT
 from autorig.formats.files.documents import check_format
-from autorig.formats.files.limits import TEXT_BYTES, read_bytes
-from autorig.formats.files.text import decode, plain_lines
+from autorig.formats.files.text import read_text
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.quads import subdivide
 from autorig.mesh.record import Mesh
@@ -86,7 +85,7 @@ def read_template(folder: Path) -> Template:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        table = tomllib.loads(decode(plain_lines(read_bytes(path, "template", TEXT_BYTES))))
+        table = tomllib.loads(read_text(path, "template"))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {error}. Mend that line.") from error
     check_format(path, table.get("format"), FORMAT)

@@ -86,6 +86,12 @@ def test_vertex_colours(tmp_path, colour, extra):
         ("map_Kd maps\\얼굴 사진.PNG", "Maps/얼굴 사진.png"),
         ('map_Kd "C:\\Users\\ana\\face.png"', "textures/face.png"),
         ("map_Kd 얼굴.png".encode("cp949"), "얼굴.png"),
+        ("map_Kd 脸部.png".encode("gbk"), "脸部.png"),
+        ("map_Kd テクスチャ_1.png".encode("shift_jis"), "textures/テクスチャ_1.png"),
+        ("map_Kd C:\\scans\\顔の表.png".encode("shift_jis"), "顔の表.png"),
+        ("map_Kd tête.png".encode("cp1252"), "tête.png"),
+        ("map_Kd Größe.png".encode("cp1252"), "Größe.png"),
+        ("map_Kd maps2/лицо.png".encode("cp1251"), "maps2/лицо.png"),
         ("Kd_map face.png", "face.png"),
     ],
 )
@@ -94,6 +100,32 @@ def test_textures_are_found(tmp_path, line, place):
     saved(folder, place, data := image(colour=(1, 2, 3)))
     file = read(folder, mtl=b"newmtl skin\n" + (line if isinstance(line, bytes) else line.encode()))
     assert (file.mesh.materials[0].texture.data, file.notes) == (data, ())
+
+
+@pytest.mark.parametrize(
+    "name, other, encoding, found",
+    [
+        ("脸部", "头发", "gbk", False),
+        ("脸部", "脸部_normal", "gbk", True),
+        ("얼굴", "머리", "cp949", True),
+        ("tête", "tâte", "cp1252", True),
+    ],
+)
+def test_a_garbled_name_that_fits_several_files_gives_a_note(tmp_path, name, other, encoding, found):
+    saved(tmp_path, f"{name}.png", data := image(colour=(1, 2, 3)))
+    saved(tmp_path, f"{other}.png", image())
+    file = read(tmp_path, mtl=f"newmtl skin\nmap_Kd {name}.png".encode(encoding))
+    if found:
+        assert (file.mesh.materials[0].texture.data, file.notes) == (data, ())
+    else:
+        assert file.mesh.materials[0].texture is None
+        assert all(word in file.notes[0] for word in (name, other, "encoding"))
+
+
+def test_a_material_is_found_though_its_library_is_read_in_another_code_page(tmp_path):
+    mtl = "# tête\nnewmtl Größe\nd 0.5\nnewmtl other\n".encode("cp1252")
+    file = read(tmp_path, OBJ.replace("usemtl skin", "usemtl Größe").encode("cp1252"), mtl=mtl)
+    assert file.mesh.materials[0].opacity == 0.5
 
 
 @pytest.mark.parametrize("content", [None, b"a secret", image("JPEG")[:-40], b""])

@@ -14,7 +14,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.text import decode, narrow, quoted
+from autorig.formats.files.text import quoted, text_in
 
 HEADER_ROWS = 60  # a header is looked for among this many
 _MISSING = {"", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "-1.#ind", "1.#qnan"}
@@ -91,7 +91,7 @@ class Table:
 
 
 def table_of(path: Path, data: bytes) -> Table:
-    text = re.sub(r"\r+\n|\r", "\n", decode(narrow(data).rstrip(b"\0\x1a")))
+    text = re.sub(r"\r+\n|\r", "\n", text_in(data))
     start = text[:200_000].split("\n")[:HEADER_ROWS]
     # Commas may be decimal marks, so they come last.
     wide = (mark for mark in "\t;|," if sum(line.count(mark) >= 2 for line in start) > sum(map(bool, start)) // 3)

@@ -10,8 +10,7 @@ from pathlib import Path
 from autorig.errors import InputError
 from autorig.formats.clips.script.library import LIBRARY, SPELLED_SOUNDS
 from autorig.formats.clips.script.words import frame_number, number, read_move, starts_a_statement, suggestion
-from autorig.formats.files import limits
-from autorig.formats.files.text import decode, plain_lines, quoted
+from autorig.formats.files.text import quoted, read_text
 from autorig.motion.clip import Clip, check_duration
 from autorig.motion.conflicts import backward, conflicts
 from autorig.motion.keyframes import Move, Spoken, keyframed
@@ -54,7 +53,7 @@ class _Script:
 
 def read_script(path: Path) -> Clip:
     """What `check` finds is among the clip's warnings."""
-    text = decode(plain_lines(limits.read_bytes(path, "script", limits.TEXT_BYTES)))
+    text = read_text(path, "script")
     try:
         clip = _perform(_parse(text))
     except InputError as error:

@@ -13,7 +13,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.text import decode, narrow, quoted
+from autorig.formats.files.text import quoted, text_in
 from autorig.formats.meshes.images import find_file
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
@@ -98,7 +98,7 @@ def open_gltf(path: Path, data: bytes) -> Gltf:
     if data.startswith(b"glTF"):
         version, _, length = struct.unpack_from("<III", data, 4)
         data, binary = data[20 : 20 + length], data[28 + length :]
-    tree = json.loads(decode(narrow(data)), parse_float=_number) if version == 2 else {"asset": {"version": version}}
+    tree = json.loads(text_in(data), parse_float=_number) if version == 2 else {"asset": {"version": version}}
     if not (stated := str(tree["asset"]["version"])).startswith("2"):
         raise InputError(f"{path}: glTF version {quoted(stated)} is not read. Export the head as glTF 2.0.")
     for name in _COMPRESSIONS:

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
@@ -20,6 +21,7 @@ from autorig.formats.meshes.gltf.buffers import Gltf, embedded, open_gltf
 from autorig.formats.meshes.images import TextureShelf
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.record import Mesh, join
+from autorig.mesh.similarity import compose
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -80,13 +82,8 @@ def _placements(file: Gltf) -> dict[int, Floats]:
 def _local_transform(node: dict[str, Any]) -> Floats:
     if "matrix" in node:
         return np.array(node["matrix"], float).reshape(4, 4).T
-    quaternion = np.array(node.get("rotation", (0, 0, 0, 1)), float).reshape(4)
-    quaternion /= np.linalg.norm(quaternion)
-    cross = np.cross(np.eye(3), quaternion[:3])
-    matrix = np.eye(4)
-    matrix[:3, :3] = (np.eye(3) + 2 * quaternion[3] * cross + 2 * cross @ cross) * node.get("scale", 1)
-    matrix[:3, 3] = node.get("translation", 0)
-    return matrix
+    rotation = Rotation.from_quat(node.get("rotation", (0, 0, 0, 1))).as_matrix()
+    return compose(rotation * node.get("scale", 1), node.get("translation", 0))
 
 
 def _surfaces(file: Gltf, node: int) -> list[dict[str, Any]]:

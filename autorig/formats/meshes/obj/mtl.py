@@ -10,8 +10,7 @@ import numpy as np
 from PIL import Image
 
 from autorig.errors import InputError
-from autorig.formats.files import limits
-from autorig.formats.files.text import decode, plain_lines, quoted, safe_name
+from autorig.formats.files.text import quoted, read_text, safe_name, same_in_ascii
 from autorig.formats.meshes.images import TextureShelf, find_file
 from autorig.mesh.material import Colour, Material, Texture
 
@@ -37,7 +36,7 @@ def read_materials(
     defined: dict[str, tuple[Path, Statements]] = {}
     for path in _find_libraries(mesh_path, libraries, names, notes):
         try:
-            text = decode(plain_lines(limits.read_bytes(path, "material", limits.TEXT_BYTES)))
+            text = read_text(path, "material")
         except InputError as error:
             notes.append(str(error))
             continue
@@ -47,6 +46,8 @@ def read_materials(
     materials = []
     for name in names:
         entry = defined.get(name) or folded.get(name.casefold())
+        if entry is None and len(alike := list(filter(same_in_ascii(name).fullmatch, defined.keys() - names))) == 1:
+            entry = defined[alike[0]]  # the two files were read in different code pages
         if entry is None and len(names) == len(defined) == 1:  # scanners often leave out or misspell `usemtl`
             entry = next(iter(defined.values()))
         if entry is None and defined and name != "default":

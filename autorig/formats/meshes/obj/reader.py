@@ -23,7 +23,7 @@ from autorig.formats.files.number_text import (
     read_rows,
     without_comments,
 )
-from autorig.formats.files.text import decode, plain_lines, quoted
+from autorig.formats.files.text import plain_lines, quoted
 from autorig.formats.meshes.arrays import check_corners, check_vertices, unit_colours
 from autorig.formats.meshes.obj.mtl import read_materials, stated_name
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
@@ -59,7 +59,7 @@ class _Block:
         for index in np.flatnonzero(np.isin(self.letters[self.starts], list(b"goum"))):
             keyword, *rest = self.text[self.starts[index] : self.starts[index] + self.lengths[index]].split(None, 1)
             if keyword.lower() in (b"g", b"o", b"usemtl", b"mtllib"):
-                yield int(self.lines[index]), keyword.lower(), decode(b"".join(rest)).strip()
+                yield int(self.lines[index]), keyword.lower(), b"".join(rest).decode().strip()
 
 
 def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
@@ -114,7 +114,7 @@ def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
 
 def _tidy(data: bytes) -> bytes:
     """Lines that start with their keyword and are not continued."""
-    text = plain_lines(data).lstrip(b" ")
+    text = plain_lines(data).encode().lstrip(b" ")
     if b"\n " in text:
         text = re.sub(rb"\n +", b"\n", text)
     if b"\\" in text and re.search(rb"\\ *\n", text):
