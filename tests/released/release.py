@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from tests.consumers.needs import need
 
-COMMIT = "5766864"
+COMMIT = "57668647f959b3fa73ece38a5c2de864dba1ac81"
 HERE = Path(__file__).parent
 CHECKOUT = HERE.parents[1]
 
@@ -24,10 +24,10 @@ def unpacked(cache):
     def unpack(folder):
         need(shutil.which("git"), "git")
         archive = subprocess.run(["git", "archive", "--format=zip", COMMIT], cwd=CHECKOUT, capture_output=True)
-        need(archive.returncode == 0, f"a clone whose history has commit {COMMIT}")
+        need(archive.returncode == 0, f"commit {COMMIT}: in a shallow clone, run `git fetch --unshallow`")
         zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(folder)
 
-    return _once(cache / COMMIT, unpack)
+    return _once(cache / COMMIT[:7], unpack)
 
 
 def stored_work(cache):
