@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,6 +42,11 @@ class Head:
     organs: Mapping[Role, Organ]
     points: Mapping[str, SurfacePoint]  # the feature points on the skin
     markers: Mapping[str, Floats]  # the three centres and feature point 7.1
+
+    @cached_property
+    def outer_skin(self) -> OuterSkin:
+        """As the input shows it."""
+        return OuterSkin(self.template, self.scanned)
 
     def position(self, point: str) -> Floats:
         """(3,) a feature point of the neutral skin."""

@@ -14,14 +14,17 @@ _BITE = np.array([0, -0.17, -0.8])  # from where the lips meet to the edge of th
 _FLESH = 0.42  # the least depth of teeth under the skin
 _WALL = 0.25  # and of the cavity
 _HUMAN_MOUTH = (4.3, 1.0)  # the width and the depth of the lip line around average teeth
+_AROUND_MOUTH = 11.0  # takes in the cheeks and the throat, which the cavity could come through
+_CREASE = 4  # the level at which the lips have turned outward
 
 
 class OuterSkin:
-    """The skin around the mouth, without the crease between the lips."""
+    """The skin of the face and around the mouth, without the crease between the lips."""
 
     def __init__(self, template: Template, vertices: Floats) -> None:
-        near = np.linalg.norm(template.vertices - template.position(Point.UPPER_LIP_INNER), axis=1) < 11
-        outer = near & (template.mouth.levels >= 4) & ~template.lining & (template.exposed | (template.face < 1))
+        near = np.linalg.norm(template.vertices - template.position(Point.UPPER_LIP_INNER), axis=1) < _AROUND_MOUTH
+        near |= template.face > 0.5
+        outer = near & (template.mouth.levels >= _CREASE) & ~template.lining & (template.exposed | (template.face < 1))
         triangles = template.control_triangles[outer[template.control_triangles].all(1)]
         self._surface, self._normals = Surface(vertices, triangles, 0.3), unit(area_vectors(vertices, triangles))
 

@@ -21,7 +21,6 @@ from autorig.mpeg4.points import POINTS
 from autorig.rig.build.assembly import checked_units
 from autorig.rig.build.maps.exact import make_exact
 from autorig.rig.build.muscles.making import make_muscles
-from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.record import Rig
 from autorig.template.record import Template
 
@@ -95,7 +94,7 @@ def with_shared_tags(
         maps=make_exact(rig.maps, points, len(rig.vertices)),
         notes=(*(other for other in rig.notes if not other.startswith(_NOTE)), note),
     )
-    return replace(rig, shapes=make_shapes(rig, template), muscles=make_muscles(rig))
+    return replace(rig, muscles=make_muscles(rig))
 
 
 def _on_input(points: Points, vertex_count: int) -> dict[str, SurfacePoint]:

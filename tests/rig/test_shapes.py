@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import pdist
 
 from autorig.errors import InputError
@@ -17,6 +18,7 @@ from autorig.rig.build.shapes.face import Face
 from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.build.shapes.mouth import jaw_at
 from autorig.rig.build.shapes.teeth import Teeth
+from autorig.rig.build.shapes.transfer import Transfer
 from tests.simple_head import simple_head
 
 MOUTH = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
@@ -184,7 +186,9 @@ def test_a_wider_mouth_gets_a_wider_smile(template_rig):
         mesh=template_rig.mesh.moved(template_rig.vertices * widen),
         template_shape=template_rig.template_shape * widen,
     )
-    wide = replace(wide, shapes=make_shapes(wide, generic_template()))
+    wide = replace(
+        wide, shapes=make_shapes(wide, Transfer(generic_template(), sparse.eye_array(len(wide.vertices), format="csc")))
+    )
     ratios = move(wide, "mouthStretchLeft", "8.3") / move(template_rig, "mouthStretchLeft", "8.3")
     assert ratios[:2] == pytest.approx([1.3, 1], abs=0.12)
 

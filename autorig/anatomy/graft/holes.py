@@ -48,12 +48,12 @@ def _inner_vertices(head: Head, binder: Binder, border: Floats) -> Floats | None
     centre = border.mean(0)
     ring = centre + 0.6 * (ndimage.gaussian_filter1d(border, len(border) / 20, axis=0, mode="wrap") - centre)
     points = np.vstack([ring, centre, border])
-    binding = binder.bind(points)
-    lift = binding.matrix(head) @ head.scanned - points
-    corners = head.scanned[head.template.skin.triangles[binding.triangles[len(ring)]]]
+    ties = binder.ties(points)
+    lift = ties.matrix @ head.scanned - points
+    corners = head.scanned[head.template.skin.triangles[ties.triangles[len(ring)]]]
     facing = np.cross(border - centre, np.roll(border, -1, axis=0) - centre).sum(0)
     # The border of a loose scrap runs the other way round.
-    if binding.distances.max() > _NEAR or facing @ np.cross(corners[1] - corners[0], corners[2] - corners[0]) <= 0:
+    if ties.distances.max() > _NEAR or facing @ np.cross(corners[1] - corners[0], corners[2] - corners[0]) <= 0:
         return None
     return np.asarray((points + lift - lift[len(ring) + 1 :].mean(0))[: len(ring) + 1])
 

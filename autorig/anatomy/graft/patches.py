@@ -23,6 +23,7 @@ from autorig.template.eyeball import IRIS_RADIUS, PUPIL_RADIUS
 from autorig.template.opening import Opening
 
 _TEXTURE_SIZE = 1024
+_OFF_RIM = 4  # the level from which the skin is clear of the other lid or lip
 _MARGIN = 0.008  # of the texture, around each island
 
 
@@ -54,17 +55,15 @@ def make_patches(
 
     # A vertex of the cut takes its UV from the template under it.
     cut = np.unique(strip[strip < start])
-    binding = Binder(head, (levels.min(0) >= 4) & template.exposed).bind(graft.mesh.vertices[cut])
-    cut_uvs = interpolate(
-        skin.uvs, template.skin.corner_uvs[template.skin.triangle_corners[binding.triangles]], binding.weights
-    )
+    ties = Binder(head, (levels.min(0) >= _OFF_RIM) & template.exposed).ties(graft.mesh.vertices[cut])
+    uv_triangles = template.skin.corner_uvs[template.skin.triangle_corners[ties.triangles]]
     vertex_uvs = np.zeros(start + len(used), np.int64)
     vertex_uvs[start + corners], vertex_uvs[cut] = skin.corner_uvs, len(skin.uvs) + np.arange(len(cut))
     mesh = Mesh(
         vertices=np.vstack([graft.mesh.vertices, head.scanned[used]]),
         corners=np.r_[start + corners, strip.ravel()],
         sizes=np.r_[skin.sizes, np.full(len(strip), 3)],
-        uvs=np.vstack([skin.uvs, cut_uvs]),
+        uvs=np.vstack([skin.uvs, interpolate(skin.uvs, uv_triangles, ties.weights)]),
         corner_uvs=np.r_[skin.corner_uvs, vertex_uvs[strip].ravel()],
         face_groups=np.where(lining > 0, len(source.groups) + lining - 1, source.face_groups[beside]),
         groups=source.groups + skin.groups[1:],

@@ -90,9 +90,9 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
     boxed = (np.abs(mesh.vertices - region.mean(0)) < np.ptp(region, axis=0) + 2).all(1)
     boxed[boxed] = np.isfinite(quick_tree(region).query(mesh.vertices[boxed], distance_upper_bound=_NEAR)[0])
     near = np.unique(triangles[boxed[triangles].any(1)])
-    binding = Binder(head, (on_template < 2) & ~head.template.lining).bind(mesh.vertices[near])
-    values = binding.matrix(head) @ distances.T
-    field[near], owners[near] = np.where(binding.distances < _NEAR, values.min(1), 1), values.argmin(1)
+    ties = Binder(head, (on_template < 2) & ~head.template.lining).ties(mesh.vertices[near])
+    values = ties.matrix @ distances.T
+    field[near], owners[near] = np.where(ties.distances < _NEAR, values.min(1), 1), values.argmin(1)
     field[np.abs(field) < 1e-6] = 1e-6
 
     # Specks that dip below zero outside a region stay. What the cut would leave loose, such as a cavity, goes.

@@ -10,7 +10,6 @@ import numpy as np
 from scipy import sparse
 
 from autorig.anatomy.head import Head
-from autorig.anatomy.mouth import OuterSkin
 from autorig.anatomy.parts.eyes import Rims
 from autorig.anatomy.parts.pieces import touching_box
 from autorig.arrays import Flags, Floats, Integers
@@ -18,6 +17,8 @@ from autorig.mesh.closest import quick_tree
 from autorig.mesh.fields import adjacency, edge_distance, edge_lengths
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import edge_keys, label_connected, unique_edges
+
+LIP_BAND = 1.2  # from the rims: here a lip's motion is its own
 
 _STEP = 0.05  # between sections
 _START = 0.6  # above and below the fitted lip line, where a section is surely on one lip
@@ -176,7 +177,7 @@ def _distance_from(lengths: sparse.csr_array, vertices: Floats, sections: _Secti
 def _inside(head: Head, vertices: Floats, lengths: sparse.csr_array, distance: Floats) -> Flags:
     """(V,) what is deep under the face and leads to the rims, as the inside of the nose does not."""
     reached = np.flatnonzero(np.isfinite(distance))
-    depth = OuterSkin(head.template, head.scanned).depth(vertices[reached])[0]
+    depth = head.outer_skin.depth(vertices[reached])[0]
     near = distance[reached] < 2
     deep, outer = reached[near & (depth > 0.55) & (distance[reached] > 0.4)], reached[near & (depth < 0.2)]
     if not len(deep) or not len(outer):

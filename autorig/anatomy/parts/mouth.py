@@ -3,7 +3,6 @@
 import numpy as np
 
 from autorig.anatomy.head import Head
-from autorig.anatomy.mouth import OuterSkin
 from autorig.anatomy.parts.lips import Lips, edge_graph, rim_distance
 from autorig.anatomy.parts.pieces import CODE, UNSAID, Pieces
 from autorig.arrays import Flags, Floats, Integers
@@ -27,9 +26,8 @@ def oral_pieces(head: Head, pieces: Pieces, free: Flags) -> Flags:
     oral = free & pieces.within(lips - (6, 9, 14), lips + np.array([6, 5, 0.6]))
     oral &= (pieces.bounds[1][:, 2] > lips[2] - 8) & (pieces.bounds[1][:, 1] > lips[1] - 3)
     if oral.any():
-        skin = OuterSkin(head.template, head.scanned)
         chosen = np.flatnonzero(oral[pieces.labels])
-        depth = skin.depth(pieces.vertices[pieces.triangles[chosen]].mean(1))[0]
+        depth = head.outer_skin.depth(pieces.vertices[pieces.triangles[chosen]].mean(1))[0]
         oral &= np.bincount(pieces.labels[chosen], np.where(depth > 0.25, 1, -1), pieces.count) > 0
     return oral
 

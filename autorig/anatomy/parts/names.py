@@ -1,14 +1,24 @@
 """The names by which a user gives part of a model a role: a group's, a material's, or that of a part of the rig."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 import numpy as np
 
 from autorig.anatomy.parts.pieces import CODE, UNSAID
-from autorig.arrays import Integers
+from autorig.arrays import Flags, Integers
 from autorig.errors import InputError
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.parts import Role
+
+
+def role_faces(mesh: Mesh, parts: Mapping[str, Role], *roles: Role) -> Flags:
+    """(F,) the polygons whose groups have one of these roles."""
+    return mesh.faces_of(*(group for group, role in parts.items() if role in roles))
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """A name for an added group or material."""
+    return unused_name(f"{name}_added", taken) if name in taken else name
 
 
 def is_split_from(name: str, group: str) -> bool:

@@ -24,6 +24,8 @@ UNSAID = -1
 _LARGEST_SCRAP = 6.0  # cm²
 _MOST_SCRAPS = 60.0  # cm² in all; more small pieces than this are hair, or a surface in tatters
 _TOUCHING = 0.4
+_UNDER = (0.15, 6.0)  # depths: from more than the fit's error, to less than the hair behind the face
+_HALF_FACE = 5.5  # farther out are ears and what hangs from them
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -155,11 +157,8 @@ def worn(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
 
 def under_skin(head: Head, points: Floats) -> Flags:
     """(N,) which of (N, 3) points lie behind the fitted face, as eyeballs and teeth do."""
-    triangles = head.template.control_triangles
-    face = triangles[(~head.template.lining & (head.template.face > 0.5))[triangles].all(1)]
-    found = Surface(head.scanned, face, 0.3).closest(points)
-    inward = ((found.position - points) * area_vectors(head.scanned, face)[found.triangle]).sum(1) > 0
-    return np.asarray(inward & (found.distance > 0.15) & (np.abs(points[:, 0]) < 5.5) & (found.distance < 6))
+    depth = head.outer_skin.depth(points)[0]
+    return np.asarray((depth > _UNDER[0]) & (depth < _UNDER[1]) & (np.abs(points[:, 0]) < _HALF_FACE))
 
 
 def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:

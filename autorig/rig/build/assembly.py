@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.template_mesh import LOWER_CAVITY, PARTS
@@ -20,10 +21,13 @@ from autorig.rig.build.maps.exact import make_exact
 from autorig.rig.build.maps.head import fap_maps, head_points
 from autorig.rig.build.muscles.making import make_muscles
 from autorig.rig.build.shapes.making import make_shapes
+from autorig.rig.build.shapes.transfer import Transfer
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
 from autorig.rig.scene import standard_scene
 from autorig.template.weights import skin_weights
+
+_LEAST_UNIT = 0.005  # of the distance between the eyes; a shorter unit means points in the wrong order
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +35,7 @@ class Draft:
     """A tagged mesh in the frame of its Head, whose maps are not yet exact."""
 
     mesh: Mesh
+    binding: sparse.csc_array  # (V, W) takes values at the fitted template's skin and organs to the mesh's vertices
     parts: Mapping[str, Role]
     on_jaw: Collection[str]  # groups, besides the lower teeth, that hang from the jaw in the scene
     points: Mapping[str, SurfacePoint]
@@ -46,6 +51,7 @@ def template_draft(head: Head, mesh: Mesh) -> Draft:
     weights, points = skin_weights(head.template, head.points), head_points(head)
     return Draft(
         mesh=mesh,
+        binding=sparse.eye_array(len(mesh.vertices), format="csc"),
         parts=PARTS,
         on_jaw=(LOWER_CAVITY,),
         points=points,
@@ -57,7 +63,7 @@ def template_draft(head: Head, mesh: Mesh) -> Draft:
 
 def checked_units(points: Mapping[str, SurfacePoint], vertices: Floats) -> dict[str, float]:
     units = measure_units({name: point.of(vertices) for name, point in points.items()})
-    if wrong := [name for name, length in units.items() if not length > 0.005 * abs(units["ES0"])]:
+    if wrong := [name for name, length in units.items() if not length > _LEAST_UNIT * abs(units["ES0"])]:
         raise InputError(
             f"the fitted face has no {wrong[0]}, as its eyes, nose and mouth are out of order. "
             "Check the landmarks, and give more of them."
@@ -75,7 +81,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
     scene = standard_scene(parts, draft.on_jaw)
     mesh = draft.mesh.moved(transform(matrix, draft.mesh.vertices)).sorted_by_group(scene.group_order)
     points = {name: draft.points[name] for name in POINTS if name in draft.points}
-    maps = {number: _scaled(reach, scale) for number, reach in draft.maps.items()}
+    maps = {number: _scaled(fap_map, scale) for number, fap_map in draft.maps.items()}
     rig = Rig(
         mesh=mesh,
         parts={group: parts[group] for group in mesh.groups},
@@ -91,14 +97,9 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
         reasons=draft.reasons,
         template_shape=transform(matrix, head.neutral),
     )
-    return replace(rig, shapes=make_shapes(rig, head.template), muscles=make_muscles(rig))
+    return replace(rig, shapes=make_shapes(rig, Transfer(head.template, draft.binding)), muscles=make_muscles(rig))
 
 
-def _scaled(reach: FapMap, scale: float) -> FapMap:
-    if reach.slide is None and reach.arc is None:
-        return reach
-    return replace(
-        reach,
-        slide=None if reach.slide is None else scale * reach.slide,
-        arc=None if reach.arc is None else scale * reach.arc,
-    )
+def _scaled(fap_map: FapMap, scale: float) -> FapMap:
+    slide, arc = (None if motion is None else scale * motion for motion in (fap_map.slide, fap_map.arc))
+    return replace(fap_map, slide=slide, arc=arc)

@@ -7,6 +7,7 @@ from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import head_maps
+from autorig.rig.build.modelled.cavity import with_cavity
 from autorig.rig.build.modelled.edits import corrected
 from autorig.rig.build.modelled.eyes import adopt_eyes
 from autorig.rig.build.modelled.lips import RIM_POINTS, adopt_lips
@@ -22,8 +23,8 @@ def adopt(draft: Draft, fitted: Draft, subject: Subject) -> Draft:
     if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
         return draft
     draft = adopt_eyes(draft, anatomy, scan, overrides)
-    if anatomy.lips is not None:
-        draft = adopt_lips(draft, fitted, subject, anatomy.lips)
+    if subject.lips is not None:
+        draft = with_cavity(adopt_lips(draft, subject.lips, subject.head), fitted, subject)
         draft = corrected(draft, overrides, RIM_POINTS)
     draft = adopt_mouth(draft, subject)
     vertices = draft.mesh.vertices

@@ -1,17 +1,17 @@
 """Lines a model's mouth with the template's cavity, where its lips lead nowhere. Lengths are cm."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from autorig.anatomy.graft.patches import is_plain
-from autorig.anatomy.head import Head
 from autorig.anatomy.parts.lips import Lips
-from autorig.anatomy.parts.recognition import Anatomy
+from autorig.anatomy.parts.names import unused_name
+from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
-from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface, quick_tree
-from autorig.mesh.colour import interpolate
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh, join
@@ -29,15 +29,17 @@ _SQUEEZED = np.array([1, 0.6, 2.5])  # the last stretch along each axis, which t
 _TUCK = np.array([0, 0.02, 0.02])  # the lining's edge ends within the lip, so that no light passes between them
 
 
-def has_cavity(anatomy: Anatomy, lips: Lips, scan: Scan) -> bool:
-    """Whether the lips lead to a lining that reaches well behind the teeth."""
-    behind = np.r_[scan.vertices[lips.inside, 2], scan.vertices[scan.triangles[anatomy.loose_lining], 2].ravel()]
-    return bool((behind < lips.rims.upper[:, 2].max() - _BEHIND_TEETH).any())
+def with_cavity(draft: Draft, fitted: Draft, subject: Subject) -> Draft:
+    """The draft with a cavity from the open edge of its lips, unless they lead to a lining well behind the teeth.
 
-
-def with_cavity(draft: Draft, fitted: Draft, lips: Lips, head: Head) -> Draft:
-    """The draft with a cavity that starts at the open edge of its lips. `fitted` is the template's own draft."""
-    template, mouth, vertices = head.template, head.template.mouth, draft.mesh.vertices
+    `fitted` is the template's own draft.
+    """
+    head, lips, vertices = subject.head, subject.anatomy.lips, draft.mesh.vertices
+    template, mouth = head.template, head.template.mouth
+    if lips is None or subject.lips is None:
+        return draft
+    if (subject.scan.vertices[subject.lips.inside, 2] < lips.rims.upper[:, 2].max() - _BEHIND_TEETH).any():
+        return draft
     hem = _hem(draft, lips)
     if not (lips.lower[hem].all(1).any() and (~lips.lower[hem]).all(1).any()):
         return replace(draft, reasons=(*draft.reasons, "mouth: its cavity is too shallow to hold teeth"))
@@ -45,36 +47,34 @@ def with_cavity(draft: Draft, fitted: Draft, lips: Lips, head: Head) -> Draft:
     first = min(
         range(-1, -mouth.depth + 2, -1), key=lambda level: edge.query(head.neutral[mouth.ring(level)])[0].mean()
     )
-    corners, weights = _on_hem(vertices, hem, lips, head.neutral[mouth.ring(first)], mouth.lower)
+    on_hem = _on_hem(vertices, hem, lips, head.neutral[mouth.ring(first)], mouth.lower)
 
     quads = template.quads[(mouth.levels[template.quads] <= first).all(1)]
     twins, faces = np.unique(quads, return_inverse=True)
     spokes = np.zeros(len(head.neutral), np.int64)
     spokes[mouth.rings] = np.arange(mouth.rings.shape[1])
     fade = 1 - smoothstep(-mouth.levels[twins], -first, mouth.depth + 1)
+    bend = sparse.diags_array(fade) @ on_hem[spokes[twins]]
+    straight = fitted.binding[twins] - sparse.diags_array(fade) @ fitted.binding[mouth.ring(first)[spokes[twins]]]
 
-    def continued(own: Floats, templates: Floats) -> Floats:
-        """The template's (V, K) values, bent to agree with the model's along the edge."""
-        misses = interpolate(own, corners, weights) - templates[mouth.ring(first)]
-        return np.asarray(templates[twins] + fade[:, None] * misses[spokes[twins]])
+    def continued(model: Any, templates: Any) -> Any:
+        """The template's (W, K) values, bent to agree with the model's (V, K) along the edge. Both may be sparse."""
+        return bend @ model + straight @ templates
 
     tuck = np.where(mouth.lower[spokes[twins], None], _TUCK * (1, -1, 1), _TUCK) * fade[:, None]
-    name = Role.INNER_MOUTH.value
-    while name in draft.mesh.groups or name in (material.name for material in draft.mesh.materials):
-        name += "_added"
+    name = unused_name(Role.INNER_MOUTH.value, {*draft.mesh.groups, *(each.name for each in draft.mesh.materials)})
     material = draft.mesh.materials[0] if is_plain(draft.mesh) else Material(name=name, colour=_COLOUR)
-    lining = _drawn_in(continued(vertices, head.neutral) + tuck, draft)
+    lining = _drawn_in(continued(vertices, fitted.mesh.vertices) + tuck, draft)
     cavity = Mesh.from_faces(lining, faces.reshape(-1, 4), group=name, material=material)
     maps = dict(draft.maps)
     for number in FLESH_FAPS:
         if len(maps[number].vertices):
-            own = columns_of(maps[number], len(vertices))
-            maps[number] = map_of(
-                np.r_[own, continued(own, columns_of(fitted.maps[number], len(fitted.mesh.vertices)))]
-            )
+            model, templates = (columns_of(each.maps[number], len(each.mesh.vertices)) for each in (draft, fitted))
+            maps[number] = map_of(np.r_[model, continued(model, templates)])
     return replace(
         draft,
         mesh=join([draft.mesh, cavity]),
+        binding=sparse.vstack([draft.binding, continued(draft.binding, fitted.binding)], format="csc"),
         parts={**draft.parts, name: Role.INNER_MOUTH},
         maps=maps,
         notes=(*draft.notes, "The model's lips lead to no cavity, so one was added."),
@@ -97,8 +97,8 @@ def _hem(draft: Draft, lips: Lips) -> Integers:
     return np.asarray(edges[(shared == 1) & (lips.distance[edges] < _BEHIND_TEETH).all(1)])
 
 
-def _on_hem(vertices: Floats, hem: Integers, lips: Lips, ring: Floats, lower: Flags) -> tuple[Integers, Floats]:
-    """(S, 3) vertices and weights: the place on its own lip's edge for each of a ring's (S, 3) vertices."""
+def _on_hem(vertices: Floats, hem: Integers, lips: Lips, ring: Floats, lower: Flags) -> sparse.csr_array:
+    """(S, V) weights: the place on its own lip's edge for each of a ring's (S, 3) vertices."""
     x = vertices[hem, 0]
     aims = ring.copy()
     aims[:, 0] = x.min() + (ring[:, 0] - ring[:, 0].min()) * np.ptp(x) / np.ptp(ring[:, 0])
@@ -107,4 +107,6 @@ def _on_hem(vertices: Floats, hem: Integers, lips: Lips, ring: Floats, lower: Fl
         edges = hem[(lips.lower[hem] == is_lower).any(1)][:, [0, 1, 1]]
         found = Surface(vertices, edges, 0.02).closest(aims[lower == is_lower])
         corners[lower == is_lower], weights[lower == is_lower] = edges[found.triangle], found.weights
-    return corners, weights
+    return sparse.csr_array(
+        (weights.ravel(), (np.arange(len(ring)).repeat(3), corners.ravel())), (len(ring), len(vertices))
+    )

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from autorig.anatomy.parts.lips import edge_graph
+from autorig.anatomy.parts.names import role_faces
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface
 from autorig.mesh.fields import edge_distance
@@ -14,14 +15,9 @@ from autorig.mpeg4.parts import Role
 from autorig.rig.build.assembly import Draft
 
 
-def role_faces(draft: Draft, *roles: Role) -> Flags:
-    """(F,) the draft's polygons that have one of these roles."""
-    return draft.mesh.faces_of(*(group for group, role in draft.parts.items() if role in roles))
-
-
 def role_triangles(draft: Draft, *roles: Role) -> Integers:
     """(N, 3) the draft's triangles that have one of these roles."""
-    return np.asarray(draft.mesh.triangles[role_faces(draft, *roles)[draft.mesh.triangle_faces]])
+    return np.asarray(draft.mesh.triangles[role_faces(draft.mesh, draft.parts, *roles)[draft.mesh.triangle_faces]])
 
 
 def padded(flags: Flags, count: int) -> Flags:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from autorig.anatomy.head import Head
-from autorig.anatomy.parts.lips import edge_graph, rim_distance
+from autorig.anatomy.parts.lips import LIP_BAND, edge_graph
 from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
@@ -18,7 +18,6 @@ from autorig.mpeg4.points import Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import columns_of, jaw_maps, map_of, tongue_maps
 from autorig.rig.build.modelled.edits import corrected, point_on, role_triangles
-from autorig.rig.build.modelled.lips import LIP_BAND
 from autorig.rig.posing import FapMap
 
 _ORGANS = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
@@ -95,11 +94,7 @@ def _inner_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
     vertices, anatomy, scan = draft.mesh.vertices, subject.anatomy, subject.scan
     upper, lower = subject.vertices_of(Role.UPPER_TEETH), subject.vertices_of(Role.LOWER_TEETH, Role.TONGUE)
     rigid, skin = upper | lower, subject.vertices_of(Role.SKIN)
-    distance = np.full(len(scan.vertices), np.inf)
-    if anatomy.lips is not None:
-        lining = np.flatnonzero(np.isin(scan.copies, scan.triangles[anatomy.loose_lining]))
-        distance = anatomy.lips.distance.copy()
-        distance[lining] = rim_distance(anatomy.lips.rims, scan.vertices[lining])
+    distance = np.full(len(scan.vertices), np.inf) if subject.lips is None else subject.lips.distance
     soft = subject.vertices_of(Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= 0.7 * LIP_BAND)
     rows = np.flatnonzero(rigid | soft)
 

@@ -18,17 +18,16 @@ from autorig.rig.build.shapes.recipes import (
     fap_values,
 )
 from autorig.rig.build.shapes.teeth import Teeth
-from autorig.rig.build.shapes.transfer import transferred_units
+from autorig.rig.build.shapes.transfer import Transfer, transferred_units
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
-from autorig.template.record import Template
 
 
-def make_shapes(rig: Rig, template: Template | None = None) -> dict[str, Shape]:
-    """All the shapes, by name. Without the template that it was fitted with, a rig's FAP maps make them all."""
+def make_shapes(rig: Rig, transfer: Transfer | None = None) -> dict[str, Shape]:
+    """All the shapes, by name. Without a transfer from the template, a rig's FAP maps make them all."""
     face = Face(rig)
     teeth, eyeballs = Teeth(face), Eyeballs(face)
-    motions = {name: eyeballs.cleared(motion) for name, motion in _skin_motions(face, teeth, template).items()}
+    motions = {name: eyeballs.cleared(motion) for name, motion in _skin_motions(face, teeth, transfer).items()}
     motions |= eye_motions(face)
     jaw = jaw_motions(face)
     closing = jaw.pop("mouthClose")
@@ -39,8 +38,8 @@ def make_shapes(rig: Rig, template: Template | None = None) -> dict[str, Shape]:
     return {name: face.shape(motions[name]) for name in SHAPES}
 
 
-def _skin_motions(face: Face, teeth: Teeth, template: Template | None) -> dict[str, Floats]:
-    units = {} if template is None else transferred_units(face, template, FROM_TEMPLATE, LIPS_SHUT)
+def _skin_motions(face: Face, teeth: Teeth, transfer: Transfer | None) -> dict[str, Floats]:
+    units = {} if transfer is None else transferred_units(face, transfer, FROM_TEMPLATE, LIPS_SHUT)
     motions = {}
     for name in SKIN_SHAPES:
         of_unit, of_faps = FROM_TEMPLATE[name] if name in units else (0, 1)

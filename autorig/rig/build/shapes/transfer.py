@@ -1,42 +1,48 @@
 """Carries the template's face units to a rig that was fitted with it. Lengths are cm."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from autorig.arrays import Flags, Floats
-from autorig.mesh.closest import Surface
+from autorig.arrays import Floats
 from autorig.mesh.fields import smoothstep
-from autorig.mpeg4.faps import FAPS
+from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.faps import FAPS, FLESH_FAPS
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import POINTS
-from autorig.rig.build.shapes.face import LOWER_LIP, UPPER_LIP, Face
+from autorig.rig.build.shapes.face import Face
 from autorig.template.record import Template
 
-_SKIN_FAPS = tuple(number for number, fap in FAPS.items() if fap.group in (2, 4, 5, 8, 9))
+_SKIN_FAPS = (*FLESH_FAPS, *(number for number, fap in FAPS.items() if fap.name.endswith("eyebrow")))
 _NEIGHBOURHOOD = 3.0  # the radius in which proportions are compared
 _DOUBT = 0.6  # a spread of feature points below which a direction keeps the scale of the whole head
-_LIP_RINGS = 7  # on each side of the rim: here the two lips may be nearer to each other than to the template
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    template: Template
+    binding: sparse.csc_array  # that of the rig's draft
 
 
 def transferred_units(
-    face: Face, template: Template, names: Collection[str], shut: Collection[str]
+    face: Face, transfer: Transfer, names: Collection[str], shut: Collection[str]
 ) -> dict[str, Floats]:
     """The motions of those of these units that the template has. The lips stay together in those named `shut`."""
-    fitted, found = face.rig.template_shape, [name for name in names if name in template.expressions]
-    if not found or fitted is None or fitted.shape != template.vertices.shape:
+    template, count = transfer.template, len(transfer.template.vertices)
+    if not (found := [name for name in names if name in template.expressions]):
         return {}
     control = np.stack([template.expressions[name] for name in found], axis=1)
     moving = np.flatnonzero(control.any((1, 2)))
     control[moving] = control[moving] @ _stretches(face, template, template.vertices[moving])
-    units = (template.subdivision @ control.reshape(len(control), -1)).astype(np.float32).reshape(len(fitted), -1, 3)
+    units = (template.subdivision @ control.reshape(len(control), -1)).astype(np.float32).reshape(count, -1, 3)
     for index, name in enumerate(found):
         if name in shut:
             _keep_shut(units[:, index], template)
     off_lids = np.minimum(*(smoothstep(eye.levels, 1, 13) for eye in template.eyes))
-    carry = _carrier(face, template, fitted) @ sparse.diags_array(off_lids)
-    carried = (carry.astype(np.float32) @ units.reshape(len(fitted), -1)).reshape(-1, len(found), 3)
+    carry = sparse.diags_array(_shares(face)) @ transfer.binding[face.vertices, :count] @ sparse.diags_array(off_lids)
+    carried = (carry.astype(np.float32) @ units.reshape(count, -1)).reshape(-1, len(found), 3)
     return {name: np.ascontiguousarray(carried[:, index]) for index, name in enumerate(found)}
 
 
@@ -68,42 +74,11 @@ def _keep_shut(unit: Floats, template: Template) -> None:
     unit[mouth.rings] += (1 - smoothstep(np.abs(mouth.ring_levels), 2, 14))[:, None, None] * apart / 2
 
 
-def _carrier(face: Face, template: Template, fitted: Floats) -> sparse.csr_array:
-    """(N, V) from values at the vertices of the (V, 3) fitted template to the face's. Each lip takes its own."""
-    shares = _shares(face)
-    rows = np.flatnonzero(shares)
-    shape = len(shares), len(fitted)
-    if face.rig.vertices[: len(fitted)].shape == fitted.shape and np.allclose(face.rig.vertices[: len(fitted)], fitted):
-        return sparse.csr_array((shares[rows], (rows, face.vertices[rows].clip(max=len(fitted) - 1))), shape)
-
-    mouth, triangles = template.mouth, template.skin.triangles
-    near = (template.face > 0) & (np.minimum(*(eye.levels for eye in template.eyes)) >= 0)
-    triangles = triangles[near[triangles].any(1) | (mouth.levels[triangles[:, 0]] < 0)]
-    lead = (face.weights(LOWER_LIP) - face.weights(UPPER_LIP))[rows]
-    on_lips = face.lips[rows] > 0.9
-    by_lips = triangles[np.abs(mouth.levels[triangles[:, 0]]) < np.abs(mouth.ring_levels).max()]
-
-    def without(spokes: Flags) -> Flags:
-        banned = np.zeros(len(fitted), bool)
-        banned[mouth.rings[np.abs(mouth.ring_levels) <= _LIP_RINGS][:, spokes]] = True
-        return np.asarray(~banned[by_lips].any(1))
-
-    corners, weights = np.zeros((len(rows), 3), np.int64), np.zeros((len(rows), 3))
-    for chosen, allowed in (
-        (~on_lips, triangles),
-        (on_lips & (lead > 0), by_lips[without(mouth.upper)]),
-        (on_lips & (lead <= 0), by_lips[without(mouth.lower)]),
-    ):
-        if chosen.any():
-            found = Surface(fitted, allowed).closest(face.rig.vertices[face.vertices[rows[chosen]]], candidates=3)
-            corners[chosen], weights[chosen] = allowed[found.triangle], found.weights
-    return sparse.csr_array(((weights * shares[rows, None]).ravel(), (rows.repeat(3), corners.ravel())), shape)
-
-
 def _shares(face: Face) -> Floats:
     """(N,) how much of the skin's motion each vertex takes. What no FAP of the skin moves, no unit moves."""
     reached = sum(np.abs(face.weights([number])) for number in _SKIN_FAPS)
-    lids = np.maximum(face.weights((27, 28)), face.weights((19, 20, 21, 22)))
+    thrust = face.weights(side.thrust_fap for side in SIDES)
+    lids = np.maximum(thrust, face.weights(fap for side in SIDES for fap in (side.blink_fap, side.lower_lid_fap)))
     shares = smoothstep(reached, 0, 0.1) * (1 - smoothstep(lids, 0.75, 1)) * ~face.rigid
     lining = face.part(Role.INNER_MOUTH) & ~face.part(Role.SKIN)
     return np.where(lining, shares * smoothstep(face.lips, 0, 0.6), shares)
