@@ -4,6 +4,7 @@
     autorig.save(rig, "out")
     wink = autorig.load("out").pose({"close_t_l_eyelid": 1024})
 
+No function destroys a file that a person made or changed: it is kept as `kept-NAME`, with a `UserWarning`.
 The names in `__all__` are the public interface. Every submodule is private, and may change in any release.
 """
 
@@ -134,11 +135,12 @@ def animate(rig: Rig, source: _Path, path: _Path, *, audio: _Path | None = None,
     `audio` is a recording for an .mp4, and `size` the side of a video in pixels. Returns warnings about the source.
     """
     from autorig.formats.clips.by_ending import check_clip_path, read_clip, write_clip
+    from autorig.formats.rig_folder import check_not_source
 
     check_clip_path(Path(path))
-    clip = read_clip(Path(source), None if audio is None else Path(audio))
-    if Path(path).exists() and Path(path).samefile(source):
-        raise InputError(f"{path}: this would replace the source. Choose another name.")
+    recording = None if audio is None else Path(audio)
+    check_not_source(Path(path), (Path(source), recording))
+    clip = read_clip(Path(source), recording)
     write_clip(rig, clip, Path(path), size=size)
     return clip.warnings
 

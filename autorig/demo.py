@@ -5,8 +5,9 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from autorig.errors import AutorigError, InputError
-from autorig.formats.files.staging import staged_folder
+from autorig.errors import InputError
+from autorig.formats.files.journal import settle
+from autorig.formats.files.writing import writing_folder
 from autorig.formats.meshes.obj.writer import write_obj
 from autorig.formats.rig_folder import check_destination, save_rig
 from autorig.mesh.material import Texture
@@ -31,20 +32,19 @@ _WINKING = {
 
 def run_demo(folder: Path, progress: Callable[[str], None]) -> Rig:
     """Write a scan and its clicks, the rig made from those files, and a picture. Only a demo's files are replaced."""
+    settle(folder)
     _check_free(folder)
     progress("Making a scan")
     head = scan_like_head(_SEED)
-    try:
-        with staged_folder(folder, replaces=_FILES, seal=SCAN) as new:
-            (new / _STAMP).write_text("`autorig demo` made this folder, and may replace its own files here.\n")
-            write_obj(head.mesh, new / SCAN)
-            (new / CLICKS).write_text(json.dumps(head.clicks(_CLICK_ERROR), indent=2) + "\n")
-    except OSError as error:
-        raise AutorigError(f"{folder}: cannot be written ({error.strerror}). Choose another place.") from error
+    with writing_folder(folder, seal=SCAN) as new:
+        (new / _STAMP).write_text("`autorig demo` made this folder, and may replace its own files here.\n")
+        write_obj(head.mesh, new / SCAN)
+        (new / CLICKS).write_text(json.dumps(head.clicks(_CLICK_ERROR), indent=2) + "\n")
     rig = fit_file(folder / SCAN, folder / CLICKS, None, Options(progress=progress))
     progress(f"Writing {folder / RIG}")
     save_rig(rig, folder / RIG)
-    (folder / WINK).write_bytes(_wink(rig))
+    with writing_folder(folder, seal=WINK) as new:
+        (new / WINK).write_bytes(_wink(rig))
     return rig
 
 

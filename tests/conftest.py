@@ -39,3 +39,12 @@ def rig_folder(template_rig, tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved") / "rig"
     autorig.save(template_rig, folder)
     return folder
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """The digests of what the tests write stay out of the user's own state folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+            patch.setenv(variable, str(tmp_path_factory.mktemp("state")))
+        yield

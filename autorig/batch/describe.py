@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autorig.batch.outliers import LENGTHS, SIZE
-from autorig.formats.batch.rigs import write_thumbnails, written_stamps
+from autorig.formats.batch.rigs import kept_notes, write_thumbnails, written_stamps
 from autorig.formats.batch.state import Record
 from autorig.render.preview import portrait
 from autorig.rig.record import DOUBTFUL_BELOW, Rig
@@ -25,7 +25,7 @@ def described(record: Record, rig: Rig, out: Path, name: str) -> Record:
         record,
         status=rig.status,
         reasons=rig.reasons,
-        notes=rig.notes,
+        notes=[*rig.notes, *kept_notes(out / name)],
         figures={key: round(value, 3) for key, value in figures.items()},
         proportions=proportions(rig),
         written=written,

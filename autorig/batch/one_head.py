@@ -14,6 +14,7 @@ from autorig.extras import MissingExtraError, require
 from autorig.formats.batch import rigs as batch_rigs
 from autorig.formats.batch.library import Reading, noting, product_version
 from autorig.formats.batch.state import Family, Record, State, is_batch_output
+from autorig.formats.files.staging import is_disk_full
 from autorig.formats.job import Job, read_job
 from autorig.formats.landmarks import landmarks_beside
 from autorig.formats.rig_folder import load_rig
@@ -44,7 +45,7 @@ def do(task: Task) -> Outcome:
         except batch_rigs.CorrectedMeanwhileError:
             return Outcome(record=_rig(task))
     except Exception as error:
-        if batch_rigs.is_disk_full(error):
+        if is_disk_full(error):
             return Outcome(fatal=f"{task.settings.out}: the disk is full. Make room, and run the same command again.")
         if isinstance(error, MemoryError):
             return Outcome(lost="there was not enough memory. Give fewer --jobs, or decimate the mesh.")

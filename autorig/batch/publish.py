@@ -3,15 +3,20 @@
 from pathlib import Path
 
 from autorig.batch.outliers import standing_out
+from autorig.errors import InputError
 from autorig.formats.batch.report import write_report
-from autorig.formats.batch.state import Comparison, Index, Record, State, digest, locked
+from autorig.formats.batch.state import STATE, Comparison, Index, Record, State, digest
 from autorig.formats.batch.summary import Entry, thumbnail_names, worst_first, write_summaries
+from autorig.formats.files.staging import locked
+
+_PATIENCE = 60  # seconds
 
 
 def publish(out: Path, *, compare: bool = True) -> list[Entry]:
     """The entries that were written. Without `compare`, those heads stand out that did so the last time."""
     state = State(out)
-    with locked(out, "summary", 60, "another program is writing the summary. Try again."):
+    refusal = InputError(f"{out}: another program is writing the summary. Try again.")
+    with locked(out / STATE / "summary.lock", _PATIENCE, refusal):
         index = state.index()
         records = [record for head in index.heads if (record := state.record(head))]
         comparison = state.comparison()

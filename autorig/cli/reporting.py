@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from autorig.errors import AutorigError, InputError
+from autorig.formats.files.keeping import telling
 
 if TYPE_CHECKING:
     from autorig.rig.record import Rig
@@ -40,7 +41,8 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(verbose: bool, **arguments: Any) -> None:
         try:
-            command(**arguments)
+            with telling(lambda message: click.echo(f"Note: {message}", err=True)):
+                command(**arguments)
         except click.ClickException:
             raise
         except Exception as error:

@@ -3,9 +3,8 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path, PureWindowsPath
 
 from autorig.errors import AutorigError, InputError
@@ -13,8 +12,10 @@ from autorig.formats.batch.state import State, is_batch_output
 from autorig.formats.batch.summary import read_summary
 from autorig.formats.files.digests import has_digest
 from autorig.formats.files.documents import check_format, json_bytes, read_json
-from autorig.formats.files.staging import replacing
-from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, holds_only_tags, is_rig, is_saved_tags
+from autorig.formats.files.journal import settle
+from autorig.formats.files.staging import replacing, reporting_failure
+from autorig.formats.files.writing import writing_file, writing_folder
+from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_destination, earlier_tags, holds_only_tags, is_rig
 from autorig.formats.stored.tags import read_tags, write_tags
 from autorig.formats.templates.folder import is_template
 from autorig.rig.record import FitOptions, Tags
@@ -33,6 +34,7 @@ class Unsaved:
 
 def tags_in(folder: Path) -> Tags | None:
     """The tags in a folder, with or without a rig."""
+    settle(folder)
     return read_tags(folder / TAGS) if os.path.lexists(folder / TAGS) else None
 
 
@@ -48,12 +50,12 @@ def tags_are_newer(folder: Path) -> bool:
         return False
 
 
-def store_tags(tags: Tags, folder: Path) -> Path:
-    """Write tags.json alone. A rig in the folder is from then on older than its tags."""
+def store_tags(tags: Tags, folder: Path, *, edited: Tags) -> Path:
+    """Write tags.json alone, in place of the `edited` ones. A rig in the folder is from then on older than its tags."""
     check_destination(folder)
-    with _writing(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        _replace_tags(tags, folder / TAGS)
+    with writing_folder(folder, seal=TAGS, earlier=lambda: earlier_tags(folder, tags, edited)) as new:
+        write_tags(tags, new / TAGS)
+    with reporting_failure(folder):
         if is_rig(folder) and not tags_are_newer(folder):
             earlier = (folder / TAGS).stat().st_mtime - 2 * _SAVING_TAKES
             os.utime(folder / DESCRIPTION, (earlier, earlier))
@@ -61,13 +63,10 @@ def store_tags(tags: Tags, folder: Path) -> Path:
 
 
 def store_clicks(tags: Tags, head: Path) -> Path:
-    """Write the landmark file that every command finds beside the head. Another program's is kept as a .bak file."""
+    """Write the landmark file that every command finds beside the head."""
     path = head.with_name(f"{head.stem}.landmarks.json")
-    with _writing(path):
-        if path.is_file() and not is_saved_tags(path):
-            backups = (path.with_name(f"{path.name}{f'.{number}' if number else ''}.bak") for number in count())
-            shutil.copy2(path, next(backup for backup in backups if not os.path.lexists(backup)))
-        _replace_tags(tags, path)
+    with writing_file(path) as new:
+        write_tags(tags, new)
     return path
 
 
@@ -107,12 +106,10 @@ def find_template(last_seen: Path, near: Iterable[Path]) -> Path:
 
 
 def write_unsaved(work: Unsaved, place: Path) -> None:
-    with _writing(place):
-        place.mkdir(parents=True, exist_ok=True)
-        _replace_tags(work.tags, place / TAGS)
-        document = {"format": FORMAT, "head": str(work.head), "folder": str(work.folder or "")}
-        (place / f"{_WORK}.new").write_bytes(json_bytes(document))
-        (place / f"{_WORK}.new").replace(place / _WORK)
+    with replacing(place / TAGS) as new:
+        write_tags(work.tags, new)
+    with replacing(place / _WORK) as new:
+        new.write_bytes(json_bytes({"format": FORMAT, "head": str(work.head), "folder": str(work.folder or "")}))
 
 
 def read_unsaved(place: Path) -> Unsaved:
@@ -130,16 +127,3 @@ def unsaved_places(root: Path) -> list[Path]:
 
 def drop_unsaved(place: Path) -> None:
     shutil.rmtree(place, ignore_errors=True)
-
-
-def _replace_tags(tags: Tags, path: Path) -> None:
-    with replacing(path) as partial:
-        write_tags(tags, partial)
-
-
-@contextlib.contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise AutorigError(f"{path}: cannot be written ({error.strerror}). Save in another place.") from error

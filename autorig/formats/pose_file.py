@@ -6,8 +6,8 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.formats.files.staging import replacing
-from autorig.formats.rig_folder import check_not_input, is_file_of_rig
+from autorig.formats.files.limits import COORDINATE
+from autorig.formats.rig_folder import writing_output
 from autorig.rig.record import Rig
 
 
@@ -16,20 +16,27 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
     kind = path.suffix.lower()
     if kind not in (".obj", ".png"):
         raise InputError(f"{path}: a pose is written as .obj or .png. Give the file one of these endings.")
-    if np.shape(vertices) != rig.vertices.shape:
-        raise InputError(f"{path}: the rig has {rig.vertices.shape} vertices, but the pose has {np.shape(vertices)}.")
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder. Give a file name.")
-    if is_file_of_rig(path) or (path.stem.lower() in ("head", "preview") and (path.parent / "rig.json").exists()):
-        raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
-    check_not_input(rig, path)
-    with replacing(path) as partial:
+    vertices = _checked(vertices, rig, path)
+    with writing_output(rig, path) as new:
         if kind == ".obj":
             from autorig.formats.meshes.obj.writer import write_obj
 
-            write_obj(rig.mesh.moved(vertices), path, partial=partial)
+            write_obj(rig.mesh.moved(vertices), new, home=path.parent)
         else:
             from autorig.mesh.material import Texture
             from autorig.render.preview import portrait
 
-            partial.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)
+            new.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)
+
+
+def _checked(vertices: Floats, rig: Rig, path: Path) -> Floats:
+    remedy = "Pass what `rig.pose` returns."
+    try:
+        posed = np.asarray(vertices, float)
+    except (OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"{path}: the pose is not an array of numbers. {remedy}") from error
+    if posed.shape != rig.vertices.shape:
+        raise InputError(f"{path}: the rig has {rig.vertices.shape} vertices, but the pose has {posed.shape}. {remedy}")
+    if not (np.abs(posed) < COORDINATE).all():
+        raise InputError(f"{path}: the pose holds NaN, or numbers that are too large. {remedy}")
+    return posed

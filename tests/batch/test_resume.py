@@ -7,6 +7,7 @@ import shutil
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -14,8 +15,7 @@ import autorig
 from autorig.batch import one_head, run
 from autorig.batch.review import accept, refresh
 from autorig.errors import AutorigError, InputError
-from autorig.formats.batch import rigs as batch_rigs
-from autorig.formats.batch.state import claimed
+from autorig.formats.batch.state import claimed, digest
 from autorig.formats.batch.summary import is_batch_output, read_summary
 from autorig.formats.stored import rig_arrays
 from autorig.formats.templates.folder import generic_folder
@@ -232,21 +232,39 @@ def test_a_full_disk_stops_the_run_and_harms_nothing(quick, monkeypatch):
     assert quick.run() == ["a.obj", "b.obj"]
 
 
-def test_a_rig_that_was_moved_aside_when_the_run_died_comes_back(quick, monkeypatch):
-    def die_after_one(source, target, real=batch_rigs.rename):
-        if not target.name.startswith("old-"):
-            raise KeyboardInterrupt
-        real(source, target)
-
+def test_a_rig_that_a_killed_run_of_the_release_had_moved_aside_comes_back(quick):
     add(quick, "a")
     quick.run()
     edit_json(quick.out / "a/tags.json", lambda tags: tags.update(points={"chin": [1, 2, 3]}))
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(batch_rigs, "rename", die_after_one)
-        quick.run()
-    assert not (quick.out / "a").exists()
+    (quick.out / "a").rename(quick.out / "aside")
+    os.renames(quick.out / "aside", quick.out / ".autorig-batch/partial/0a1b2c3d" / f"old-{digest('a')}")
     quick.run()
     assert tags(quick)["points"] == {"chin": [1, 2, 3]}
+
+
+def test_a_file_that_is_saved_in_a_rig_while_it_is_rewritten_stays(quick, monkeypatch):
+    def save_notes(rig):
+        (quick.out / "a/notes.txt").write_text("mine")
+        return np.zeros((8, 8, 3), np.uint8)
+
+    add(quick, "a")
+    quick.run()
+    click(quick, **CLICKS)
+    monkeypatch.setattr("autorig.render.preview.preview", save_notes)
+    assert quick.run() == ["a.obj"]
+    assert (quick.out / "a/notes.txt").read_text() == "mine"
+
+
+def test_edited_files_and_exports_are_kept_and_named_in_the_summary(quick):
+    add(quick, "a")
+    quick.run(exports=["fdp"])
+    for name in ("head.obj", "head.fdp"):
+        (quick.out / "a" / name).write_text("mine")
+    click(quick, **CLICKS)
+    assert quick.run() == ["a.obj"]
+    kept = {path.name: path.read_text() for path in (quick.out / "a").glob("kept-*")}
+    assert kept == {"kept-head.obj": "mine", "kept-head.fdp": "mine"}
+    assert "kept-head.fdp, kept-head.obj" in str(summary(quick.out)["a.obj"]["notes"])
 
 
 def test_damaged_state_is_made_again_and_newer_state_is_refused(quick):

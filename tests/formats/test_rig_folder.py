@@ -165,9 +165,9 @@ def test_a_full_disk_changes_nothing(folder, monkeypatch, place):
 
 
 @pytest.mark.parametrize("done", [False, True])
-@pytest.mark.parametrize("moment", [1, 2, 9, 15, 16, 27])
+@pytest.mark.parametrize("moment", [1, 2, 9, 17])
 def test_an_interrupt_during_the_swap_changes_nothing(folder, monkeypatch, moment, done):
-    before, rename, calls = contents(folder.parent), Path.rename, iter(range(1, 1000))
+    before, rename, calls = contents(folder.parent), Path.replace, iter(range(1, 1000))
 
     def interrupted(source, target):
         if next(calls) != moment:
@@ -176,7 +176,7 @@ def test_an_interrupt_during_the_swap_changes_nothing(folder, monkeypatch, momen
             rename(source, target)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(Path, "rename", interrupted)
+    monkeypatch.setattr(Path, "replace", interrupted)
     with pytest.raises(KeyboardInterrupt):
         save_rig(sample_rig(side=10), folder)
     assert contents(folder.parent) == before
@@ -312,14 +312,14 @@ def test_a_scene_never_drops_a_rigs_corrections(original, folder):
 
 
 def test_a_save_clears_away_what_killed_runs_left_long_ago(folder):
-    clip, workspace, recent = (folder.with_name(f".autorig-partial-{name}") for name in ("a.mp4", "b", "c"))
+    clip, workspace, recent = (folder / f".autorig-partial-{name}" for name in ("a.mp4", "b", "c"))
     clip.touch()
     for each in (workspace, recent):
         (each / "new").mkdir(parents=True)
     for each in (clip, workspace):
         os.utime(each, (0, 0))
     save_rig(sample_rig(), folder)
-    assert list(folder.parent.glob(".autorig-partial-*")) == [recent]
+    assert list(folder.glob(".autorig-partial-*")) == [recent]
 
 
 def test_a_pose_that_cannot_be_written_leaves_the_earlier_one(tmp_path, monkeypatch):

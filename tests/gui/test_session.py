@@ -132,7 +132,8 @@ def test_two_clicks_are_saved_where_the_command_line_finds_them(session, faceles
     session.worker.finish()
     assert not document.modified
     assert read_job(faceless_file, None, None).tags == document.tags == opened(session, faceless_file).tags
-    assert [path.read_text() for path in beside.parent.glob("*.bak")] == ["not landmarks"]
+    assert [path.read_text() for path in beside.parent.glob("kept-*")] == ["not landmarks"]
+    assert ["kept-scan.landmarks.json" in message for message in session.errors] == [True]
 
 
 def test_a_folder_with_only_tags_opens_and_becomes_a_rig(session, faceless_file, head):

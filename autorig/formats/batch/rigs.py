@@ -1,22 +1,23 @@
-"""A batch's rig folders. Each is made aside and renamed into place, so that it is always whole or absent."""
+"""A batch's rig folders. Each is written with its exports as one step."""
 
-import contextlib
-import errno
 import io
 import json
 import os
-import secrets
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autorig.errors import AutorigError
 from autorig.formats.batch.library import stamps_of
-from autorig.formats.batch.state import STATE, digest, read_stored, rename, stored_bytes, write_whole
+from autorig.formats.batch.state import SCRATCH, digest, read_stored, stored_bytes, write_whole
 from autorig.formats.batch.summary import thumbnail_names
 from autorig.formats.files.digests import file_digest
+from autorig.formats.files.journal import settle
+from autorig.formats.files.keeping import kept_files, telling
+from autorig.formats.files.staging import rename
+from autorig.formats.files.writing import Earlier, writing_folder
 
 if TYPE_CHECKING:
     from autorig.arrays import Pixels
@@ -56,15 +57,17 @@ def copy_tags(source: Path, out: Path, name: str) -> None:
     """Start the rig folder `out / name` with another's tags, unless it exists."""
     if os.path.lexists(out / name):
         return
-    try:
-        with _aside(out) as workspace:
-            (workspace / "new").mkdir()
-            shutil.copyfile(source / _TAGS, workspace / "new" / _TAGS)
-            (workspace / "new" / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=read_origin(source).landmarks)))
-            (out / name).parent.mkdir(parents=True, exist_ok=True)
-            rename(workspace / "new", out / name)
-    except OSError as error:
-        raise AutorigError(f"{out / name}: cannot be written ({error.strerror}). Run the batch again.") from error
+    with writing_folder(
+        out / name, seal=_TAGS, earlier=lambda: Earlier(personal=[_TAGS]), scratch=out / SCRATCH
+    ) as new:
+        shutil.copyfile(source / _TAGS, new / _TAGS)
+        (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=read_origin(source).landmarks)))
+
+
+def kept_notes(folder: Path) -> list[str]:
+    """For the report, as long as the files are there."""
+    kept = ", ".join(kept_files(folder))
+    return [f"Earlier files that may hold your work are kept in the rig folder: {kept}."] if kept else []
 
 
 def written_stamps(folder: Path) -> dict[str, str]:
@@ -100,98 +103,42 @@ def store_rig(
 
     `landmarks` are the landmark file's. `tags` is the digest of the tags.json that the rig was made from.
     """
-    from autorig.formats.rig_folder import check_destination, is_rig, save_rig
+    from autorig.formats.export import write_export
+    from autorig.formats.rig_folder import check_destination, earlier_rig, write_rig_files
 
     folder = out / name
     if not any((folder / own).exists() for own in (_TAGS, _ORIGIN)):
         check_destination(folder)
-    try:
-        with _aside(out) as workspace:
-            new = workspace / "new"
-            if folder.exists():
-                _link_all(folder, new)
-            if is_rig(new) or not new.exists():
-                save_rig(rig, new)
-            else:  # what is left of a rig, or the tags of a head that failed
-                save_rig(rig, workspace / "rig")
-                for path in (workspace / "rig").iterdir():
-                    path.replace(new / path.name)
-            exported = _export(rig, new, exports)
-            (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=landmarks, exported=exported)))
-            written = tags_digest(new)
-            _swap(workspace, out, name, tags)
-    except (OSError, AutorigError) as error:
-        cause = error if isinstance(error, OSError) else error.__cause__
-        if not isinstance(cause, OSError):
-            raise
-        raise AutorigError(f"the rig could not be written ({cause.strerror or cause}). Run the batch again.") from cause
-    return written
 
+    def earlier() -> Earlier:
+        if tags_digest(folder) != tags:
+            raise CorrectedMeanwhileError("its tags.json was saved during the fit. Run the batch again.")
+        known = earlier_rig(folder, rig.tags, None)
+        digests = {**known.digests, _TAGS: tags, _ORIGIN: file_digest(folder / _ORIGIN)}
+        return replace(known, outdated=[*known.outdated, *read_origin(folder).exported], digests=digests)
 
-def is_disk_full(error: BaseException | None) -> bool:
-    while error is not None and not isinstance(error, OSError):
-        error = error.__cause__
-    return error is not None and errno.errorcode.get(error.errno or 0) in ("ENOSPC", "EDQUOT")
+    with (
+        telling(lambda message: None),  # `kept_notes` does that
+        writing_folder(folder, seal=_DESCRIPTION, earlier=earlier, scratch=out / SCRATCH) as new,
+    ):
+        write_rig_files(rig, new, folder)
+        own = set(new.iterdir())
+        for kind in exports:
+            write_export(rig, new / f"head.{kind}", folder)
+        exported = sorted(path.name for path in set(new.iterdir()) - own)
+        (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=landmarks, exported=exported)))
+        return tags_digest(new)
 
 
 def recover(out: Path, names: Sequence[str]) -> None:
-    """Clear away what a killed run left, and put back any rig of these that it had moved out of the way."""
-    if moved := {path.name: path for path in (out / STATE).glob("partial/*/old-*")}:
-        for name in names:
-            if (old := moved.get(f"old-{digest(name)}")) and not os.path.lexists(out / name):
-                try:
-                    (out / name).parent.mkdir(parents=True, exist_ok=True)
-                    rename(old, out / name)
-                except OSError as error:
-                    raise AutorigError(f"{old}: cannot be put back ({error.strerror}). Move it to {name}.") from error
-    shutil.rmtree(out / STATE / "partial", ignore_errors=True)
-
-
-@contextlib.contextmanager
-def _aside(out: Path) -> Iterator[Path]:
-    workspace = out / STATE / "partial" / secrets.token_hex(4)
-    workspace.mkdir(parents=True)
-    try:
-        yield workspace
-    finally:
-        if not (any(workspace.glob("old-*")) and (workspace / "new").exists()):  # else it holds the only copy
-            shutil.rmtree(workspace, ignore_errors=True)
-
-
-def _link_all(folder: Path, copy: Path) -> None:
-    """All but the batch's own additions. Saving replaces files and never writes into them, so links will do."""
-    shutil.copytree(folder, copy, symlinks=True, copy_function=_link_or_copy)
-    for name in {_ORIGIN, *read_origin(folder).exported} & {path.name for path in copy.iterdir()}:
-        (copy / name).unlink()
-
-
-def _link_or_copy(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
-def _export(rig: "Rig", folder: Path, exports: Sequence[str]) -> list[str]:
-    """The names of the files that this adds."""
-    from autorig.formats.export import export_rig
-
-    before = set(folder.iterdir())
-    for kind in exports:
-        export_rig(rig, folder / f"head.{kind}")
-    return sorted(path.name for path in set(folder.iterdir()) - before)
-
-
-def _swap(workspace: Path, out: Path, name: str, tags: str) -> None:
-    folder, old = out / name, workspace / f"old-{digest(name)}"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    if folder.exists():
-        rename(folder, old)
-    try:
-        if tags_digest(old) != tags:
-            raise CorrectedMeanwhileError("its tags.json was saved during the fit. Run the batch again.")
-        rename(workspace / "new", folder)
-    except BaseException:
-        if old.exists():
-            rename(old, folder)
-        raise
+    """Finish the saves of these rigs that a kill cut short, and clear away what else it left."""
+    moved = {path.name: path for path in (out / SCRATCH).glob("*/old-*")}  # version 0.1 took a rig out to replace it
+    for name in names:
+        if moved and (old := moved.get(f"old-{digest(name)}")) and not os.path.lexists(out / name):
+            try:
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+                rename(old, out / name)
+            except OSError as error:
+                raise AutorigError(f"{old}: cannot be put back ({error.strerror}). Move it to {name}.") from error
+        settle(out / name)
+    shutil.rmtree(out / SCRATCH, ignore_errors=True)

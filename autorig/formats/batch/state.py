@@ -4,8 +4,6 @@ import contextlib
 import hashlib
 import json
 import os
-import secrets
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,12 +12,14 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from autorig.defaults import MAX_TRIANGLES
-from autorig.errors import AutorigError, InputError
+from autorig.errors import InputError
 from autorig.formats.files.documents import check_format
-from autorig.formats.files.staging import visible_entries
+from autorig.formats.files.staging import locked, replacing
+from autorig.formats.files.writing import visible_entries
 
 FORMAT = 1
 STATE, PICTURES = ".autorig-batch", "report_files"
+SCRATCH = f"{STATE}/partial"  # where files are written first; each run empties it
 REPORT, SUMMARY_JSON, SUMMARY_CSV = "report.html", "summary.json", "summary.csv"
 Status = Literal["ok", "review", "failed"]
 Stamps = Mapping[str, str]  # by path: text that changes whenever the file or folder does
@@ -103,26 +103,9 @@ def claimed(out: Path) -> Iterator[None]:
         (out / STATE).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{out}: {error.strerror}. Choose another place for the output.") from error
-    with locked(out, "run", 0, "another `autorig batch` is writing here. Wait for it, or choose another folder."):
+    refusal = InputError(f"{out}: another `autorig batch` is writing here. Wait for it, or choose another folder.")
+    with locked(out / STATE / "run.lock", 0, refusal):
         yield
-
-
-@contextlib.contextmanager
-def locked(out: Path, name: str, patience: float, refusal: str) -> Iterator[None]:
-    """Hold a lock, waiting for it at most `patience` seconds."""
-    import filelock
-
-    lock = filelock.FileLock(out / STATE / f"{name}.lock", timeout=patience)
-    try:
-        lock.acquire()
-    except filelock.Timeout:
-        raise InputError(f"{out}: {refusal}") from None
-    except (OSError, NotImplementedError) as error:
-        raise AutorigError(f"{out}: cannot be locked ({error}). Choose another place for the output.") from error
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def write_whole(out: Path, path: Path, data: bytes) -> None:
@@ -130,27 +113,8 @@ def write_whole(out: Path, path: Path, data: bytes) -> None:
     with contextlib.suppress(OSError):
         if path.stat().st_size == len(data) and path.read_bytes() == data:
             return
-    partial = out / STATE / "partial" / secrets.token_hex(8)
-    try:
-        for folder in (partial.parent, path.parent):
-            folder.mkdir(exist_ok=True)
-        partial.write_bytes(data)
-        rename(partial, path)
-    except OSError as error:
-        with contextlib.suppress(OSError):
-            partial.unlink()
-        remedy = "Close any program that has it open" if isinstance(error, PermissionError) else "Make room"
-        raise AutorigError(f"{path}: cannot be written ({error.strerror}). {remedy}, and run this again.") from error
-
-
-def rename(source: Path, target: Path) -> None:
-    """Windows refuses while a reader or a virus scanner has the file open, which is seldom for long."""
-    for pause in (0.05, 0.2, 1.0) if os.name == "nt" else ():
-        with contextlib.suppress(PermissionError):
-            source.replace(target)
-            return
-        time.sleep(pause)
-    source.replace(target)
+    with replacing(path, scratch=out / SCRATCH) as new:
+        new.write_bytes(data)
 
 
 def stored_bytes(value: object) -> bytes:

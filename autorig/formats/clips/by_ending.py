@@ -6,9 +6,8 @@ from pathlib import Path
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.staging import replacing
 from autorig.formats.files.text import plain_lines
-from autorig.formats.rig_folder import check_not_input
+from autorig.formats.rig_folder import check_output, writing_output
 from autorig.motion.clip import Clip
 from autorig.rig.record import Rig
 
@@ -63,10 +62,7 @@ def check_clip_path(path: Path) -> None:
     """Raise what `write_clip` would for this name or for a missing extra, before any work is done."""
     if path.suffix.lower() not in CLIP_ENDINGS:
         raise InputError(f"{path}: a clip is written as {', '.join(CLIP_ENDINGS)}. Give the file one of these endings.")
-    if path.is_dir():
-        raise InputError(f"{path}: this is a folder. Give a file name.")
-    if path.name.lower() == "head.glb" and (path.parent / "rig.json").exists():
-        raise InputError(f"{path}: this would replace a file of the rig. Choose another name.")
+    check_output(path)
     if path.suffix.lower() == ".mp4":
         from autorig.extras import require
 
@@ -81,9 +77,8 @@ def write_clip(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> None:
     check_clip_path(path)
     if not 16 <= size <= 2048:
         raise InputError(f"{path}: a size of {size} pixels cannot be drawn. Give one from 16 to 2048.")
-    check_not_input(rig, path)
     ending = path.suffix.lower()
-    with replacing(path) as partial:
+    with writing_output(rig, path) as partial:
         if ending == ".glb":
             from autorig.formats.clips.glb import write_clip_glb
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.errors import InputError
 from autorig.formats.clips.by_ending import write_clip
-from autorig.formats.files.staging import replacing
+from autorig.formats.files.writing import writing_file
 from autorig.motion.clip import Clip
 from autorig.rig.record import Rig
 
@@ -28,7 +28,7 @@ def write_speech(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> Path |
         file.setparams((1, 2, clip.sound.rate, 0, "NONE", ""))
         file.writeframes(np.rint(clip.sound.samples * 2**15).clip(-(2**15), 2**15 - 1).astype(np.int16).tobytes())
     chunks = sound.getvalue()[8:] + _MADE_BY
-    with replacing(beside) as partial:
+    with writing_file(beside) as partial:
         partial.write_bytes(b"RIFF" + len(chunks).to_bytes(4, "little") + chunks)
         write_clip(rig, clip, path, size=size)
     return beside

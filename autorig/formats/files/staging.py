@@ -1,118 +1,114 @@
-"""Makes a file, or all the files of a folder together, appear whole or not at all."""
+"""The steps that every write is made of: a hidden place to write in, a rename, and a lock."""
 
 import contextlib
-import os
+import errno
 import secrets
 import shutil
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from autorig.errors import AutorigError, InputError
+from autorig.errors import AutorigError
 
-_PREFIX = ".autorig-partial-"
-_CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+PARTIAL = ".autorig-partial-"
 _ABANDONED_AFTER = 24 * 3600  # seconds
-
-
-def visible_entries(folder: Path) -> list[str]:
-    """The names in a folder, less what file managers and interrupted runs leave there."""
-    return [entry.name for entry in folder.iterdir() if entry.name not in _CLUTTER and not entry.match(f"{_PREFIX}*")]
+_PAUSES = (0.05, 0.2, 1.0)  # seconds between the tries of a blocked rename
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a hidden name beside `path` to write to. If the block succeeds, that file becomes `path`."""
-    target = Path(os.path.realpath(path))
-    partial = target.with_name(f"{_PREFIX}{secrets.token_hex(6)}{path.suffix}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial.touch()
-        yield partial
-        partial.replace(target)
-    except OSError as error:
-        raise AutorigError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
+def replacing(path: Path, *, scratch: Path | None = None) -> Iterator[Path]:
+    """Yield a hidden name to write to. If the block succeeds, that file becomes `path`, whatever is there.
 
-
-@contextlib.contextmanager
-def staged_folder(folder: Path, replaces: Collection[str], seal: str) -> Iterator[Path]:
-    """Yield an empty folder to write into. If the block succeeds, its files become those of `folder`.
-
-    Of what `folder` holds, the files named in `replaces` go, and all else stays where it is. The file `seal`
-    leaves first and arrives last, so a folder that has it is whole. Any exception leaves `folder` as it was.
+    This is for autorig's own records. What a person may have touched goes through `writing`.
     """
-    folder = Path(os.path.realpath(folder))
-    missing_parents = [parent for parent in folder.parents if not parent.exists()]
-    name = _PREFIX + secrets.token_hex(6)
-    beside, inside = folder.parent / name, folder / name
+    with reporting_failure(path), workspace(scratch or path.parent) as place:
+        yield place / path.name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        copy_mode(path, place / path.name)
+        rename(place / path.name, path)
+
+
+@contextlib.contextmanager
+def workspace(parent: Path) -> Iterator[Path]:
+    """Yield a new hidden folder in `parent`. Afterwards it goes, and after a failure so do parents made for it."""
+    made = [folder for folder in (parent, *parent.parents) if not folder.exists()]
+    _remove_abandoned(parent)
+    place = parent / f"{PARTIAL}{secrets.token_hex(4)}"
     try:
-        workspace = _workspace(folder, beside, inside)
-        new, old = workspace / "new", workspace / "old"
-        new.mkdir()
-        yield new
-        _rename_all(_moves(folder, new, old, replaces, seal))
-        shutil.rmtree(old, ignore_errors=True)
+        place.mkdir(parents=True)
+        yield place
+        made = []
     finally:
-        for place in (beside, inside):
-            shutil.rmtree(place / "new", ignore_errors=True)
-        # "old" still holds files only if they could not be put back. They are then the only copy, and stay.
-        for leftover in (beside / "old", inside / "old", beside, inside, *missing_parents):
+        shutil.rmtree(place, ignore_errors=True)
+        for folder in made:
             with contextlib.suppress(OSError):
-                leftover.rmdir()
+                folder.rmdir()
 
 
-def _workspace(folder: Path, beside: Path, inside: Path) -> Path:
-    """A new hidden folder from which files can be renamed into `folder`: beside it where possible, else inside."""
-    _remove_abandoned(folder.parent)
-    if not folder.exists():
-        beside.mkdir(parents=True)
-        return beside
-    inside.mkdir()
+@contextlib.contextmanager
+def reporting_failure(path: Path) -> Iterator[None]:
+    """Turn the system's errors into one line that names `path`."""
     try:
-        return inside.rename(beside)
-    except OSError:  # a mount point, or a parent that is not ours to write in
-        _remove_abandoned(folder)
-        return inside
+        yield
+    except OSError as error:
+        remedy = "Choose another place"
+        if is_disk_full(error):
+            remedy = "Make room, and try again"
+        elif isinstance(error, PermissionError):
+            remedy = "Close any program that has it open, or choose another place"
+        raise AutorigError(f"{path}: cannot be written ({error.strerror or error}). {remedy}.") from error
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    while error is not None and not isinstance(error, OSError):
+        error = error.__cause__
+    return error is not None and errno.errorcode.get(error.errno or 0) in ("ENOSPC", "EDQUOT")
+
+
+def rename(source: Path, target: Path) -> None:
+    """Windows refuses while a reader or a virus scanner has the file open, which is seldom for long."""
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
+def copy_mode(earlier: Path, new: Path) -> None:
+    with contextlib.suppress(OSError):  # there is no earlier file, or the file system has no modes
+        shutil.copymode(earlier, new)
+
+
+@contextlib.contextmanager
+def locked(file: Path, patience: float, refusal: AutorigError) -> Iterator[None]:
+    """Hold a lock, waiting for it at most `patience` seconds. The system frees it however the process ends."""
+    import filelock
+
+    lock = filelock.FileLock(file, timeout=patience)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise refusal from None
+    except (OSError, NotImplementedError) as error:
+        raise AutorigError(f"{file.parent}: cannot be locked ({error}). Choose another place.") from error
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):  # on Windows it is filelock that removes the file
+            file.unlink()
+        lock.release()
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """Clear away the half-written files of runs that were killed long ago."""
+    """Clear away the half-written files of runs that were killed long ago.
+
+    A folder "old" was left by version 0.1, and holds the only copy of a rig.
+    """
     with contextlib.suppress(OSError):
-        for workspace in parent.glob(f"{_PREFIX}*"):
-            if time.time() - workspace.stat().st_mtime > _ABANDONED_AFTER and not (workspace / "old").exists():
-                if workspace.is_dir():
-                    shutil.rmtree(workspace)
+        for place in parent.glob(f"{PARTIAL}*"):
+            if time.time() - place.stat().st_mtime > _ABANDONED_AFTER and not (place / "old").exists():
+                if place.is_dir():
+                    shutil.rmtree(place)
                 else:
-                    workspace.unlink()
-
-
-def _moves(folder: Path, new: Path, old: Path, replaces: Collection[str], seal: str) -> list[tuple[Path, Path]]:
-    """An existing folder stays itself, with its owner and permissions: it may be some shell's working directory."""
-    if not folder.exists():
-        return [(new, folder)]
-    arriving = sorted((entry.name for entry in new.iterdir()), key=lambda name: name == seal)
-    for name in arriving:
-        if (folder / name).is_dir():
-            raise InputError(f"{folder / name}: a folder is in the way of this file. Move it, or write elsewhere.")
-    going = {*replaces, *arriving}
-    leaving = [entry.name for entry in folder.iterdir() if entry.name in going and not entry.is_dir()]
-    leaving.sort(key=lambda name: name != seal)
-    old.mkdir()
-    return [(folder / name, old / name) for name in leaving] + [(new / name, folder / name) for name in arriving]
-
-
-def _rename_all(moves: list[tuple[Path, Path]]) -> None:
-    """Make every move, or undo those made."""
-    begun: list[tuple[Path, Path]] = []
-    try:
-        for source, target in moves:
-            begun.append((source, target))
-            source.rename(target)
-    except BaseException:
-        for source, target in reversed(begun):
-            if not os.path.lexists(source):
-                target.rename(source)
-        raise
+                    place.unlink()

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from autorig.errors import AutorigError, InputError
-from autorig.formats.files.staging import staged_folder, visible_entries
+from autorig.errors import InputError
+from autorig.formats.files.writing import visible_entries, writing_folder
 from autorig.formats.templates.folder import DETECTOR, GEOMETRY, POINTS_FILE, SETTINGS, WEIGHTS, generic_folder
 from autorig.template.record import Template
 
@@ -33,15 +33,12 @@ def write_template(template: Template, folder: Path) -> None:
     }
     with np.load(generic / GEOMETRY) as archive:
         geometry = dict(archive, shape=template.vertices.astype(np.float32))
-    try:
-        with staged_folder(folder, replaces=(), seal=SETTINGS) as new:
-            for name, values in ((SETTINGS, settings), (POINTS_FILE, points)):
-                (new / name).write_text(_with_values((generic / name).read_text("utf-8"), values), "utf-8")
-            for name in (WEIGHTS, DETECTOR) if template.detector else (WEIGHTS,):
-                shutil.copyfile(generic / name, new / name)
-            np.savez_compressed(new / GEOMETRY, allow_pickle=False, **geometry)
-    except OSError as error:
-        raise AutorigError(f"{folder}: cannot be written ({error.strerror}). Choose another place.") from error
+    with writing_folder(folder, seal=SETTINGS) as new:
+        for name, values in ((SETTINGS, settings), (POINTS_FILE, points)):
+            (new / name).write_text(_with_values((generic / name).read_text("utf-8"), values), "utf-8")
+        for name in (WEIGHTS, DETECTOR) if template.detector else (WEIGHTS,):
+            shutil.copyfile(generic / name, new / name)
+        np.savez_compressed(new / GEOMETRY, allow_pickle=False, **geometry)
 
 
 def _with_values(text: str, values: dict[str, str]) -> str:

@@ -12,6 +12,7 @@ from autorig.arrays import Floats
 from autorig.errors import AutorigError, InputError
 from autorig.fit.start import HOW_TO_CLICK
 from autorig.formats import gui_work
+from autorig.formats.files.keeping import telling
 from autorig.formats.gui_work import Unsaved
 from autorig.formats.rig_folder import save_rig
 from autorig.formats.templates.folder import chosen_template
@@ -98,6 +99,7 @@ class Session:
         """Save the rig of the present tags, or the tags alone if they give none. Only that may lack a `folder`."""
         document, tags, head = self.document, self.document.tags, self.document.head
         earlier, fit = document.rig, None if self._waits_for_clicks() else _fitter(document)
+        saved, kept = document.saved, list[str]()
         running = self._fitting if self.fitting else None
         if running:
             running.cancellable = False  # a later edit must not stop it
@@ -108,7 +110,8 @@ class Session:
                 if rig is None and fit and folder:
                     rig = running.future.result() if running else fit(progress)
             progress("Saving")
-            return rig, _store(rig, earlier, tags, head, folder)
+            with telling(kept.append):
+                return rig, _store(rig, earlier, tags, head, folder, saved=saved)
 
         def done(result: tuple[Rig | None, Path]) -> None:
             self._stored, written = result
@@ -117,6 +120,8 @@ class Session:
             document.saved, document.folder = tags, folder or document.folder
             self._keep_recoverable()
             self.on_save(written)
+            if kept:
+                self.on_error("\n".join(kept))
             self.on_change()
 
         self._saving = self.worker.start("Saving", work, done, self._failed, cancellable=False)
@@ -241,7 +246,9 @@ def _fitter(document: Document) -> Callable[[Progress], Rig] | None:
     return fit
 
 
-def _store(rig: Rig | None, earlier: Rig | None, tags: Tags, head: Head | None, folder: Path | None) -> Path:
+def _store(
+    rig: Rig | None, earlier: Rig | None, tags: Tags, head: Head | None, folder: Path | None, *, saved: Tags
+) -> Path:
     """The rig folder, or the file of tags if they give no rig. The `earlier` rig then keeps them company."""
     if folder is None:
         if head is None or not tags.landmarks:
@@ -250,5 +257,5 @@ def _store(rig: Rig | None, earlier: Rig | None, tags: Tags, head: Head | None, 
     if head and head.path.resolve() == (folder / "head.obj").resolve():
         raise InputError(f"{head.path}: the rig would replace its own input. Choose another folder.")
     if kept := rig or earlier:
-        save_rig(kept, folder)
-    return folder if rig else gui_work.store_tags(tags, folder)
+        save_rig(replace(kept, tags=tags), folder, edited=saved)
+    return folder if rig else gui_work.store_tags(tags, folder, edited=saved)

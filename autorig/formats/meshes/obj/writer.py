@@ -1,5 +1,6 @@
 """Write a mesh as Wavefront OBJ, with its material library and textures."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count, pairwise
@@ -18,28 +19,29 @@ _ROWS_AT_ONCE = 20_000
 _STAMP = b"# Written by autorig\n"
 
 
-def write_obj(mesh: Mesh, path: Path, *, partial: Path | None = None) -> Mesh:
+def write_obj(mesh: Mesh, path: Path, *, home: Path | None = None) -> Mesh:
     """Write `path`, an MTL file of the same stem, and the textures beside them. Another program's MTL file is spared.
 
-    If `partial` is given, the OBJ goes there, for the caller to rename to `path`.
+    `home` is the folder that the files are meant for, if they are written elsewhere first.
     Returns the mesh under the names that were written: `text.safe_names` of its groups and materials, and for
     a texture another name if a different file already has its own.
     """
+    home = home or path.parent
     materials = tuple(
         replace(
             material,
             name=name,
-            texture=_write_texture(material.texture, path.parent),
-            normal_map=_write_texture(material.normal_map, path.parent),
+            texture=_write_texture(material.texture, path.parent, home),
+            normal_map=_write_texture(material.normal_map, path.parent, home),
         )
         for material, name in zip(mesh.materials, safe_names(each.name for each in mesh.materials), strict=True)
     )
     mesh = replace(mesh, groups=safe_names(mesh.groups), materials=materials)
     stem = "".join(letter if letter.isprintable() and letter != "\\" else "_" for letter in path.stem)
-    candidates = (path.with_name(f"{stem}{f'_{number}' * (number > 1)}.mtl") for number in count(1))
-    library = next(filter(_may_replace, candidates))
+    candidates = (home / f"{stem}{f'_{number}' * (number > 1)}.mtl" for number in count(1))
+    library = path.with_name(next(filter(_may_replace, candidates)).name)
     library.write_bytes(_STAMP + "\n".join(map(format_material, materials)).encode())
-    with (partial or path).open("wb") as file:
+    with path.open("wb") as file:
         file.write(f"mtllib {library.name}\n".encode())
         file.writelines(_rows(b"v", mesh.vertices if mesh.colours is None else np.c_[mesh.vertices, mesh.colours]))
         file.writelines(_rows(b"vt", mesh.uvs))
@@ -51,18 +53,15 @@ def _may_replace(library: Path) -> bool:
     return not library.is_file() or library.read_bytes().startswith(_STAMP)
 
 
-def _write_texture(texture: Texture | None, folder: Path) -> Texture | None:
+def _write_texture(texture: Texture | None, folder: Path, home: Path) -> Texture | None:
     if texture is None:
         return None
-    for name in texture_names(texture):
-        path = folder / name
-        try:
-            with path.open("xb") as file:
-                file.write(texture.data)
-            break
-        except FileExistsError:
-            if path.is_file() and path.stat().st_size == len(texture.data) and path.read_bytes() == texture.data:
-                break
+
+    def is_free(path: Path) -> bool:
+        return not os.path.lexists(path) or (path.is_file() and path.read_bytes() == texture.data)
+
+    name = next(name for name in texture_names(texture) if is_free(folder / name) and is_free(home / name))
+    (folder / name).write_bytes(texture.data)
     return texture if name == texture.name else Texture(name, texture.data)
 
 
