@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,7 @@ from autorig.rig.record import Rig
 def write_usdz(rig: Rig, path: Path, *, targets: Collection[str], input_frame: bool) -> None:
     """In metres, or with `input_frame` in the input's own numbers, which no reader should rescale."""
     require("pxr.Usd", "usd")
-    from pxr import Kind, Usd, UsdGeom, UsdSkel, UsdUtils
+    from pxr import Kind, Usd, UsdGeom, UsdSkel
 
     from autorig.formats.exports.usdz.materials import bind_materials
 
@@ -40,11 +41,22 @@ def write_usdz(rig: Rig, path: Path, *, targets: Collection[str], input_frame: b
         motion = _bind_skeleton(stage, binding, skin_of(rig, frame))
         _bind_shapes(binding, motion, list(morph_targets(rig, targets)), normals, frame)
         bind_materials(face, rig.mesh, Path(scratch))
-        if not (stage.GetRootLayer().Export(str(layer)) and UsdUtils.CreateNewUsdzPackage(str(layer), str(package))):
-            raise AutorigError(
-                f"{path.name}: USD could not make the package. Check the room in {Path(scratch).parent}."
-            )
+        if not _packed(stage, layer, package):
+            raise AutorigError(f"{path.name}: USD could not write the package. Make room in {Path(scratch).parent}.")
         shutil.copyfile(package, path)
+
+
+def _packed(stage: Any, layer: Path, package: Path) -> bool:
+    """On a full disk USD raises a page of errors for the layer, but calls a package that is cut short a success."""
+    from pxr import Tf, UsdUtils
+
+    try:
+        if not (stage.GetRootLayer().Export(str(layer)) and UsdUtils.CreateNewUsdzPackage(str(layer), str(package))):
+            return False
+        with zipfile.ZipFile(package) as archive:
+            return archive.testzip() is None
+    except (Tf.ErrorException, zipfile.BadZipFile):
+        return False
 
 
 def _define_mesh(stage: Any, mesh: Mesh, normals: Floats) -> Any:
