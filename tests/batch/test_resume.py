@@ -261,10 +261,20 @@ def test_edited_files_and_exports_are_kept_and_named_in_the_summary(quick):
     for name in ("head.obj", "head.fdp"):
         (quick.out / "a" / name).write_text("mine")
     click(quick, **CLICKS)
-    assert quick.run() == ["a.obj"]
+    assert quick.run(exports=["fdp"]) == ["a.obj"]
     kept = {path.name: path.read_text() for path in (quick.out / "a").glob("kept-*")}
     assert kept == {"kept-head.obj": "mine", "kept-head.fdp": "mine"}
     assert "kept-head.fdp, kept-head.obj" in str(summary(quick.out)["a.obj"]["notes"])
+
+
+def test_a_summary_that_a_person_has_edited_is_kept(quick):
+    add(quick, "a")
+    quick.run()
+    (quick.out / "summary.csv").write_text("with my remarks")
+    add(quick, "b")
+    with pytest.warns(UserWarning, match="kept-summary.csv"):
+        quick.run()
+    assert [path.read_text() for path in quick.out.glob("kept-*")] == ["with my remarks"]
 
 
 def test_damaged_state_is_made_again_and_newer_state_is_refused(quick):

@@ -165,7 +165,7 @@ def test_a_full_disk_changes_nothing(folder, monkeypatch, place):
 
 
 @pytest.mark.parametrize("done", [False, True])
-@pytest.mark.parametrize("moment", [1, 2, 9, 17])
+@pytest.mark.parametrize("moment", [1, 2, 9, 15])
 def test_an_interrupt_during_the_swap_changes_nothing(folder, monkeypatch, moment, done):
     before, rename, calls = contents(folder.parent), Path.replace, iter(range(1, 1000))
 

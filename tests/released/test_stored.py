@@ -1,9 +1,11 @@
 """What the release stored opens whole, and poses as it did."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import autorig
 from autorig.formats.gui_work import read_unsaved, unsaved_places
@@ -67,6 +69,25 @@ def test_a_rig_that_is_saved_again_loses_nothing(stored, tmp_path, name):
     assert target_names(after / "head.glb") >= target_names(before / "head.glb") != set()
     assert {path.name for path in after.iterdir()} >= {path.name for path in before.iterdir()}
     assert read_json(after / "rig.json").keys() >= read_json(before / "rig.json").keys()
+
+
+@pytest.mark.parametrize("name", ["head.obj", "head.glb", "rig.json", "tags.json", "a texture"])
+def test_a_save_over_a_rig_that_has_no_digests_keeps_what_was_edited(stored, copy_of, name):
+    folder = copy_of("rigs/own")
+    if name == "a texture":
+        path = folder / read_json(folder / "rig.json")["materials"][0]["texture"]["file"]
+        Image.open(path).convert("RGB").rotate(90).save(path)
+    elif name == "rig.json":
+        path = folder / name
+        path.write_text(json.dumps(read_json(path) | {"notes": ["Mine."]}))
+    else:
+        path = folder / name
+        path.write_bytes(path.read_bytes() + b"\n")
+    edited = path.read_bytes()
+    with pytest.warns(UserWarning, match="kept-"):
+        autorig.save(autorig.load(stored / "rigs" / "scene"), folder)
+    assert (folder / f"kept-{path.name}").read_bytes() == edited
+    assert not (folder / "kept-rig.npz").exists()
 
 
 def test_a_fit_into_a_rig_keeps_its_corrections_and_added_files(stored, copy_of):

@@ -9,7 +9,7 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from autorig.formats.batch.state import REPORT, write_whole
+from autorig.formats.batch.state import REPORT, write_for_people
 
 
 def write_report(out: Path, rows: Sequence[Mapping[str, Any]], *, library: str, unfinished: int) -> None:
@@ -18,4 +18,4 @@ def write_report(out: Path, rows: Sequence[Mapping[str, Any]], *, library: str, 
     (script,) = re.findall(r"(?s)<script>(.*)</script>", page)
     page = page.replace("{{script hash}}", base64.b64encode(hashlib.sha256(script.encode()).digest()).decode())
     data = json.dumps({"library": library, "unfinished": unfinished, "heads": rows}, separators=(",", ":"))
-    write_whole(out, out / REPORT, page.replace("{{data}}", data.replace("<", "\\u003c")).encode())
+    write_for_people(out, REPORT, page.replace("{{data}}", data.replace("<", "\\u003c")).encode())

@@ -15,7 +15,7 @@ from autorig.defaults import MAX_TRIANGLES
 from autorig.errors import InputError
 from autorig.formats.files.documents import check_format
 from autorig.formats.files.staging import locked, replacing
-from autorig.formats.files.writing import visible_entries
+from autorig.formats.files.writing import visible_entries, writing_folder
 
 FORMAT = 1
 STATE, PICTURES = ".autorig-batch", "report_files"
@@ -109,12 +109,24 @@ def claimed(out: Path) -> Iterator[None]:
 
 
 def write_whole(out: Path, path: Path, data: bytes) -> None:
-    """Replace a file of the output in one step. One that is already right is left alone."""
-    with contextlib.suppress(OSError):
-        if path.stat().st_size == len(data) and path.read_bytes() == data:
-            return
-    with replacing(path, scratch=out / SCRATCH) as new:
-        new.write_bytes(data)
+    """Replace one of the batch's own records or pictures in one step."""
+    if not _holds(path, data):
+        with replacing(path, scratch=out / SCRATCH) as new:
+            new.write_bytes(data)
+
+
+def write_for_people(out: Path, name: str, data: bytes) -> None:
+    """Write a summary or the report, which a person may have edited."""
+    if not _holds(out / name, data):
+        with writing_folder(out, seal=name, scratch=out / SCRATCH) as new:
+            (new / name).write_bytes(data)
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    try:
+        return path.stat().st_size == len(data) and path.read_bytes() == data
+    except OSError:
+        return False
 
 
 def stored_bytes(value: object) -> bytes:

@@ -17,9 +17,10 @@ from autorig.formats.batch.state import (
     Status,
     digest,
     is_batch_output,
-    write_whole,
+    write_for_people,
 )
 from autorig.formats.files.documents import as_number, as_text, check_format
+from autorig.formats.files.journal import settle
 from autorig.formats.files.text import text_in
 
 __all__ = ["FIGURES", "Entry", "is_batch_output", "read_summary", "thumbnail_names", "worst_first", "write_summaries"]
@@ -73,6 +74,7 @@ def read_summary(out: Path) -> list[Entry]:
     if not is_batch_output(out):
         raise InputError(f"{out}: not a batch's output. Give the folder that `autorig batch` wrote.")
     folder = Path(State(out).index().folder)
+    settle(out)
     try:
         rows = json.loads(text_in(path.read_bytes()))
         for row in rows:
@@ -104,8 +106,8 @@ def write_summaries(out: Path, entries: Sequence[Entry]) -> list[dict[str, Any]]
     """Write both files, and return the rows of summary.json."""
     rows = [_row(entry, len(out.parts)) for entry in entries]
     lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
-    write_whole(out, out / SUMMARY_JSON, f"[\n{lines}\n]\n".encode("utf-8", "backslashreplace"))
-    write_whole(out, out / SUMMARY_CSV, _table(rows))
+    write_for_people(out, SUMMARY_JSON, f"[\n{lines}\n]\n".encode("utf-8", "backslashreplace"))
+    write_for_people(out, SUMMARY_CSV, _table(rows))
     return rows
 
 

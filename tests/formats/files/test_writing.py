@@ -22,6 +22,7 @@ from tests.formats.sample_rig import image, sample_rig
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes and limits")
 PAINTED = image("skin", kind="jpg", seed=7).data
+STREAM = f"2.1 act 25 1\n0 0 1{' 0' * 65}\n0 500\n"  # one frame, with the jaw open
 
 
 def run(*arguments):
@@ -107,8 +108,8 @@ def test_a_correction_that_is_made_during_a_fit_is_kept(folder, fits):
 
 
 def test_a_video_never_replaces_its_own_recording(folder, tmp_path):
-    script, take = tmp_path / "act.txt", tmp_path / "take.mp4"
-    script.write_text("open mouth frame 0 2 value 1\n")
+    script, take = tmp_path / "act.fap", tmp_path / "take.mp4"
+    script.write_text(STREAM)
     wavfile.write(tmp_path / "voice.wav", 8000, np.zeros(800, np.int16))
     assert run("animate", folder, script, "--audio", tmp_path / "voice.wav", "--size", 16, "-o", take).exit_code == 0
     recording = take.read_bytes()
@@ -144,8 +145,8 @@ def test_our_own_output_is_replaced_until_someone_changes_it(folder, tmp_path):
 def test_a_link_does_not_lead_past_the_guard_of_a_rig(folder, tmp_path, command, name):
     link, before = tmp_path / f"link{Path(name).suffix}", contents(folder)
     link.symlink_to(folder / name)
-    (tmp_path / "act.txt").write_text("open mouth frame 0 2 value 1\n")
-    source = {"pose": ["--fap", "3=500"], "export": [], "animate": [tmp_path / "act.txt"]}[command]
+    (tmp_path / "act.fap").write_text(STREAM)
+    source = {"pose": ["--fap", "3=500"], "export": [], "animate": [tmp_path / "act.fap"]}[command]
     result = run(command, folder, *source, "-o", link)
     assert contents(folder) == before and link.is_symlink()
     assert result.exit_code == 2 and "a file of the rig" in result.stderr

@@ -9,6 +9,7 @@ from pathlib import Path
 from autorig.batch import review
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch.summary import Entry, read_summary
+from autorig.formats.files.keeping import telling
 from autorig.formats.rig_folder import is_rig
 
 STANDINGS = {"failed": "Failed", "review": "To review", "ok": "OK", "accepted": "Accepted"}
@@ -30,7 +31,7 @@ class Review:
         self.out: Path | None = None
         self.entries: dict[str, Entry] = {}  # by name
         self._writer = ThreadPoolExecutor(1, "review")
-        self._jobs: deque[Future[object]] = deque()
+        self._jobs: deque[Future[list[str]]] = deque()
 
     @property
     def writing(self) -> bool:
@@ -78,12 +79,12 @@ class Review:
             self._write(lambda out: review.refresh(out, entry))
 
     def collect(self) -> list[str]:
-        """What went wrong in the writes that have ended. After the last, the entries are what the disk says."""
+        """What went wrong, or was kept, in the writes that have ended. After the last, the entries are the disk's."""
         problems, ended = [], False
         while self._jobs and self._jobs[0].done():
             ended = True
             try:
-                self._jobs.popleft().result()
+                problems += self._jobs.popleft().result()
             except (AutorigError, OSError) as error:
                 problems.append(str(error))
         if ended and not self._jobs and self.out is not None:
@@ -95,5 +96,11 @@ class Review:
         return list(dict.fromkeys(problems))
 
     def _write(self, job: Callable[[Path], object]) -> None:
+        def write(out: Path) -> list[str]:
+            kept: list[str] = []
+            with telling(kept.append):
+                job(out)
+            return kept
+
         if self.out is not None:
-            self._jobs.append(self._writer.submit(job, self.out))
+            self._jobs.append(self._writer.submit(write, self.out))
