@@ -10,7 +10,10 @@ from autorig.mesh.fields import smoothstep
 from autorig.mesh.raster import barycentric, rasterise
 from autorig.mesh.record import Mesh
 
-_UV_TOLERANCE = 1.5 / 2048
+TEXTURE_SIZE = 1024  # holds the detail of vertex colours, or of an input's texture that is no larger
+
+_UV_TOLERANCE = 1.5 / 2048  # a texel and a half: UVs that stray farther within a triangle have crossed a seam
+_PAINTED_OVER = 0.999  # a share of paint under which the input would change no 8-bit value
 
 
 def coverage(places: Places, normals: Floats) -> Floats:
@@ -21,7 +24,7 @@ def coverage(places: Places, normals: Floats) -> Floats:
     )
 
 
-def bake(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: int) -> Pixels:
+def bake_texture(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: int) -> Pixels:
     """A (size, size, 3) texture for `target`, whose vertices lie on the scan.
 
     `paint` is (V, 4): a colour for each vertex, and the share of it that replaces the input's.
@@ -34,7 +37,7 @@ def bake(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: int) -> Pi
     corners = target.triangles.take(triangles, 0)
     painted = interpolate(paint.astype(np.float32), corners, weights)
     colours, share = painted[:, :3], painted[:, 3:]
-    if len(shown := np.flatnonzero(share[:, 0] < 0.999)):
+    if len(shown := np.flatnonzero(share[:, 0] < _PAINTED_OVER)):
         scanned = _input_colours(source, scan, target, triangles[shown], weights[shown])
         colours[shown] += (1 - share[shown]) * (scanned - colours[shown])
     image = np.zeros((size * size, 3), np.uint8)

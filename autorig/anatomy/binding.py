@@ -14,6 +14,7 @@ from autorig.mesh.closest import Surface, quick_tree
 from autorig.mesh.fields import smoothstep
 
 _FOLLOWS, _STAYS = 1.5, 4.0  # from the template: a beard follows the jaw, and a collar stays
+_LAST_INNER, _FIRST_OUTER = 1, -2  # levels: a lip's two sides overlap, as a model's rim is not quite the template's
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +78,8 @@ def _lip_ties(head: Head, lips: Lips, vertices: Floats, own: Integers) -> Ties:
     along = ((points[:, 0] - lips.rims.upper[0, 0]) / lips.rims.width).clip(0, 1)
     here, there = (rims.at(rims.upper[0, 0] + along * rims.width) for rims in (lips.rims, fitted))
     stretch = there.lower - here.lower if lower else there.upper - here.upper
-    side = (mouth.levels <= 1 if inside else mouth.levels >= -2) & (rim_distance(fitted, head.scanned) < 2 * LIP_BAND)
+    side = mouth.levels <= _LAST_INNER if inside else mouth.levels >= _FIRST_OUTER
+    side &= rim_distance(fitted, head.scanned) < 2 * LIP_BAND
     side[mouth.rings[:, mouth.upper if lower else mouth.lower]] = False
     aims = points + stretch * (1 - smoothstep(lips.distance[own], 0, LIP_BAND))[:, None]
     return Binder(head, side, only=True).ties(aims)

@@ -19,6 +19,8 @@ _SKIN, _LIPS = np.array([0.8, 0.64, 0.55]), np.array([0.74, 0.48, 0.44])  # for 
 _LASHES = np.array([0.2, 0.13, 0.1])
 _IRIS = np.array([0.33, 0.22, 0.14])
 _LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 0.28])  # beside a skin of _SKIN
+_LID_MARGIN = 2  # the level beyond which the wet lining of a lid tints nothing
+_COVERED = 0.9  # less of the scan under a vertex, and its colour is that of a hole's dark edge
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
             paint(
                 eye.rings, _LASHES * light, np.interp(eye.ring_levels, (0, 1, 2, 4), (0, 0.7, 0.7, 0))[:, None] * arch
             )
-        near = np.flatnonzero(eye.levels <= 2)
+        near = np.flatnonzero(eye.levels <= _LID_MARGIN)
         paint(near, 0.9 * tint * _LID_LINING, 1 - smoothstep(eye.levels[near], -1, 0.5 if shut else 1.5))
     mouth = template.mouth
     lip = colours[mouth.rings[mouth.depth + 4 : mouth.depth + 7]].mean(0)
@@ -59,8 +61,8 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     paint(inside, tint * _MOUTH_LINING * (1 - 0.75 * deep), np.ones(len(inside)))
     wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
     paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
-    iris = _iris(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
-    return Complexion(np.c_[colours, shares], eye_material(_colour(iris), _colour(tint * SCLERA)))
+    iris = _iris_colour(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
+    return Complexion(np.c_[colours, shares], eye_material(_clipped(iris), _clipped(tint * SCLERA)))
 
 
 def _scanned_colours(head: Head, source: Mesh, scan: Scan) -> tuple[Floats, Floats]:
@@ -71,15 +73,15 @@ def _scanned_colours(head: Head, source: Mesh, scan: Scan) -> tuple[Floats, Floa
     covered = coverage(places, vertex_normals(head.scanned, template.skin.triangles))
     covered = smoothstep(smooth(template.graph, np.where(template.lining, 1, covered), 2), 0.5, 0.95)
     count = template.control_count
-    known = (covered > 0.9) & ~template.lining
+    known = (covered > _COVERED) & ~template.lining
     filled = harmonic_fill(template.control_graph, known[:count], smooth(template.graph, colours, 2)[:count])
     return np.where(known[:, None], colours, template.subdivision @ filled), 1 - covered
 
 
-def _iris(head: Head, source: Mesh, scan: Scan) -> Floats:
+def _iris_colour(head: Head, source: Mesh, scan: Scan) -> Floats:
     """(3,) from the lower halves of the painted irises, which no lid shades."""
-    angle, reach = np.meshgrid(np.radians(np.linspace(-170, -10, 17)), IRIS_RADIUS * np.array([0.45, 0.6, 0.75]))
-    on_ball = np.c_[(reach * np.cos(angle)).ravel(), (reach * np.sin(angle)).ravel(), np.full(angle.size, 0.95)]
+    angle, radius = np.meshgrid(np.radians(np.linspace(-170, -10, 17)), IRIS_RADIUS * np.array([0.45, 0.6, 0.75]))
+    on_ball = np.c_[(radius * np.cos(angle)).ravel(), (radius * np.sin(angle)).ravel(), np.full(angle.size, 0.95)]
     open_eyes = [eye for eye, shut in zip(head.eyes, head.shut, strict=True) if not shut]
     places = scan.places(np.vstack([eye.ball.centre + on_ball @ eye.placement[:3, :3].T for eye in open_eyes]))
     colours = colours_at(source, places.triangles, places.weights)[:, :3]
@@ -87,6 +89,6 @@ def _iris(head: Head, source: Mesh, scan: Scan) -> Floats:
     return np.asarray(darker * max(1.15, 0.17 / max(darker.mean(), 1e-3)))
 
 
-def _colour(values: Floats) -> Colour:
+def _clipped(values: Floats) -> Colour:
     red, green, blue = np.clip(values, 0, 1).tolist()
     return red, green, blue

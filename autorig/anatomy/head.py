@@ -6,19 +6,26 @@ from functools import cached_property
 
 import numpy as np
 
-from autorig.anatomy.eyes import Eye, fit_eye
+from autorig.anatomy.eyes import FittedEye, fit_eye
 from autorig.anatomy.mouth import OuterSkin, place_bite, tuck_cavity
 from autorig.arrays import Flags, Floats
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import fit_affine, transform
-from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
+from autorig.mpeg4.face import LEFT, RIGHT
+from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.points import PIVOT, Point
 from autorig.template.eyeball import eyeball
 from autorig.template.lips import seal_lips
 from autorig.template.record import Template
 from autorig.template.teeth import dental_arches
 from autorig.template.tongue import tongue
+
+TEETH_POINTS = {
+    Role.UPPER_TEETH: (Point.UPPER_TEETH_EDGE, Point.UPPER_TEETH_GUM),
+    Role.LOWER_TEETH: (Point.LOWER_TEETH_EDGE, Point.LOWER_TEETH_GUM),
+}
+_FITTED = 0.05  # of the template's `face` and `ears`: where there is less, the skull may have been guessed under hair
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +45,7 @@ class Head:
     scanned: Floats  # (V, 3) the skin as the input shows it
     neutral: Floats  # (V, 3) the skin at rest
     shut: Flags  # (2,) whether the input's left and right eye are shut
-    eyes: tuple[Eye, Eye]
+    eyes: tuple[FittedEye, FittedEye]
     organs: Mapping[Role, Organ]
     points: Mapping[str, SurfacePoint]  # the feature points on the skin
     markers: Mapping[str, Floats]  # the three centres and feature point 7.1
@@ -62,39 +69,32 @@ def furnish(
 ) -> Head:
     """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `overrides`."""
     neutral = seal_lips(scanned, template.mouth)
-    neutral, left = fit_eye(template, 0, neutral, bool(shut[0]), overrides)
-    neutral, right = fit_eye(template, 1, neutral, bool(shut[1]), overrides)
+    neutral, left = fit_eye(template, LEFT, neutral, bool(shut[0]), overrides)
+    neutral, right = fit_eye(template, RIGHT, neutral, bool(shut[1]), overrides)
     skin = OuterSkin(template, neutral)
-    ball, arches, generated_tongue = eyeball(), dental_arches(), tongue()
+    ball, arches, new_tongue = eyeball(), dental_arches(), tongue()
     bite = place_bite(template, neutral, skin, np.vstack([arches.upper.vertices, arches.lower.vertices]))
 
     def placed(mesh: Mesh, matrix: Floats, role: Role) -> Mesh:
         return replace(mesh, vertices=transform(matrix, mesh.vertices), groups=(role.value,))
 
     organs = {
-        role: Organ(
-            placed(ball.mesh, eye.placement, role),
-            {point: ball.pupil},
+        side.eye: Organ(
+            placed(ball.mesh, eye.placement, side.eye),
+            {side.pupil: ball.pupil},
             ball.dilation @ eye.placement[:3, :3].T / eye.ball.radius,
         )
-        for role, point, eye in ((Role.LEFT_EYE, Point.LEFT_PUPIL, left), (Role.RIGHT_EYE, Point.RIGHT_PUPIL, right))
+        for side, eye in ((LEFT, left), (RIGHT, right))
     }
-    for role, mesh, own in (
-        (
-            Role.UPPER_TEETH,
-            arches.upper,
-            {name: arches.points[name] for name in (Point.UPPER_TEETH_GUM, Point.UPPER_TEETH_EDGE)},
-        ),
-        (
-            Role.LOWER_TEETH,
-            arches.lower,
-            {name: arches.points[name] for name in (Point.LOWER_TEETH_GUM, Point.LOWER_TEETH_EDGE)},
-        ),
-        (Role.TONGUE, generated_tongue.mesh, generated_tongue.points),
+    for role, mesh in (
+        (Role.UPPER_TEETH, arches.upper),
+        (Role.LOWER_TEETH, arches.lower),
+        (Role.TONGUE, new_tongue.mesh),
     ):
+        own = new_tongue.points if role == Role.TONGUE else {name: arches.points[name] for name in TEETH_POINTS[role]}
         organs[role] = _shifted(Organ(placed(mesh, bite, role), own), overrides)
 
-    sides = np.flatnonzero(template.exposed & (template.face + template.ears > 0.05))[::5]
+    sides = np.flatnonzero(template.exposed & (template.face + template.ears > _FITTED))[::5]
     skull = fit_affine(template.vertices[sides], neutral[sides])
     carried = {name: overrides.get(name, transform(skull, template.markers[name])) for name in (JAW_CENTER, PIVOT)}
     return Head(
@@ -105,7 +105,7 @@ def furnish(
         eyes=(left, right),
         organs=organs,
         points=points,
-        markers={**carried, LEFT_EYE_CENTER: left.ball.centre, RIGHT_EYE_CENTER: right.ball.centre},
+        markers={**carried, LEFT.eye_centre: left.ball.centre, RIGHT.eye_centre: right.ball.centre},
     )
 
 

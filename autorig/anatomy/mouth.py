@@ -10,12 +10,16 @@ from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
+ON_FACE, MID_FACE = 0.5, 0.9  # of the template's `face`: halfway out through its fading edge, and clear of that edge
+BEHIND_LIPS = 3  # levels inside the rim, where the lips end and the cavity starts
+
 _BITE = np.array([0, -0.17, -0.8])  # from where the lips meet to the edge of the upper front teeth
 _FLESH = 0.42  # the least depth of teeth under the skin
 _WALL = 0.25  # and of the cavity
 _HUMAN_MOUTH = (4.3, 1.0)  # the width and the depth of the lip line around average teeth
 _AROUND_MOUTH = 11.0  # takes in the cheeks and the throat, which the cavity could come through
 _CREASE = 4  # the level at which the lips have turned outward
+_TEETH_SLACK, _WALL_SLACK = 0.03, 0.1  # of those depths, what may be missing with nothing coming through
 
 
 class OuterSkin:
@@ -23,7 +27,7 @@ class OuterSkin:
 
     def __init__(self, template: Template, vertices: Floats) -> None:
         near = np.linalg.norm(template.vertices - template.position(Point.UPPER_LIP_INNER), axis=1) < _AROUND_MOUTH
-        near |= template.face > 0.5
+        near |= template.face > ON_FACE
         outer = near & (template.mouth.levels >= _CREASE) & ~template.lining & (template.exposed | (template.face < 1))
         triangles = template.control_triangles[outer[template.control_triangles].all(1)]
         self._surface, self._normals = Surface(vertices, triangles, 0.3), unit(area_vectors(vertices, triangles))
@@ -50,7 +54,7 @@ def place_bite(template: Template, vertices: Floats, skin: OuterSkin, teeth: Flo
     for _ in range(12):
         under, normals = skin.depth(transform(compose(np.diag(scales), shift), probes))
         excess = np.maximum(_FLESH - under, 0).clip(0, 0.4)
-        if excess.max() < 0.03:
+        if excess.max() < _TEETH_SLACK:
             break
         forward, sideways, upward = ((excess * np.abs(normals[:, axis]) ** 2).max() for axis in (2, 0, 1))
         shift[2] -= forward
@@ -60,13 +64,13 @@ def place_bite(template: Template, vertices: Floats, skin: OuterSkin, teeth: Flo
 
 def tuck_cavity(template: Template, vertices: Floats, skin: OuterSkin) -> Floats:
     """(V, 3) with the cavity kept under the skin, as in a face that is thinner than the template's."""
-    cavity = np.flatnonzero(template.mouth.levels < -3)
+    cavity = np.flatnonzero(template.mouth.levels < -BEHIND_LIPS)
     graph, tucked = template.graph[cavity][:, cavity], vertices.copy()
-    free = smoothstep(-template.mouth.levels[cavity], 3, 9)
+    free = smoothstep(-template.mouth.levels[cavity], BEHIND_LIPS, 9)
     for _ in range(8):
         under, normals = skin.depth(tucked[cavity])
         excess = np.maximum(_WALL - under, 0) * free
-        if excess.max() < 0.1:
+        if excess.max() < _WALL_SLACK:
             break
         tucked[cavity] -= smooth(graph, 1.3 * excess[:, None] * normals, 3)
     return tucked

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from autorig.anatomy.bake import bake
+from autorig.anatomy.bake import TEXTURE_SIZE, bake_texture
 from autorig.anatomy.complexion import Complexion
 from autorig.anatomy.head import Head
+from autorig.anatomy.mouth import BEHIND_LIPS
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import has_colour
 from autorig.mesh.material import Material, Texture
@@ -26,7 +27,7 @@ PARTS = {
 
 def grouped_skin(template: Template) -> Mesh:
     """The template's skin in the groups of PARTS."""
-    inside = (template.mouth.levels[template.quads] <= -3).all(1)
+    inside = (template.mouth.levels[template.quads] <= -BEHIND_LIPS).all(1)
     height = template.vertices[template.quads, 1].mean(1)
     ringed = np.isin(template.quads, template.mouth.rings[2:]).any(1)
     lower_spokes = np.isin(template.quads, template.mouth.rings[:, template.mouth.lower]).any(1)
@@ -45,11 +46,11 @@ def whole_head(head: Head, skin: Mesh, eye: Material | None = None) -> Mesh:
 
 def template_mesh(head: Head, source: Mesh, scan: Scan, colours: Complexion) -> Mesh:
     skin = grouped_skin(head.template)
-    pixels = bake(source, scan, skin.moved(head.scanned), colours.paint, _texture_size(source))
+    pixels = bake_texture(source, scan, skin.moved(head.scanned), colours.paint, _texture_size(source))
     material = Material(name="skin", colour=(1, 1, 1), texture=Texture.from_pixels("skin", pixels, "jpg"))
     return whole_head(head, replace(skin, materials=(material,)), colours.eye)
 
 
 def _texture_size(source: Mesh) -> int:
     largest = max((max(each.texture.pixels.shape) for each in source.materials if each.texture), default=0)
-    return 2048 if largest > 1024 else 1024 if has_colour(source) else 512
+    return 2 * TEXTURE_SIZE if largest > TEXTURE_SIZE else TEXTURE_SIZE if has_colour(source) else TEXTURE_SIZE // 2

@@ -7,13 +7,14 @@ from scipy import ndimage
 
 from autorig.anatomy.binding import Binder
 from autorig.anatomy.head import Head
+from autorig.anatomy.mouth import ON_FACE
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.cutting import chains
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import edge_keys, half_edges
 
 _WIDEST = 4.5  # cm; a wider border is the scan's edge
-_NEAR = 1.0  # cm from the fitted face
+_NEAR = 1.0  # cm from the fitted face; a border that strays farther is in hair or clothes
 
 
 def fill_holes(head: Head, mesh: Mesh, copies: Integers, skin: Flags) -> tuple[Mesh, int]:
@@ -34,7 +35,7 @@ def fill_holes(head: Head, mesh: Mesh, copies: Integers, skin: Flags) -> tuple[M
     ]
     if not loops:
         return mesh, 0
-    binder = Binder(head, head.template.exposed & (head.template.face > 0.5))
+    binder = Binder(head, head.template.exposed & (head.template.face > ON_FACE))
     caps = []
     for loop in loops:
         if (inner := _inner_vertices(head, binder, mesh.vertices[loop])) is not None:

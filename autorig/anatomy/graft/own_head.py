@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from autorig.anatomy.graft.holes import fill_holes
 from autorig.anatomy.graft.patches import dressed_organ, make_patches
 from autorig.anatomy.graft.stitching import graft
 from autorig.anatomy.head import Head
+from autorig.anatomy.parts.names import role_faces, unused_name
 from autorig.anatomy.parts.pieces import under_skin
 from autorig.anatomy.subject import Subject
 from autorig.anatomy.template_mesh import LOWER_CAVITY
@@ -20,6 +22,9 @@ from autorig.mpeg4.parts import Role
 from autorig.template.opening import Opening
 
 _PLACES = ("left eye", "right eye", "mouth")
+_JOINED = 0.85  # of a patch's border; with less of it stitched, the gap shows
+_HIDDEN = 0.3  # of a piece's triangles can be seen at most, as of an eyeball between lids
+_BEHIND_RIM = (0, 0, 0.4)  # cm; a piece that is nearer to the front of an opening is a lash or a lip
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,11 +40,10 @@ class OwnHead:
 def own_head(subject: Subject, colours: Complexion) -> OwnHead:
     head, source, scan, anatomy = subject.head, subject.source, subject.scan, subject.anatomy
     grouped = replace(source, face_groups=anatomy.face_groups, groups=anatomy.groups)
-    roles = np.array([anatomy.parts[group] for group in grouped.groups])[grouped.face_groups]
-    skin = np.isin(roles, (Role.SKIN, Role.INNER_MOUTH))
+    skin = role_faces(grouped, anatomy.parts, Role.SKIN, Role.INNER_MOUTH)
     void = skin & (np.bincount(source.triangle_faces, scan.sound) == 0)
     backward = np.bincount(source.triangle_faces, np.where(scan.reversed, 1, -1) * scan.sound) > 0
-    backward &= roles != Role.OTHER  # shells and hair cards face as their maker meant
+    backward &= ~role_faces(grouped, anatomy.parts, Role.OTHER)  # shells and hair cards face as their maker meant
     repaired = _reversed(grouped, backward)
 
     template, modelled = head.template, (*anatomy.modelled_eyes, anatomy.modelled_mouth)
@@ -47,13 +51,13 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
     openings = [(*template.eyes, template.mouth)[index] for index in rebuilt]
     replaced = skin & ~anatomy.debris & _buried(head, source, scan, openings)
     kept = ~anatomy.debris & ~void & ~replaced
-    names = _Names(grouped.groups)
+    unused = partial(unused_name, taken=grouped.groups)
     parts = dict(anatomy.parts)
     grafted = graft(head, repaired, scan, skin & kept, ~kept, openings)
     mesh, twins = grafted.mesh, np.full(len(grafted.mesh.vertices), -1)
     if openings:
         patches = make_patches(head, grouped, scan, grafted, openings, colours)
-        cavity = tuple(map(names.unused, patches.mesh.groups[len(grouped.groups) :]))
+        cavity = tuple(map(unused, patches.mesh.groups[len(grouped.groups) :]))
         parts |= dict.fromkeys(cavity, Role.INNER_MOUTH)
         mesh = _overlaid(mesh, replace(patches.mesh, groups=grouped.groups + cavity))
         twins = np.r_[twins, patches.template_vertices]
@@ -61,8 +65,7 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
     holes = 0
     if not any(modelled):  # a model's borders are meant
         copies = np.r_[scan.copies, np.arange(len(scan.copies), len(mesh.vertices))]
-        flesh = mesh.faces_of(*(group for group, role in parts.items() if role in (Role.SKIN, Role.INNER_MOUTH)))
-        mesh, holes = fill_holes(head, mesh, copies, flesh)
+        mesh, holes = fill_holes(head, mesh, copies, role_faces(mesh, parts, Role.SKIN, Role.INNER_MOUTH))
         twins = np.r_[twins, np.full(len(mesh.vertices) - len(twins), -1)]
 
     look = source.materials[np.bincount(source.face_materials[skin]).argmax()]
@@ -70,15 +73,15 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
     meshes, start = [mesh], len(head.neutral)
     for role, organ in head.organs.items():
         if role not in present:
-            meshes.append(replace(dressed_organ(head, role, source, look, colours), groups=(names.unused(role.value),)))
-            parts[names.unused(role.value)] = role
+            meshes.append(replace(dressed_organ(head, role, source, look, colours), groups=(unused(role.value),)))
+            parts[unused(role.value)] = role
             twins = np.r_[twins, start + np.arange(len(organ.mesh.vertices))]
         start += len(organ.mesh.vertices)
     whole = join(meshes)
     return OwnHead(
         mesh=whole.with_faces(np.ones(len(whole.sizes), bool)),
         parts=parts,
-        on_jaw=(*anatomy.on_jaw, names.unused(LOWER_CAVITY)),
+        on_jaw=(*anatomy.on_jaw, unused(LOWER_CAVITY)),
         twins=twins,
         notes=(*anatomy.notes, *_repairs(anatomy.debris, void, replaced, backward & kept, holes)),
         reasons=(
@@ -86,24 +89,16 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
             *(
                 f"{_PLACES[index]}: the scan has a hole beside it, so the rebuilt part is not joined all round"
                 for index, joined in zip(rebuilt, grafted.joined, strict=True)
-                if joined < 0.85
+                if joined < _JOINED
             ),
         ),
     )
 
 
-@dataclass(frozen=True)
-class _Names:
-    taken: tuple[str, ...]
-
-    def unused(self, name: str) -> str:
-        return self.unused(f"{name}_added") if name in self.taken else name
-
-
 def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Flags:
     """(F,) the separate pieces, hidden behind openings that are rebuilt, which new organs would double."""
     count = np.bincount(scan.sheets)
-    hidden = np.bincount(scan.sheets[scan.outer], minlength=len(count)) < 0.3 * count
+    hidden = np.bincount(scan.sheets[scan.outer], minlength=len(count)) < _HIDDEN * count
     if not hidden.any() or not openings:
         return np.zeros(len(source.sizes), bool)
     sums = np.stack([np.bincount(scan.sheets, axis) for axis in scan.vertices[scan.triangles[:, 0]].T], axis=1)
@@ -111,7 +106,7 @@ def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Fl
     inside = np.zeros(len(count), bool)
     for opening in openings:
         room = head.scanned[opening.levels < 0]
-        inside |= ((centres > room.min(0)) & (centres < room.max(0) - (0, 0, 0.4))).all(1)
+        inside |= ((centres > room.min(0)) & (centres < room.max(0) - _BEHIND_RIM)).all(1)
     buried = hidden & inside
     if buried.any():
         buried[buried] = under_skin(head, centres[buried])

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from autorig.anatomy.bake import bake
+from autorig.anatomy.bake import TEXTURE_SIZE, bake_texture
 from autorig.anatomy.binding import Binder
 from autorig.anatomy.complexion import Complexion
 from autorig.anatomy.graft.stitching import Graft
 from autorig.anatomy.head import Head, Organ
+from autorig.anatomy.parts.names import unused_name
 from autorig.anatomy.template_mesh import grouped_skin
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
@@ -22,7 +23,6 @@ from autorig.mpeg4.parts import Role
 from autorig.template.eyeball import IRIS_RADIUS, PUPIL_RADIUS
 from autorig.template.opening import Opening
 
-_TEXTURE_SIZE = 1024
 _OFF_RIM = 4  # the level from which the skin is clear of the other lid or lip
 _MARGIN = 0.008  # of the texture, around each island
 
@@ -86,13 +86,10 @@ def _packed(mesh: Mesh) -> Mesh:
     large = iter([(0, 0, 0.8, 0.5), (0, 0.5, 0.5, 0.5), (0.5, 0.5, 0.5, 0.5)])
     for island in np.argsort(-np.bincount(islands), kind="stable"):
         cells, spare = (large, small) if island in in_strip else (small, large)
-        left, bottom, width, height = next(cells, None) or next(spare)
+        corner, size = np.reshape(next(cells, None) or next(spare), (2, 2))
         own = uvs[islands == island]
         square = (own - own.min(0)) / np.ptp(own, axis=0)
-        uvs[islands == island] = square * (width - 2 * _MARGIN, height - 2 * _MARGIN) + (
-            left + _MARGIN,
-            bottom + _MARGIN,
-        )
+        uvs[islands == island] = corner + _MARGIN + square * (size - 2 * _MARGIN)
     return replace(mesh, uvs=uvs, corner_uvs=corner_uvs)
 
 
@@ -100,8 +97,8 @@ def _dressed(mesh: Mesh, source: Mesh, scan: Scan, paint: Floats, start: int) ->
     """In a baked texture beside a texture, in vertex colours beside those, and else in the input's own material."""
     look = source.materials[np.bincount(mesh.face_materials).argmax()]
     if look.texture and len(source.uvs):
-        texture = Texture.from_pixels("eyes_and_mouth", bake(source, scan, mesh, paint, _TEXTURE_SIZE), "jpg")
-        material = replace(look, name=unused_name("eyes_and_mouth", source), texture=texture, normal_map=None)
+        texture = Texture.from_pixels("eyes_and_mouth", bake_texture(source, scan, mesh, paint, TEXTURE_SIZE), "jpg")
+        material = _named_apart(replace(look, name="eyes_and_mouth", texture=texture, normal_map=None), source)
         colours = None if source.colours is None else np.ones((len(mesh.vertices), 3))
         return replace(mesh, materials=(material,), face_materials=np.zeros_like(mesh.sizes), colours=colours)
     if source.colours is None:
@@ -119,9 +116,7 @@ def dressed_organ(head: Head, role: Role, source: Mesh, skin: Material, colours:
     organ = head.organs[role]
     mesh = replace(organ.mesh, materials=(colours.eye,)) if organ.dilation is not None else organ.mesh
     if not is_plain(source):
-        return replace(
-            mesh, materials=tuple(replace(each, name=unused_name(each.name, source)) for each in mesh.materials)
-        )
+        return replace(mesh, materials=tuple(_named_apart(each, source) for each in mesh.materials))
     return replace(
         mesh,
         vertices=mesh.vertices if organ.dilation is None else _carved(head, organ, role),
@@ -137,15 +132,10 @@ def _carved(head: Head, organ: Organ, role: Role) -> Floats:
     offsets = (organ.mesh.vertices - ball.centre) / ball.radius
     forward = offsets @ ball.gaze
     aside = np.linalg.norm(offsets - np.outer(forward, ball.gaze), axis=1)
-    depth = 0.07 * (1 - smoothstep(aside, 0.88 * IRIS_RADIUS, IRIS_RADIUS)) + 0.2 * (
-        1 - smoothstep(aside, 0.9 * PUPIL_RADIUS, 1.4 * PUPIL_RADIUS)
-    )
+    depth = 0.07 * (1 - smoothstep(aside, 0.88 * IRIS_RADIUS, IRIS_RADIUS))
+    depth += 0.2 * (1 - smoothstep(aside, 0.9 * PUPIL_RADIUS, 1.4 * PUPIL_RADIUS))
     return organ.mesh.vertices - np.outer(depth * (forward > 0) * ball.radius, ball.gaze)
 
 
-def unused_name(name: str, source: Mesh) -> str:
-    """A name for a new material that none of the input's has."""
-    taken = {material.name for material in source.materials}
-    while name in taken:
-        name += "_added"
-    return name
+def _named_apart(material: Material, source: Mesh) -> Material:
+    return replace(material, name=unused_name(material.name, {each.name for each in source.materials}))

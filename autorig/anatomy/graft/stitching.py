@@ -23,6 +23,10 @@ from autorig.template.opening import Opening
 _STRIP = 2  # loops between the patch and the cut
 _FIN = 20  # a sheet of fewer triangles only sticks out of the surface, and is not stitched to
 _NEAR = 1.2  # a vertex farther than this from the template is something else, such as hair or glasses
+_FAR = 2.0  # from the cut, beyond which no triangle that it crosses can reach
+_SPECK = 0.3  # a region that goes no farther inside the cut is the scan's noise
+_BEYOND, _ON_SKIN = 0.5, 1.0  # the template's skin is sampled so far outside the cut, and claims the scan within this
+_FEWEST_CLAIMS = 3  # one or two may fall on a cavity by chance
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -75,25 +79,25 @@ def graft(head: Head, mesh: Mesh, scan: Scan, skin: Flags, dropped: Flags, openi
 
 def _from_cut(head: Head, opening: Opening) -> Floats:
     """(V,) the edge distance from an opening's last loop, negative inside it."""
-    distance = edge_distance(head.template.lengths, opening.rings[-1], 2).clip(0, 2)
+    distance = edge_distance(head.template.lengths, opening.rings[-1], _FAR).clip(0, _FAR)
     return np.where(opening.levels < opening.ring_levels[-1], -distance, distance)
 
 
 def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -> tuple[Floats, Integers]:
     """For the input's vertices: the distance from the cut, negative where they go, and the nearest opening."""
-    field, owners = np.full(len(mesh.vertices), 2.0), np.zeros(len(mesh.vertices), np.int64)
+    field, owners = np.full(len(mesh.vertices), _FAR), np.zeros(len(mesh.vertices), np.int64)
     if not len(distances):
         return field, owners
     on_template = distances.min(0)
     triangles = scan.triangles[skin[mesh.triangle_faces] & scan.sound]
     region = head.scanned[(on_template < 0) & ~head.template.lining][::3]
-    boxed = (np.abs(mesh.vertices - region.mean(0)) < np.ptp(region, axis=0) + 2).all(1)
+    boxed = (np.abs(mesh.vertices - region.mean(0)) < np.ptp(region, axis=0) + _FAR).all(1)
     boxed[boxed] = np.isfinite(quick_tree(region).query(mesh.vertices[boxed], distance_upper_bound=_NEAR)[0])
     near = np.unique(triangles[boxed[triangles].any(1)])
-    ties = Binder(head, (on_template < 2) & ~head.template.lining).ties(mesh.vertices[near])
+    ties = Binder(head, (on_template < _FAR) & ~head.template.lining).ties(mesh.vertices[near])
     values = ties.matrix @ distances.T
     field[near], owners[near] = np.where(ties.distances < _NEAR, values.min(1), 1), values.argmin(1)
-    field[np.abs(field) < 1e-6] = 1e-6
+    field[np.abs(field) < 1e-6] = 1e-6  # the cut passes through no vertex
 
     # Specks that dip below zero outside a region stay. What the cut would leave loose, such as a cavity, goes.
     starts, ends = half_edges(triangles)
@@ -101,14 +105,14 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
     patches = label_connected(starts[together], ends[together], len(field))
     deepest = np.zeros(patches.max() + 1)
     np.minimum.at(deepest, patches, field)
-    speck = (field < 0) & (deepest[patches] > -0.3)
+    speck = (field < 0) & (deepest[patches] > -_SPECK)
     bordering = np.isin(patches, patches[np.r_[starts[~together], ends[~together]]])
     # The skin that stays is what lies on the template's cheeks, nose and forehead.
-    skin_beyond = head.scanned[head.template.exposed & (on_template > 0.5) & (head.template.face > 0)][::4]
+    skin_beyond = head.scanned[head.template.exposed & (on_template > _BEYOND) & (head.template.face > 0)][::4]
     used = np.unique(triangles)
     gaps, nearest = quick_tree(mesh.vertices[used]).query(skin_beyond)
-    votes = np.bincount(patches[used[nearest[gaps < 1]]], minlength=len(deepest))
-    loose = (field >= 0) & bordering & (votes[patches] < 3)
+    votes = np.bincount(patches[used[nearest[gaps < _ON_SKIN]]], minlength=len(deepest))
+    loose = (field >= 0) & bordering & (votes[patches] < _FEWEST_CLAIMS)
     field = np.where(speck, 0.05, np.where(loose, -1, field))
     return field[scan.copies], owners[scan.copies]
 

@@ -27,6 +27,11 @@ _DETOUR = 1.8  # a way from lip to lip that is so much longer than the straight 
 _NARROWEST = 0.78  # the slit's share of the fitted mouth
 _SHORT_CUT = 0.25  # by which the way from rim to rim may be shorter than that to the nearer corner
 _FEWEST = 9  # vertices along a rim
+_SEAM = 0.6  # from the fitted lip line, which the fit may miss by so much
+_LEANS_DOWN = -0.6  # of -1 to 1: a vertex whose triangles hang below it ends the lower lip
+_SHALLOW, _DEEP = 0.2, 0.55  # under the fitted skin: within the fit's error, and surely the back of a lip
+_ROLL = (0.4, 2.0)  # from the rims: nearer is neither front nor back, and farther may be the inside of the nose
+_MOSTLY_HIDDEN = 0.7  # of a region that is the mouth's lining and no fold of the face
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,7 +46,7 @@ class Lips:
 
 
 @dataclass(frozen=True, eq=False)
-class _Sections:
+class _Crossings:
     """N places where edges cross the planes."""
 
     plane: Integers  # (N,)
@@ -112,16 +117,16 @@ def find_lips(head: Head, vertices: Floats, skin: Integers, copies: Integers) ->
 def unwelded_lips(head: Head, vertices: Floats, skin: Integers, copies: Integers) -> Integers:
     """(V,) `copies`, but for lips that end on the very same places, which welding has sealed."""
     line = fitted_lips(head, head.scanned).at(vertices[:, 0])
-    near = np.linalg.norm(vertices - (line.upper + line.lower) / 2, axis=1) < 0.6
+    near = np.linalg.norm(vertices - (line.upper + line.lower) / 2, axis=1) < _SEAM
     rise = (vertices[skin, 1].mean(1, keepdims=True) - vertices[skin, 1]).ravel()
     lean = np.bincount(skin.ravel(), rise, len(vertices)) / (
         np.bincount(skin.ravel(), np.abs(rise), len(vertices)) + 1e-12
     )
-    _, first, keys = np.unique(2 * copies + (near & (lean < -0.6)), return_index=True, return_inverse=True)
+    _, first, keys = np.unique(2 * copies + (near & (lean < _LEANS_DOWN)), return_index=True, return_inverse=True)
     return np.asarray(first[keys])
 
 
-def _cut(vertices: Floats, triangles: Integers, planes: Floats) -> _Sections:
+def _cut(vertices: Floats, triangles: Integers, planes: Floats) -> _Crossings:
     """The sections at rising values of x."""
     slots = np.searchsorted(planes, vertices[:, 0])[triangles]
     first, counts = slots.min(1), np.ptp(slots, axis=1)
@@ -138,10 +143,10 @@ def _cut(vertices: Floats, triangles: Integers, planes: Floats) -> _Sections:
     weights = np.c_[1 - share, share]
     points = np.einsum("nk,nkj->nj", weights, vertices[pairs])
     links = nodes.reshape(-1, 2)
-    return _Sections(plane, pairs, weights, points, adjacency(links, len(points), edge_lengths(points, links)))
+    return _Crossings(plane, pairs, weights, points, adjacency(links, len(points), edge_lengths(points, links)))
 
 
-def _trace(head: Head, sections: _Sections, planes: Floats) -> tuple[Flags, Integers, Integers]:
+def _trace(head: Head, sections: _Crossings, planes: Floats) -> tuple[Flags, Integers, Integers]:
     """For each plane: whether the lips part there, and the places of the upper and the lower rim."""
     if len(np.unique(sections.plane)) < len(planes):
         return np.zeros(len(planes), bool), np.zeros(len(planes), np.int64), np.zeros(len(planes), np.int64)
@@ -164,7 +169,7 @@ def _trace(head: Head, sections: _Sections, planes: Floats) -> tuple[Flags, Inte
     return parted, upper, lower
 
 
-def _distance_from(lengths: sparse.csr_array, vertices: Floats, sections: _Sections, rim: Integers) -> Floats:
+def _distance_from(lengths: sparse.csr_array, vertices: Floats, sections: _Crossings, rim: Integers) -> Floats:
     """(V,) along edges, from places that lie on edges."""
     ends = sections.ends[rim].ravel()
     steps = np.full(len(vertices), np.inf)
@@ -178,18 +183,16 @@ def _inside(head: Head, vertices: Floats, lengths: sparse.csr_array, distance: F
     """(V,) what is deep under the face and leads to the rims, as the inside of the nose does not."""
     reached = np.flatnonzero(np.isfinite(distance))
     depth = head.outer_skin.depth(vertices[reached])[0]
-    near = distance[reached] < 2
-    deep, outer = reached[near & (depth > 0.55) & (distance[reached] > 0.4)], reached[near & (depth < 0.2)]
+    near = distance[reached] < _ROLL[1]
+    deep, outer = reached[near & (depth > _DEEP) & (distance[reached] > _ROLL[0])], reached[near & (depth < _SHALLOW)]
     if not len(deep) or not len(outer):
         return np.zeros(len(vertices), bool)
     behind = edge_distance(lengths, deep) < edge_distance(lengths, outer)
     first, second = lengths.nonzero()
     joined = behind[first] & behind[second]
     regions = label_connected(first[joined], second[joined], len(vertices))
-    hidden = np.bincount(regions[reached], depth > 0.2, len(vertices)) > 0.7 * np.bincount(
-        regions, minlength=len(vertices)
-    )
-    return np.asarray(behind & hidden[regions] & np.isin(regions, regions[behind & (distance < 1.2)]))
+    hidden = np.bincount(regions[reached], depth > _SHALLOW, regions.max() + 1) > _MOSTLY_HIDDEN * np.bincount(regions)
+    return np.asarray(behind & hidden[regions] & np.isin(regions, regions[behind & (distance < LIP_BAND)]))
 
 
 def rim_distance(rims: Rims, points: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from autorig.anatomy.head import Head
+from autorig.anatomy.mouth import MID_FACE, ON_FACE
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface
@@ -21,9 +22,19 @@ ROLES = tuple(Role)
 CODE = {role: code for code, role in enumerate(ROLES)}
 UNSAID = -1
 
-_LARGEST_SCRAP = 6.0  # cm²
+_CLEAR = 0.5  # an opacity up to which a shell shows more of what is behind it than of itself
+_ALL = 0.98  # of the triangles: a piece with so many is the skin, with no need to look
+_ALL_CLEAR = 0.9  # of the face's triangles: then its material is wrong, and it is skin all the same
+_ON_FIT = 0.4  # from the fitted face, within which a surface is that face and not what hangs before it
+_SKIN_SHARE = 0.1  # of the face: a piece that shows so much of it is skin, as each half of a mirrored head is
+_LARGEST_SCRAP = 6.0  # cm²; a larger piece is part of the head, such as an ear
 _MOST_SCRAPS = 60.0  # cm² in all; more small pieces than this are hair, or a surface in tatters
-_TOUCHING = 0.4
+_COVERING = 0.7  # from the middle of an eye or of the lips: about an iris's radius
+_ABOVE_BROWS, _BEHIND_EYES = 2.5, 6.0  # a piece that reaches higher, or ends farther back, is the scalp's hair
+_ABOVE_NOSE_BASE = 1.0  # where a beard's roots end
+_TOUCHING, _FLAT, _STANDING = 0.4, 0.7, 1.0  # from the skin: roots, a brow's whole body, and lashes' tips
+_MOST_ROOTS, _MOST_VERTICES = 0.6, 0.7  # the shares that speak for a piece, whose ends may stray
+_LONGEST_LASHES = 6.0  # a spectacle rim stands as near, but is longer
 _UNDER = (0.15, 6.0)  # depths: from more than the fit's error, to less than the hair behind the face
 _HALF_FACE = 5.5  # farther out are ears and what hangs from them
 
@@ -89,7 +100,7 @@ def find_pieces(mesh: Mesh, scan: Scan, overrides: Integers) -> Pieces:
         triangles=scan.triangles,
         labels=(np.cumsum(present) - 1)[keys],
         overrides=np.flatnonzero(present) % (len(ROLES) + 1) - 1,
-        clear=opacity <= 0.5,
+        clear=opacity <= _CLEAR,
     )
 
 
@@ -102,17 +113,17 @@ def touching_box(vertices: Floats, triangles: Integers, low: Floats, high: Float
 def skin_pieces(head: Head, pieces: Pieces) -> Flags:
     """(P,) the pieces that make up the face."""
     sizes = np.bincount(pieces.labels)
-    skin = sizes > 0.98 * sizes.sum()
+    skin = sizes > _ALL * sizes.sum()
     if not skin.any():
-        face = head.scanned[head.template.exposed & (head.template.face > 0.9)]
+        face = head.scanned[head.template.exposed & (head.template.face > MID_FACE)]
         drawn = np.flatnonzero(np.isin(pieces.overrides, (UNSAID, CODE[Role.SKIN]))[pieces.labels])
         drawn = drawn[touching_box(pieces.vertices, pieces.triangles[drawn], face.min(0), face.max(0) + 0.5)]
-        drawn = drawn if pieces.clear[drawn].mean() > 0.9 else drawn[~pieces.clear[drawn]]
+        drawn = drawn if pieces.clear[drawn].mean() > _ALL_CLEAR else drawn[~pieces.clear[drawn]]
         view = depth_map(pieces.vertices, pieces.triangles[drawn], centre=face.mean(0), half=12, pixel=0.2)
-        column, row, _ = view.pixels(face[np.abs(view.behind(face)) < 0.4]).astype(int).T
+        column, row, _ = view.pixels(face[np.abs(view.behind(face)) < _ON_FIT]).astype(int).T
         seen = view.raster.triangle.ravel()[np.unique(row * view.raster.triangle.shape[1] + column)]
         shown = np.bincount(pieces.labels[drawn[seen]], minlength=pieces.count)
-        skin = shown >= max(min(0.1 * shown.sum(), shown.max()), 1)
+        skin = shown >= max(min(_SKIN_SHARE * shown.sum(), shown.max()), 1)
     return np.asarray(np.where(pieces.overrides == UNSAID, skin, pieces.overrides == CODE[Role.SKIN]))
 
 
@@ -149,7 +160,7 @@ def worn(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> Flags:
     chosen = apart[pieces.labels]
     owners, centres = pieces.labels[chosen], pieces.vertices[pieces.triangles[chosen]].mean(1)
     middles = [head.scanned[opening.ring(1)].mean(0) for opening in (*head.template.eyes, head.template.mouth)]
-    covering = cdist(centres, middles).min(1) < 0.7
+    covering = cdist(centres, middles).min(1) < _COVERING
     outside = np.bincount(groups[chosen], np.where(under_skin(head, centres), -1, 1))[groups[chosen]] > 0
     outer, covers = (np.bincount(owners, flags, pieces.count) > 0 for flags in (outside, covering))
     return np.asarray(outer & ~covers)
@@ -165,7 +176,8 @@ def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
     """(P,) those of the `loose` pieces that grow from the face: lashes, brows, beards and tear lines."""
     brow, nose = head.position(Point.LEFT_BROW_MIDDLE)[1], head.position(Point.NOSE_BASE)[1]
     low, high = pieces.bounds
-    tried = loose & (high[:, 1] < brow + 2.5) & (high[:, 2] > head.position(Point.LEFT_EYE_OUTER)[2] - 6)
+    eyes = head.position(Point.LEFT_EYE_OUTER)[2]
+    tried = loose & (high[:, 1] < brow + _ABOVE_BROWS) & (high[:, 2] > eyes - _BEHIND_EYES)
     if not tried.any() or not skin.any():
         return np.zeros(pieces.count, bool)
     on_tried = tried[pieces.labels]
@@ -173,14 +185,16 @@ def riders(head: Head, pieces: Pieces, skin: Flags, loose: Flags) -> Flags:
     owners, points = keys // len(pieces.vertices), pieces.vertices[keys % len(pieces.vertices)]
     distance = Surface(pieces.vertices, pieces.triangles[skin[pieces.labels]], 0.3).closest(points).distance
     fitted = Surface(head.scanned, head.template.control_triangles, 0.5)
-    on_face = head.template.face[fitted.triangles[fitted.closest(points).triangle, 0]] > 0.5
+    on_face = head.template.face[fitted.triangles[fitted.closest(points).triangle, 0]] > ON_FACE
 
     def total(flags: Flags) -> Floats:
         return np.asarray(np.bincount(owners, flags, pieces.count), float)
 
     touches = distance < _TOUCHING
-    rooted = total(touches & on_face) > 0.6 * total(touches)
-    lies_flat = total(distance < 0.7) > 0.7 * total(distance >= 0)
-    beard = total(touches & (points[:, 1] < nose + 1)) > 0.6 * total(touches)
-    small = ((high - low).max(1) < 6) & (total(distance < 1) > 0.7 * total(distance >= 0))  # unlike a spectacle rim
+    rooted = total(touches & on_face) > _MOST_ROOTS * total(touches)
+    lies_flat = total(distance < _FLAT) > _MOST_VERTICES * total(distance >= 0)
+    beard = total(touches & (points[:, 1] < nose + _ABOVE_NOSE_BASE)) > _MOST_ROOTS * total(touches)
+    small = ((high - low).max(1) < _LONGEST_LASHES) & (
+        total(distance < _STANDING) > _MOST_VERTICES * total(distance >= 0)
+    )
     return np.asarray(tried & rooted & (lies_flat | beard | small))

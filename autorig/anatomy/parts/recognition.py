@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point
 
 _LEAST_TEETH = 4.0  # cm²; less than this behind the lips is a scan's noise
+_MEETS_LIPS = 0.7  # cm from the rims, about a lip's thickness
+_ABOVE_BITE = 0.5  # cm over the lip line, which the lower gums and the mouth's floor may reach
+_IN_SOCKET, _FILLED = 0.7, 0.95  # what lies within these cm behind the lids, over this share of the eye, stands for it
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -73,9 +77,8 @@ def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
 
     free = ~skin & (pieces.overrides == UNSAID)
     oral = oral_pieces(head, pieces, free) if free.any() else free
-    has_teeth = (
-        pieces.areas(oral | np.isin(pieces.overrides, _codes(Role.UPPER_TEETH, Role.LOWER_TEETH))).sum() > _LEAST_TEETH
-    )
+    told_teeth = np.isin(pieces.overrides, (CODE[Role.UPPER_TEETH], CODE[Role.LOWER_TEETH]))
+    has_teeth = pieces.areas(oral | told_teeth).sum() > _LEAST_TEETH
     lips = None
     if has_eyes or (has_teeth and not head.shut.all()):
         corners = mesh.triangles[on_skin]
@@ -99,14 +102,10 @@ def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
     follows = np.zeros(len(mesh.vertices), bool)
     follows[mesh.triangles[(riders(head, pieces, skin, loose) | (loose & stitched))[pieces.labels]]] = True
     lining = _loose_lining(pieces, roles, lips)
-    anatomy = replace(_grouped(mesh, roles), follows=follows, loose_lining=lining, globes=globes, lids=lids, lips=lips)
+    anatomy = replace(_by_role(mesh, roles), follows=follows, loose_lining=lining, globes=globes, lids=lids, lips=lips)
     return replace(
-        anatomy, on_jaw=_on_jaw(head, mesh, anatomy), notes=_notes(anatomy), reasons=_reasons(anatomy, pieces)
+        anatomy, on_jaw=_on_jaw(head, mesh, anatomy), notes=_notes(anatomy), reasons=_unusable(anatomy, pieces)
     )
-
-
-def _codes(*roles: Role) -> list[int]:
-    return [CODE[role] for role in roles]
 
 
 def _lids(
@@ -123,17 +122,17 @@ def _lids(
 
 def _loose_lining(pieces: Pieces, roles: Integers, lips: Lips | None) -> Flags:
     """(T,) the pieces that are all cavity and come up to the lips."""
-    lining = (np.bincount(pieces.labels, roles != CODE[Role.INNER_MOUTH]) == 0)[pieces.labels]
     if lips is None:
         return np.zeros(len(roles), bool)
-    near = rim_distance(lips.rims, pieces.vertices[pieces.triangles[lining, 0]]) < 0.7
+    lining = (np.bincount(pieces.labels, roles != CODE[Role.INNER_MOUTH]) == 0)[pieces.labels]
+    near = rim_distance(lips.rims, pieces.vertices[pieces.triangles[lining, 0]]) < _MEETS_LIPS
     return np.isin(pieces.labels, pieces.labels[lining][near])
 
 
 def _scanned(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, told: Integers) -> Anatomy:
     """A head with nothing modelled: all is skin, but for what it wears and what the user says."""
     loose = worn(head, mesh, pieces, skin) | (pieces.overrides == CODE[Role.OTHER])
-    anatomy = _grouped(
+    anatomy = _by_role(
         mesh, np.select([told != UNSAID, loose[pieces.labels]], [told, CODE[Role.OTHER]], CODE[Role.SKIN])
     )
     anatomy.debris[mesh.triangle_faces[(scraps(mesh, pieces, skin) & ~loose)[pieces.labels]]] = True
@@ -142,7 +141,7 @@ def _scanned(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, told: Integers
     return anatomy
 
 
-def _grouped(mesh: Mesh, roles: Integers) -> Anatomy:
+def _by_role(mesh: Mesh, roles: Integers) -> Anatomy:
     """Groups of one role each, from the (T,) codes of the triangles' roles."""
     face_roles = np.zeros(len(mesh.sizes), np.int64)
     face_roles[mesh.triangle_faces] = roles
@@ -172,12 +171,8 @@ def _on_jaw(head: Head, mesh: Mesh, anatomy: Anatomy) -> tuple[str, ...]:
     """The groups of the cavity that lie wholly below the bite."""
     heights = np.full(len(anatomy.groups), -np.inf)
     np.maximum.at(heights, np.repeat(anatomy.face_groups, mesh.sizes), mesh.vertices[mesh.corners, 1])
-    low = heights < head.position(Point.LOWER_LIP_INNER)[1] + 0.5
-    return tuple(
-        name
-        for name, below in zip(anatomy.groups, low, strict=True)
-        if below and anatomy.parts[name] == Role.INNER_MOUTH
-    )
+    low = heights < head.position(Point.LOWER_LIP_INNER)[1] + _ABOVE_BITE
+    return tuple(name for name in compress(anatomy.groups, low) if anatomy.parts[name] == Role.INNER_MOUTH)
 
 
 def _notes(anatomy: Anatomy) -> tuple[str, ...]:
@@ -188,7 +183,7 @@ def _notes(anatomy: Anatomy) -> tuple[str, ...]:
     return notes
 
 
-def _reasons(anatomy: Anatomy, pieces: Pieces) -> tuple[str, ...]:
+def _unusable(anatomy: Anatomy, pieces: Pieces) -> tuple[str, ...]:
     """Where the model has a part that cannot be used as it is."""
     reasons = []
     opaque = pieces.triangles[anatomy.triangles_of(Role.OTHER) & ~pieces.clear]
@@ -198,7 +193,7 @@ def _reasons(anatomy: Anatomy, pieces: Pieces) -> tuple[str, ...]:
             reasons.append(f"{name}: the model's lids hide its eyeball, so they were rebuilt and may not fit it")
         if globe is None and rims is not None:
             across = np.linspace(rims.lower, rims.upper, 7)[1:-1].reshape(-1, 3)
-            if (eye_view(pieces.vertices, opaque, across.mean(0)).behind(across) > -0.7).mean() > 0.95:
+            if (eye_view(pieces.vertices, opaque, across.mean(0)).behind(across) > -_IN_SOCKET).mean() > _FILLED:
                 reasons.append(f"{name}: what fills it is not a ball, so one was added; give that group its role")
     if anatomy.lips and Role.UPPER_TEETH not in anatomy.parts.values() and has_moulded_teeth(pieces, anatomy.lips):
         reasons.append("mouth: the teeth are one piece with the skin, so others were added; give them their own groups")

@@ -81,7 +81,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
     scene = standard_scene(parts, draft.on_jaw)
     mesh = draft.mesh.moved(transform(matrix, draft.mesh.vertices)).sorted_by_group(scene.group_order)
     points = {name: draft.points[name] for name in POINTS if name in draft.points}
-    maps = {number: _scaled(fap_map, scale) for number, fap_map in draft.maps.items()}
+    maps = {number: scaled_map(fap_map, scale) for number, fap_map in draft.maps.items()}
     rig = Rig(
         mesh=mesh,
         parts={group: parts[group] for group in mesh.groups},
@@ -100,6 +100,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
     return replace(rig, shapes=make_shapes(rig, Transfer(head.template, draft.binding)), muscles=make_muscles(rig))
 
 
-def _scaled(fap_map: FapMap, scale: float) -> FapMap:
+def scaled_map(fap_map: FapMap, scale: float | Floats) -> FapMap:
+    """With its slide and arc scaled by one factor, or by (N, 1)."""
     slide, arc = (None if motion is None else scale * motion for motion in (fap_map.slide, fap_map.arc))
     return replace(fap_map, slide=slide, arc=arc)

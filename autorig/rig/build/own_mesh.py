@@ -19,6 +19,7 @@ from autorig.rig.build.maps.parts import columns_of, head_maps, sparse_map
 from autorig.rig.posing import FapMap
 
 _ABSENT = 0.9  # cm; a point that is farther from the user's skin is on a part that the input lacks
+_MOSTLY = 0.5  # a vertex is in the JAW set if the larger part of its binding is
 _EAR = tuple(point for point, each in POINTS.items() if each.name.startswith("left_ear"))
 _FAINTEST = 0.05  # an ear's weight at its own point, below which it is not scaled up any further
 
@@ -33,16 +34,16 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
     for number in fitted.maps.keys() - HEAD_TURNS:
         moving[fitted.maps[number].vertices] = True
     binding = bind_mesh(subject, mesh.vertices, own.twins, flesh, moving).tocsc()
-    points = _points(fitted, own, mesh.triangles[skin[mesh.triangle_faces]])
+    points = _carried_points(fitted, own, mesh.triangles[skin[mesh.triangle_faces]])
     maps = dict.fromkeys(fitted.maps, sparse_map(np.zeros(0)))
     for number, fap_map in fitted.maps.items():
         if (point := FAPS[number].point) in points:
-            maps[number] = _carried(binding, fap_map)
+            maps[number] = _carried_map(binding, fap_map)
             if point in _EAR or POINTS[point].mirror in _EAR:
                 maps[number] = _levelled(maps[number], points[point], len(mesh.vertices))
     in_jaw = np.zeros(len(moving))
     in_jaw[fitted.jaw] = 1
-    jaw = np.flatnonzero(mesh.vertices_of(skin) & (binding @ in_jaw > 0.5))
+    jaw = np.flatnonzero(mesh.vertices_of(skin) & (binding @ in_jaw > _MOSTLY))
     return Draft(
         mesh=mesh,
         binding=binding,
@@ -57,7 +58,7 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
     )
 
 
-def _carried(binding: sparse.csc_array, fap_map: FapMap) -> FapMap:
+def _carried_map(binding: sparse.csc_array, fap_map: FapMap) -> FapMap:
     columns = binding[:, fap_map.vertices]
 
     def across(motion: Floats | None) -> Floats | None:
@@ -72,7 +73,7 @@ def _levelled(fap_map: FapMap, point: SurfacePoint, count: int) -> FapMap:
     return sparse_map(np.minimum(weights / max(float(point.of(weights)), _FAINTEST), 1))
 
 
-def _points(fitted: Draft, own: OwnHead, skin_triangles: Integers) -> dict[str, SurfacePoint]:
+def _carried_points(fitted: Draft, own: OwnHead, skin_triangles: Integers) -> dict[str, SurfacePoint]:
     """A point on an added part keeps its vertices. Any other goes to the nearest place on the user's skin."""
     vertices, copies = own.mesh.vertices, np.full(len(fitted.mesh.vertices), -1)
     copies[own.twins[own.twins >= 0]] = np.flatnonzero(own.twins >= 0)

@@ -23,7 +23,7 @@ from autorig.rig.build.maps.parts import columns_of, map_of
 from autorig.rig.build.modelled.edits import role_triangles
 
 _COLOUR = (0.36, 0.12, 0.13)
-_BEHIND_TEETH = 2.5  # from the lips
+_BEHIND_TEETH = 2.5  # from the lips; a lining that ends sooner cannot hold teeth
 _ROOM = 0.15  # behind and under the organs
 _SQUEEZED = np.array([1, 0.6, 2.5])  # the last stretch along each axis, which takes up the rest of the throat
 _TUCK = np.array([0, 0.02, 0.02])  # the lining's edge ends within the lip, so that no light passes between them

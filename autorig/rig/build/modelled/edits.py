@@ -14,6 +14,8 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.parts import Role
 from autorig.rig.build.assembly import Draft
 
+_DETOUR = 1.5  # of the straight way to a corrected point; a longer way along the skin leads to the other lip or lid
+
 
 def role_triangles(draft: Draft, *roles: Role) -> Integers:
     """(N, 3) the draft's triangles that have one of these roles."""
@@ -41,6 +43,6 @@ def corrected(draft: Draft, overrides: Mapping[str, Floats], names: Iterable[str
     lengths = edge_graph(vertices, triangles)
     for name in wanted:
         miss = float(np.linalg.norm(overrides[name] - points[name].of(vertices)))
-        near = np.isfinite(edge_distance(lengths, np.array(points[name].vertices), 1.5 * miss))
+        near = np.isfinite(edge_distance(lengths, np.array(points[name].vertices), _DETOUR * miss))
         points[name] = point_on(vertices, triangles[near[triangles].any(1)], overrides[name])
     return replace(draft, points=points)

@@ -17,7 +17,7 @@ from autorig.rig.build.modelled.edits import point_on, role_triangles
 
 RIM_POINTS = (*UPPER_RIM, *LOWER_RIM, *INNER_CORNERS, *(side.mouth_corner for side in SIDES))
 
-_MOST_NUDGE = 0.13
+_MOST_NUDGE = 0.13  # for each lip; more would change the face that was modelled
 _PRESS = 0.006  # by which each lip passes the line where they meet
 _UNSEEN_GAP = 0.05  # lips that stay closer than this look shut
 _STRETCHES = ((0.15, 0.35), (0.42, 0.58), (0.65, 0.85))  # of the slit, in which each point of a rim must lie

@@ -5,35 +5,36 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from autorig.anatomy.head import Head
+from autorig.anatomy.head import TEETH_POINTS, Head
 from autorig.anatomy.parts.lips import LIP_BAND, edge_graph
+from autorig.anatomy.parts.mouth import foremost
 from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.visibility import depth_map
-from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS
+from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS, FapNumber
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.points import Point
-from autorig.rig.build.assembly import Draft
+from autorig.rig.build.assembly import Draft, scaled_map
 from autorig.rig.build.maps.parts import columns_of, jaw_maps, map_of, tongue_maps
 from autorig.rig.build.modelled.edits import corrected, point_on, role_triangles
 from autorig.rig.posing import FapMap
 
 _ORGANS = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 _LIPS_REACH = 3.0  # so far into the cavity
+_LIPS_HOLD, _JAW_HOLDS = 0.7 * LIP_BAND, 1.5 * LIP_BAND  # from the rims: a lining is part of the lip, or free of it
+_CHEEKS = 1.0  # above and below the bite, where a free lining stretches between the jaws
+_UNDERSIDE = 0.5  # below a tongue's middle height; its root may reach farther forward there than its tip
 _CROWN = 0.85  # the height of a front tooth
 
 
 def adopt_mouth(draft: Draft, subject: Subject) -> Draft:
     own = {role for role in _ORGANS if role in subject.anatomy.parts.values()}
     points: dict[str, SurfacePoint] = {}
-    for role, names, way in (
-        (Role.UPPER_TEETH, (Point.UPPER_TEETH_EDGE, Point.UPPER_TEETH_GUM), 1),
-        (Role.LOWER_TEETH, (Point.LOWER_TEETH_EDGE, Point.LOWER_TEETH_GUM), -1),
-    ):
+    for role, way in ((Role.UPPER_TEETH, 1), (Role.LOWER_TEETH, -1)):
         if role in own:
-            points.update(zip(names, _teeth_points(draft, role, way), strict=True))
+            points.update(zip(TEETH_POINTS[role], _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
         points |= _tongue_points(draft)
     draft = corrected(replace(draft, points={**draft.points, **points}), subject.overrides, points)
@@ -49,7 +50,7 @@ def _teeth_points(draft: Draft, role: Role, way: int) -> tuple[SurfacePoint, Sur
     """The edge of the front teeth, and the place a crown's height above it (`way` 1) or below (-1)."""
     vertices, triangles = draft.mesh.vertices, role_triangles(draft, role)
     row, middle = vertices[np.unique(triangles)], draft.points[Point.UPPER_LIP_INNER].of(vertices)[0]
-    front = row[row[:, 2] > row[:, 2].max() - 0.8]
+    front = foremost(row)
     edge = front[(way * front[:, 1] + 0.3 * np.abs(front[:, 0] - middle)).argmin()]
     edge = np.array([middle, edge[1], edge[2]])
     gum = np.array([middle, edge[1] + way * _CROWN, front[:, 2].max() + 0.2])
@@ -60,7 +61,7 @@ def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
     vertices, triangles = draft.mesh.vertices, role_triangles(draft, Role.TONGUE)
     tongue = vertices[np.unique(triangles)]
     middle = (tongue[:, 0].min() + tongue[:, 0].max()) / 2
-    above = tongue[tongue[:, 1] > np.median(tongue[:, 1]) - 0.5]
+    above = tongue[tongue[:, 1] > np.median(tongue[:, 1]) - _UNDERSIDE]
     tip = above[(above[:, 2] - 0.5 * np.abs(above[:, 0] - middle)).argmax()] * (0, 1, 1) + (middle, 0, 0)
     body = tip - (0, 0, min(2, np.ptp(tongue[:, 2]) / 2))
     view = depth_map(vertices, triangles, pitch=90, centre=body, half=4, pixel=0.1)
@@ -75,15 +76,11 @@ def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
 
 def _fitted_in(draft: Draft, head: Head, own: set[Role]) -> Draft:
     """Generated teeth and tongue, moved to suit a row of the model's own as they suited the generated one."""
-    rows = [
-        (role, name)
-        for role, name in ((Role.LOWER_TEETH, Point.LOWER_TEETH_EDGE), (Role.UPPER_TEETH, Point.UPPER_TEETH_EDGE))
-        if role in own
-    ]
+    rows = [role for role in (Role.LOWER_TEETH, Role.UPPER_TEETH) if role in own]
     added = np.unique(role_triangles(draft, *(role for role in _ORGANS if role not in own)))
     if not rows or not len(added):
         return draft
-    (role, name), vertices = rows[0], draft.mesh.vertices.copy()
+    role, name, vertices = rows[0], TEETH_POINTS[rows[0]][0], draft.mesh.vertices.copy()
     generated = head.organs[role].points[name].of(head.organs[role].mesh.vertices)
     vertices[added] += (draft.points[name].of(vertices) - generated).clip(-1, 1) * (0, 1, 1)
     return replace(draft, mesh=draft.mesh.moved(vertices))
@@ -95,7 +92,7 @@ def _inner_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
     upper, lower = subject.vertices_of(Role.UPPER_TEETH), subject.vertices_of(Role.LOWER_TEETH, Role.TONGUE)
     rigid, skin = upper | lower, subject.vertices_of(Role.SKIN)
     distance = np.full(len(scan.vertices), np.inf) if subject.lips is None else subject.lips.distance
-    soft = subject.vertices_of(Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= 0.7 * LIP_BAND)
+    soft = subject.vertices_of(Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= _LIPS_HOLD)
     rows = np.flatnonzero(rigid | soft)
 
     used = np.unique(scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH, *_ORGANS)])
@@ -115,8 +112,8 @@ def _inner_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
         maps[number] = map_of(each)
 
     # Gums that are part of the lining hold it; a lining that hangs free follows the jaw below the bite.
-    shares = columns_of(draft.maps[14], len(vertices))[:, 0]
-    level = soft[used] & ~_holds(graph, rigid[used]) & (distance[used] > 1.5 * LIP_BAND) & (np.abs(height) > 1)
+    shares = columns_of(draft.maps[FapNumber.THRUST_JAW], len(vertices))[:, 0]
+    level = soft[used] & ~_holds(graph, rigid[used]) & (distance[used] > _JAW_HOLDS) & (np.abs(height) > _CHEEKS)
     values = np.select([lower[used], upper[used], level], [1, 0, height < 0], shares[used])
     shares[rows] = harmonic_fill(graph, ~soft[used] | level, values)[local].clip(0, 1)
     levered = jaw_maps(vertices, shares, draft.markers[JAW_CENTER], draft.points[Point.CHIN].of(vertices))
@@ -148,16 +145,7 @@ def _own_tongue_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
             draft.points[name].of(np.minimum(distance, 1.5)).item() for name in (Point.TONGUE_TIP, Point.TONGUE_MIDDLE)
         )
         free = smoothstep(distance[tongue], 0, max(rooted, 0.3))
-    places = {
-        name: draft.points[name].of(vertices)
-        for name in (Point.TONGUE_TIP, Point.TONGUE_MIDDLE, Point.LEFT_TONGUE_EDGE, Point.RIGHT_TONGUE_EDGE)
-    }
+    maps = tongue_maps(vertices, tongue, {name: point.of(vertices) for name, point in draft.points.items()})
     return {
-        number: FapMap(
-            tongue,
-            free * reach.weights,
-            None if reach.slide is None else free[:, None] * reach.slide,
-            None if reach.arc is None else free[:, None] * reach.arc,
-        )
-        for number, reach in tongue_maps(vertices, tongue, places).items()
+        number: replace(scaled_map(each, free[:, None]), weights=free * each.weights) for number, each in maps.items()
     }
