@@ -72,6 +72,7 @@ FILES = {
     + ";chin;;\n;;;\n",
     "quoted decimal commas": "name,x,y,z\n" + rows('{n},"{x}","{y}","{z}"').replace(".", ","),
     "pandas": ",x,y,z\n" + rows("{i},{x},{y},{z}"),
+    "pandas without names": ",0,1,2\n" + rows("{i},{x},{y},{z}"),
     "comment as header": "# name x y z\n" + rows("{n} {x} {y} {z}"),
     "npy": npy(FIVE[None]),
     "npy by column": npy(np.asfortranarray(FIVE)),
@@ -86,6 +87,21 @@ def test_every_format_gives_the_same_points(tmp_path, name):
     points = read(tmp_path, FILES[name]).points
     assert set(points) == set(FIVE_CLICKS)
     np.testing.assert_allclose([points[point] for point in FIVE_CLICKS], FIVE)
+
+
+@pytest.mark.parametrize(
+    "row, x, noted",
+    [
+        ("1,234\t2.5\t3", 1234, False),
+        ("1,234\t2,5\t3", 1.234, False),
+        ("1,234;2;3", 1.234, False),
+        ("1,234\t2\t3", 1.234, True),
+    ],
+)
+def test_a_comma_that_may_mark_thousands_is_told_by_the_other_numbers_or_noted(tmp_path, row, x, noted):
+    file = read(tmp_path, f"nose_tip{row[5]}{row}\n")
+    assert file.points["9.3"][0] == x
+    assert any("thousands" in note for note in file.notes) == noted
 
 
 def test_wrap_gives_the_remainder_to_the_last_corner_of_a_fan(tmp_path):
@@ -178,7 +194,7 @@ def test_other_tools_may_have_points_that_we_do_not_use(tmp_path):
         ('{"nose_tipp": [1, 2, 3]}', "Did you mean nose_tip"),
         ('{"cheilion": [1, 2, 3]}', "has no side"),
         ('{"format": 2}', "Update autorig"),
-        ('{\n"nose_tip": [1 2, 3]}', "line 2: this is not valid JSON"),
+        ('{\n"nose_tip": [1 2, 3]}', "line 2: not valid JSON"),
         ('{"nose_tip": [900000, 0.5, 0.25]}', "triangle 900000"),
         ("{}", "no landmark"),
         ("nose_tip,1,2,3\nchin,1,two,3\n", "line 2: 'two' is not a number"),

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from autorig.errors import InputError
+from autorig.formats.files.numbers import decimal_marks, is_ambiguous, parse_number
 from autorig.formats.files.text import quoted, read_text
 from autorig.motion.clip import COLUMNS, FASTEST, Clip, check_duration
 from autorig.motion.plausible import absurd_values
@@ -21,6 +22,7 @@ _LARGEST = 1e9
 _AGAIN = "It may have been cut short: save or copy it again."
 
 _Line = tuple[int, str]  # its number, and its text
+_Chosen = dict[int, list[tuple[str, float]]]  # the shapes and weights that FAPs 1 and 2 choose
 
 
 @dataclass(frozen=True)
@@ -40,16 +42,18 @@ def read_fap_stream(path: Path) -> Clip:
     rate, promised = _header(path, lines[0])
     check_duration(promised / rate, f"{path}, line {lines[0][0]}")
     count = (len(lines) - 1) // 2
+    has_commas = any("," in line for _, line in lines[2::2])
+    marks = decimal_marks({word for _, line in lines[2::2] for word in line.split()}) if has_commas else ""
     faps, shapes = np.zeros((count, COLUMNS)), {}
     masks: dict[str, _Mask] = {}
     frames: list[int] = []
-    chosen: dict[int, list[tuple[str, float]]] = {}
+    chosen: _Chosen = {}
     for index, flags in enumerate(lines[1::2]):
         mask = masks.get(flags[1]) or masks.setdefault(flags[1], _mask(path, flags))
         if index == count:
             raise InputError(f"{path}, line {flags[0]}: the file ends before the values of this frame. {_AGAIN}")
         line = lines[2 + 2 * index]
-        frame, high, low = _values(path, line, mask)
+        frame, high, low = _values(path, line, mask, marks)
         if frames and frame <= frames[-1]:
             raise InputError(f"{path}, line {line[0]}: frame {frame} follows frame {frames[-1]}. Number them upward.")
         frames.append(frame)
@@ -90,7 +94,7 @@ def _header(path: Path, line: _Line) -> tuple[float, int]:
     """The rate and the number of frames. The name between the version and them may hold blanks."""
     where, words = f"{path}, line {line[0]}", re.sub(r" (#|//)[^\d]*$", "", line[1]).split()
     try:
-        version, rate, count = (float(word.replace(",", ".")) for word in (words[0], *words[1:][-2:]))
+        version, rate, count = (parse_number(word, ",.") for word in (words[0], *words[1:][-2:]))
         if len(words) >= _FLAGS and set(words) <= {"0", "1"}:
             raise ValueError
     except ValueError:
@@ -120,7 +124,7 @@ def _mask(path: Path, line: _Line) -> _Mask:
     return _Mask(high_level, numbers[len(high_level) :], holds=len(flags) > _FLAGS)
 
 
-def _values(path: Path, line: _Line, mask: _Mask) -> tuple[int, dict[int, list[tuple[str, float]]], list[float]]:
+def _values(path: Path, line: _Line, mask: _Mask, marks: str) -> tuple[int, _Chosen, list[float]]:
     """The frame's number, the shapes that FAPs 1 and 2 choose, and the low-level values."""
     where, words = f"{path}, line {line[0]}", line[1].partition(" #")[0].split()
     sizes = [_HIGH_LEVEL_VALUES[number] for number in mask.high_level]
@@ -132,9 +136,9 @@ def _values(path: Path, line: _Line, mask: _Mask) -> tuple[int, dict[int, list[t
             f"{wanted}. Correct one of the two lines, or copy the file again if it was cut short."
         )
     try:
-        frame, *values = map(float, words)
-    except ValueError:
-        frame, *values = (_odd_number(where, word) for word in words)
+        frame, *values = (_value(word, marks) for word in words)
+    except ValueError as error:
+        raise InputError(f"{where}: {error}") from None
     if not (frame.is_integer() and 0 <= frame < _LARGEST):
         raise InputError(f"{where}: {quoted(words[0])} is not a frame number. Count the frames from 0.")
     high = {}
@@ -146,16 +150,13 @@ def _values(path: Path, line: _Line, mask: _Mask) -> tuple[int, dict[int, list[t
     return int(frame), high, values
 
 
-def _odd_number(where: str, word: str) -> float:
-    """A decimal comma, a typeset minus, or what a C library prints for infinity."""
-    if re.fullmatch(r"(?i)[-+]?(1\.#(inf|ind|qnan)\d*|nan\(\w*\))", word):
-        return math.nan
-    if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", word):
-        raise InputError(f"{where}: the comma in {quoted(word)} may mark thousands or decimals. Write it without.")
+def _value(word: str, marks: str) -> float:
+    """Any number, or what a C library prints for infinity."""
     try:
-        return float(word.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return parse_number(word, marks) if marks == "," and is_ambiguous(word) else float(word)
     except ValueError:
-        raise InputError(f"{where}: {quoted(word)} is not a number. Correct it.") from None
+        broken = re.fullmatch(r"(?i)[-+]?(1\.#(inf|ind|qnan)\d*|nan\(\w*\))", word)
+        return math.nan if broken else parse_number(word, marks)
 
 
 def write_fap_stream(clip: Clip, path: Path, name: str) -> None:

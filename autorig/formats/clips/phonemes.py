@@ -1,6 +1,5 @@
 """Phoneme timing files: Crystal's, Xface's and MBROLA's .pho, labels as HTK and Audacity save them, and TextGrids."""
 
-import math
 import re
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +8,7 @@ import numpy as np
 
 from autorig.errors import InputError
 from autorig.formats.clips.textgrid import textgrid_segments
-from autorig.formats.files import limits
+from autorig.formats.files.numbers import decimal_marks, is_number, parse_number
 from autorig.formats.files.text import quoted, read_text
 from autorig.motion.clip import Clip, check_duration
 from autorig.motion.speech.articulation import Segment, speech_clip
@@ -18,7 +17,8 @@ from autorig.motion.speech.sounds import SILENCE, gestures_of
 _FRAME_RATE = 100.0
 _LONGEST_SOUND = 5.0  # seconds
 _HTK_TICK = 1e-7
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_FEWEST_TICKS = 10_000  # a millisecond in HTK's ticks, and hours in seconds
+_ORDERLY_SHARE = 0.7  # of the rows must follow a dialect's order; the rest may be slips
 
 
 @dataclass(frozen=True)
@@ -65,14 +65,15 @@ def _listed_segments(text: str) -> list[tuple[int, Segment]]:
     lines = [(line, words) for line, each in enumerate(text.split("\n"), 1) if (words := _words(each))]
     if not lines:
         raise InputError("line 1: there are no phonemes. Write one on each line, with its time.")
-    times_first = [len(words) > 2 and _is_number(words[0]) and not _is_number(words[2]) for _, words in lines]
+    marks = decimal_marks(word for _, words in lines for word in words) or ",."  # times are seldom in thousands
+    times_first = [len(words) > 2 and is_number(words[0]) and not is_number(words[2]) for _, words in lines]
     if 2 * sum(times_first) > len(lines):
-        rows = [_row(line, [words[2] if words[2:] else "_", *words[:2]]) for line, words in lines]
+        rows = [_row(line, [words[2] if words[2:] else "_", *words[:2]], marks) for line, words in lines]
         starts, ends = _column(rows, 0), _column(rows, 1)
-        tick = _HTK_TICK if np.median(np.subtract(ends, starts)) > 10_000 else 1
+        tick = _HTK_TICK if np.median(np.subtract(ends, starts)) > _FEWEST_TICKS else 1
         starts, ends = [tick * time for time in starts], [tick * time for time in ends]
     else:
-        rows = [_row(line, words) for line, words in lines]
+        rows = [_row(line, words, marks) for line, words in lines]
         starts, ends = _times(rows)
     return [(row.line, Segment(row.symbol, *times)) for row, *times in zip(rows, starts, ends, strict=True)]
 
@@ -82,10 +83,10 @@ def _times(rows: list[_Row]) -> tuple[list[float], list[float]]:
     first = np.array(_column(rows, 0))
     steps = np.diff(first, prepend=0)
     several = 2 * sum(len(row.numbers) > 1 for row in rows) > len(rows)
-    rising = not several and np.mean(steps > 0) > 0.7 and np.median(steps) < 1
+    rising = not several and np.mean(steps > 0) > _ORDERLY_SHARE and np.median(steps) < 1
     if several:
         second = np.array([row.numbers[1] if row.numbers[1:] else np.nan for row in rows])
-        if len(rows) > 1 and np.mean(first[1:] == second[:-1]) > 0.7 and np.nanmedian(second - first) < 1:
+        if len(rows) > 1 and np.mean(first[1:] == second[:-1]) > _ORDERLY_SHARE and np.nanmedian(second - first) < 1:
             return first.tolist(), _column(rows, 1)  # start and end
         if np.median(first) < _LONGEST_SOUND:  # Crystal: the pause before, and the duration
             _refuse_negative(rows)
@@ -108,25 +109,20 @@ def _words(line: str) -> list[str]:
     """`;` starts a comment, and so does `#`, unless it is the symbol of a pause. MBROLA may bracket its pitches."""
     line = re.sub(r"\((\s*[\d.]+)\s*,([\s\d.]+)\)", r" \1 \2 ", line.partition(";")[0])
     words = line.split()
-    if words and words[0].startswith(("#", "//")) and not (words[0] == "#" and words[1:] and _all_numbers(words[1:])):
+    if (
+        words
+        and words[0].startswith(("#", "//"))
+        and not (words[0] == "#" and words[1:] and all(map(is_number, words[1:])))
+    ):
         return []
     return words[: next((index for index, word in enumerate(words) if index > 1 and word[0] == "#"), None)]
 
 
-def _is_number(word: str) -> bool:
-    return bool(_NUMBER.fullmatch(word))
-
-
-def _all_numbers(words: list[str]) -> bool:
-    return all(map(_is_number, words))
-
-
-def _row(line: int, words: list[str]) -> _Row:
-    numbers = [float(word.replace(",", ".")) if _is_number(word) else math.nan for word in words[1:3]]
-    for word, number in zip(words[1:], numbers, strict=False):
-        if not abs(number) < limits.COORDINATE:
-            raise InputError(f"line {line}: {quoted(word)} is not a time. Write a phoneme and then its numbers.")
-    return _Row(line, words[0], numbers)
+def _row(line: int, words: list[str], marks: str) -> _Row:
+    try:
+        return _Row(line, words[0], [parse_number(word, marks) for word in words[1:3]])
+    except ValueError as error:
+        raise InputError(f"line {line}: {error}") from None
 
 
 def _column(rows: list[_Row], index: int) -> list[float]:

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 
 from autorig.errors import InputError
+from autorig.formats.files.numbers import parse_number
 from autorig.formats.files.text import quoted
 from autorig.motion.speech.articulation import Segment, is_known
 
 _TOKEN = re.compile(r'"(?P<text>[^"]*(?:""[^"]*)*)"|![^\n]*|(?<![^\s=])(?P<number>[-+.\d]\S*)|\n')
 _PHONE_TIER = re.compile(r"(?i)phon|segment|^mau$")
+_PHONEME_SHARE = 0.5  # a tier of words has a few labels that pass for phonemes, such as `a`
 _REMEDY = "Save it again from Praat as a text file."
 
 
@@ -34,11 +36,10 @@ class _Values:
         return token[kind].replace('""', '"')
 
     def number(self) -> float:
-        word = self.text("number")
         try:
-            return float(word.replace(",", "."))
-        except ValueError:
-            raise InputError(f"line {self.line}: {quoted(word)} is not a number. {_REMEDY}") from None
+            return parse_number(self.text("number"), ",.")
+        except ValueError as error:
+            raise InputError(f"line {self.line}: {error}") from None
 
     def count(self) -> int:
         number = self.number()
@@ -67,7 +68,7 @@ def textgrid_segments(text: str) -> list[tuple[int, Segment]]:
                 values.text()
         if labels := [segment.symbol for _, segment in placed if segment.symbol]:
             share = sum(map(is_known, labels)) / len(labels)
-            if share > 0.5 or _PHONE_TIER.search(name):
+            if share > _PHONEME_SHARE or _PHONE_TIER.search(name):
                 tiers.append((share + 0.3 * bool(_PHONE_TIER.search(name)), len(labels), placed))
     if not tiers:
         raise InputError(f"line {values.line}: no interval tier holds phonemes. Add one that is named `phones`.")

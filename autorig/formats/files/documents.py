@@ -12,7 +12,15 @@ from autorig.formats.files.text import text_in
 
 
 def read_json(path: Path, kind: str) -> dict[str, Any]:
-    """The JSON object in a file. A key that is given twice is an error."""
+    """The JSON object in a file."""
+    document = parse_json(path, text_in(limits.read_bytes(path, kind, limits.TEXT_BYTES)))
+    if not isinstance(document, dict):
+        raise InputError(f"{path}: the file must hold one JSON object, in braces.")
+    return document
+
+
+def parse_json(path: Path, text: str) -> Any:
+    """The value in the text of this file. A key that is given two values is an error."""
 
     def distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         found: dict[str, Any] = {}
@@ -22,14 +30,11 @@ def read_json(path: Path, kind: str) -> dict[str, Any]:
         return found
 
     try:
-        document = json.loads(text_in(limits.read_bytes(path, kind, limits.TEXT_BYTES)), object_pairs_hook=distinct)
+        return json.loads(text, object_pairs_hook=distinct)
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Correct the file.") from error
     except (RecursionError, ValueError) as error:
         raise InputError(f"{path}: the JSON is too deep, or a number too long. Correct the file.") from error
-    if not isinstance(document, dict):
-        raise InputError(f"{path}: the file must hold one JSON object, in braces.")
-    return document
 
 
 def json_bytes(document: dict[str, Any]) -> bytes:

@@ -42,6 +42,10 @@ def attribute(element: Element, name: str) -> str:
     return element.get(name) or ""
 
 
+def line_of(element: Element) -> int | None:
+    return element.sourceline if isinstance(element.sourceline, int) else None
+
+
 def write_xml(root: Element, path: Path, doctype: str = "") -> None:
     body = etree.tostring(root.getroottree(), encoding="utf-8", xml_declaration=False, pretty_print=True)
     with path.open("wb") as file:

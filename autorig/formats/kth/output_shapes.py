@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.formats.files.number_rows import as_integers, read_numbers, rows_text
+from autorig.formats.files.numbers import as_integers, read_numbers, rows_text
 from autorig.formats.files.xml_files import Element, add, attribute, child, text_of
 from autorig.mpeg4.shapes import EXPRESSION_FAP, EXPRESSIONS, SHAPES, VISEME_FAP, VISEMES
 from autorig.rig.muscles.record import Muscles

@@ -14,7 +14,7 @@ from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.documents import as_number, as_vector, check_format
-from autorig.formats.files.number_rows import as_integers, read_numbers, rows_text
+from autorig.formats.files.numbers import as_integers, read_numbers, rows_text
 from autorig.formats.files.xml_files import Element, add, attribute, child, read_xml, text_of, validate, write_xml
 from autorig.formats.kth.output_shapes import add_muscles, add_shapes, read_muscles, read_shapes
 from autorig.formats.kth.scene_elements import add_cameras_and_lights, add_scene_graph, read_scene

@@ -53,7 +53,7 @@ def read_scene_files(path: Path) -> KthModel:
     try:
         scene = read_scene(root)
     except ValueError as error:
-        raise InputError(f"{path}, {error}. Correct the file.") from error
+        raise InputError(f"{path}, {error}") from error
     notes = [*geometry.notes, *description.notes]
     if left_out := [group for group in geometry.mesh.groups if group not in shown]:
         notes.append(f"Left out, because the scene has no geometry node for them: {_listed(left_out)}.")

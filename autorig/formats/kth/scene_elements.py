@@ -2,7 +2,7 @@
 
 from typing import cast
 
-from autorig.formats.files.documents import as_number
+from autorig.formats.files.numbers import parse_number
 from autorig.formats.files.xml_files import Element, add, attribute, child, text_of
 from autorig.rig.scene import Camera, GeometryNode, GroupKind, Light, Scene, TransformGroup, Vector
 
@@ -95,6 +95,6 @@ def _spelled(number: float) -> str:
 def _number(element: Element, key: str | None = None) -> float:
     text = text_of(element) if key is None else attribute(element, key)
     try:
-        return as_number(text.replace(",", ".").replace("\u2212", "-"))
+        return parse_number(text.strip(), ",.")
     except ValueError as error:
-        raise ValueError(f"line {element.sourceline}: {text.strip()[:30]!r} is not a usable number") from error
+        raise ValueError(f"line {element.sourceline}: {error}") from error

@@ -81,12 +81,12 @@ def _mark_lists(path: Path, data: bytes, mesh: Mesh, notes: list[str]) -> list[M
     if re.search(r"[\0-\x08]", text):
         raise FileFault("this is not a landmark file: it is not text. Save the landmarks as JSON or CSV.")
     if JSON_START.match(text):
-        return read_json(text, mesh, notes)
+        return read_json(path, text, mesh, notes)
     if "<xfdp" in text or path.suffix.lower() == ".fdp":
         from autorig.formats.landmarks.xface import read_fdp
 
         return [read_fdp(path, mesh, notes)]
-    return [read_picked_points(text) if re.match(r"\s*<", text) else read_table(text, mesh)]
+    return [read_picked_points(path) if re.match(r"\s*<", text) else read_table(path, text, mesh, notes)]
 
 
 def _first_usable(lists: list[MarkList], mesh: Mesh, notes: list[str]) -> dict[str, Position]:

@@ -1,9 +1,10 @@
 """Landmarks in JSON: the product's own, Wrap's, 3D Slicer's and Menpo's."""
 
-import json
 import re
+from pathlib import Path
 from typing import Any
 
+from autorig.formats.files.documents import parse_json
 from autorig.formats.files.text import quoted
 from autorig.formats.landmarks.on_mesh import from_triangles
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, check_count
@@ -16,14 +17,9 @@ JSON_START = re.compile(rf"(?:\s|{_COMMENT})*+[\[{{]")
 _SLICER_UNITS = {"um": 0.001, "mm": 1.0, "cm": 10.0, "m": 1000.0}
 
 
-def read_json(text: str, mesh: Mesh, notes: list[str]) -> list[MarkList]:
+def read_json(path: Path, text: str, mesh: Mesh, notes: list[str]) -> list[MarkList]:
     """Each set of points in the file."""
-    try:
-        tree = json.loads(_strict(text), object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        raise FileFault(f"this is not valid JSON ({error.msg}). Correct it there.", error.lineno) from None
-    except (ValueError, RecursionError):
-        raise FileFault("this is not valid JSON. Save the landmarks again.") from None
+    tree = parse_json(path, _strict(text))
     try:
         if isinstance(tree, dict) and "markups" in tree:
             return [_slicer(tree["markups"])]
@@ -41,15 +37,6 @@ def _strict(text: str) -> str:
     for extra in (_COMMENT, r",(?=\s*+[\]}])"):
         text = re.sub(rf'("(?:[^"\\\n]|\\.)*+"?)|{extra}', lambda found: found[1] or "\n" * found[0].count("\n"), text)
     return text
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    entries: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in entries:
-            raise FileFault(f"{quoted(key)} is given twice. Remove one.")
-        entries[key] = value
-    return entries
 
 
 def _plain(tree: Any, mesh: Mesh, notes: list[str]) -> MarkList:

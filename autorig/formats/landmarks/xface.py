@@ -1,7 +1,6 @@
 """The feature points of an Xface .fdp file. Each is a vertex of a submesh, such as the skin or an eye."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,10 +10,12 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.formats.files import limits
+from autorig.formats.files.numbers import read_numbers
 from autorig.formats.files.text import quoted
-from autorig.formats.files.xml_files import Element, attribute, read_xml
+from autorig.formats.files.xml_files import Element, attribute, line_of, read_xml
 from autorig.formats.landmarks.on_mesh import distance_to_mesh
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, as_position, check_count
+from autorig.formats.meshes.images import find_file
 from autorig.formats.meshes.reading import read_mesh
 from autorig.formats.meshes.vrml_points import PlacedPoints, read_vrml_points
 from autorig.mesh.record import Mesh
@@ -43,7 +44,7 @@ def read_fdp(path: Path, mesh: Mesh, notes: list[str]) -> MarkList:
             raise FileFault(f"version {quoted(version)} is not known. Update autorig, or save it as {VERSION}.")
     tags, own = _tags(root), root.find("head/autorig")
     named = [re.split(r"[/\\]", attribute(each, "file").strip())[-1] for each in _rest_meshes(root)]
-    if files := [file for name in named for file in _beside(path, name)]:
+    if files := [file for name in named if (file := find_file(path.parent, name))]:
         submeshes = {name: each for file in files for name, each in _read_submeshes(file, tags).items()}
         source = files[0].name
     elif own is not None:  # our export's indices count seams twice, so each point also says where it is
@@ -66,7 +67,7 @@ def read_fdp(path: Path, mesh: Mesh, notes: list[str]) -> MarkList:
             choices.append(transform(np.linalg.pinv(_numbers(own, "to_rig", (4, 4))), written))
     points = _on_mesh(choices, mesh, source)
     return MarkList(
-        [Mark(tag.name, as_position(row), _line(tag.element)) for tag, row in zip(tags, points, strict=True)]
+        [Mark(tag.name, as_position(row), line_of(tag.element)) for tag, row in zip(tags, points, strict=True)]
     )
 
 
@@ -79,7 +80,7 @@ def _tags(root: Element) -> list[_Tag]:
         name, index = attribute(element, "name").strip(), attribute(element, "index").strip()
         if not re.fullmatch(r"[0-9]{1,9}", index):
             raise FileFault(
-                f"point {quoted(name)} has the index {quoted(index)}. Give a vertex number.", _line(element)
+                f"point {quoted(name)} has the index {quoted(index)}. Give a vertex number.", line_of(element)
             )
         tags.append(_Tag(name, attribute(element, "affects").strip(), int(index), element))
     if not tags:
@@ -93,19 +94,6 @@ def _tags(root: Element) -> list[_Tag]:
 
 def _rest_meshes(root: Element) -> list[Element]:
     return root.findall("source/entity[@alias='Rest']/mesh") or root.findall(".//mesh")[:1]
-
-
-def _beside(path: Path, name: str) -> list[Path]:
-    """The file of this name in the same folder, if any. Letter case does not matter, as it does not for Xface."""
-
-    def folded(text: str) -> str:
-        return unicodedata.normalize("NFC", text).casefold()
-
-    try:
-        alike = [each for each in path.parent.iterdir() if folded(each.name) == folded(name) and each.is_file()]
-    except OSError:
-        return []
-    return sorted(alike, key=lambda each: each.name != name)[:1]
 
 
 def _read_submeshes(file: Path, tags: list[_Tag]) -> Mapping[str, PlacedPoints]:
@@ -145,7 +133,7 @@ def _resolvable(tags: list[_Tag], submeshes: Mapping[str, PlacedPoints], source:
         if tag.index >= (count := len(submeshes[tag.submesh].points)):
             raise FileFault(
                 f"point {quoted(tag.name)} is vertex {tag.index}, but that part of {source} has {count:,}. {remedy}",
-                _line(tag.element),
+                line_of(tag.element),
             )
     return kept
 
@@ -163,13 +151,6 @@ def _on_mesh(choices: list[Floats], mesh: Mesh, source: str) -> Floats:
 
 def _numbers(element: Element, name: str, shape: tuple[int, int]) -> Floats:
     try:
-        values = np.array(attribute(element, name).split(), float).reshape(shape)
-        if (np.abs(values) < limits.COORDINATE).all():
-            return values
+        return read_numbers(attribute(element, name)).reshape(shape)
     except ValueError:
-        pass
-    raise FileFault(f"`{name}` is not {np.prod(shape)} numbers. Export the rig again.", _line(element))
-
-
-def _line(element: Element) -> int | None:
-    return element.sourceline if isinstance(element.sourceline, int) else None
+        raise FileFault(f"`{name}` is not {np.prod(shape)} numbers. Export the rig again.", line_of(element)) from None

@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.number_text import read_rows
+from autorig.formats.files.numbers import read_rows
 from autorig.formats.files.text import plain_lines
 from autorig.formats.meshes.arrays import bare_mesh, check_corners, check_vertices, unit_colours, whole_numbers
 from autorig.mesh.record import Mesh

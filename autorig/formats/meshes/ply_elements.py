@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from autorig.arrays import Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.number_text import read_rows
+from autorig.formats.files.numbers import read_rows
 from autorig.formats.files.text import plain_lines, quoted
 
 _TYPES = {  # as `struct` and numpy both spell them

@@ -10,7 +10,7 @@ from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.extras import MissingExtraError
 from autorig.formats.files import limits
-from autorig.formats.files.number_text import read_rows
+from autorig.formats.files.numbers import read_rows
 from autorig.formats.files.text import plain_lines
 from autorig.formats.meshes.arrays import unit_colours
 from autorig.mesh.record import Mesh

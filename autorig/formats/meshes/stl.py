@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.number_text import NEWLINE, read_rows
+from autorig.formats.files.numbers import NEWLINE, read_rows
 from autorig.formats.files.text import plain_lines
 from autorig.formats.meshes.arrays import check_vertices
 from autorig.mesh.record import Mesh

@@ -11,6 +11,7 @@ from scipy.spatial.transform import Rotation
 from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.formats.files import limits
+from autorig.formats.files.numbers import read_numbers
 from autorig.formats.files.text import read_text
 from autorig.mesh.similarity import compose
 
@@ -86,7 +87,4 @@ def _rotation(node: _Node, name: str) -> Floats:
 
 
 def _numbers(node: _Node, name: str, default: tuple[float, ...]) -> Floats:
-    values = np.array(node.fields[name].replace(",", " ").split() if name in node.fields else default, float)
-    if not (np.abs(values) < limits.COORDINATE).all():
-        raise ValueError
-    return values
+    return read_numbers(node.fields[name].replace(",", " ")) if name in node.fields else np.array(default, float)

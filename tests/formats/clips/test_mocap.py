@@ -1,4 +1,5 @@
 import io
+import re
 import warnings
 
 import c3d
@@ -9,7 +10,8 @@ from autorig.errors import InputError
 from autorig.formats.clips.mocap.c3d import read_c3d
 from autorig.formats.clips.mocap.markers import read_marker_table
 from autorig.formats.clips.mocap.reading import read_mocap_clip
-from autorig.formats.clips.mocap.table import table_of
+from autorig.formats.files.tables import table_of
+from autorig.formats.files.text import text_in
 from autorig.formats.templates.folder import generic_template
 from tests.formats.refusals import result_or_refusal
 from tests.marker_takes import MARKED, RATE, csv_text, trc_text
@@ -62,6 +64,8 @@ DIALECTS = {
     "semicolons": lambda paths: ("Take 1\n\n" + csv_text(paths, NAMES).replace(",", ";").replace(".", ",")).encode(),
     "units": lambda paths: csv_text(paths, NAMES).replace("\n", "\n(s)" + ",(mm)" * 36 + "\n", 1).encode(),
     "utf-16": lambda paths: csv_text(paths, NAMES).replace(",", "\t").encode("utf-16"),
+    "clock": lambda paths: re.sub(r"\n(?=.)", "\n00:00:0", csv_text(paths, NAMES)).encode(),
+    "commas and blanks": lambda paths: csv_text(paths, NAMES).replace(",", ", ").encode(),
     "vicon": lambda paths: vicon(paths).encode(),
     "motive": lambda paths: motive(paths).encode(),
 }
@@ -69,7 +73,7 @@ DIALECTS = {
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_every_layout_gives_the_same_take(paths, dialect, tmp_path):
-    take, doubts = read_marker_table(table_of(tmp_path, DIALECTS[dialect](paths)))
+    take, doubts = read_marker_table(table_of(tmp_path, text_in(DIALECTS[dialect](paths))))
     assert (list(take.names), doubts) == (NAMES, [])
     np.testing.assert_allclose(take.positions, paths, atol=1e-5)
     np.testing.assert_allclose(take.times - take.times[0], np.arange(20) / RATE, atol=1e-3)
@@ -101,6 +105,8 @@ def test_a_table_without_times_says_what_it_assumes(paths, tmp_path):
         (lambda paths: csv_text(paths).replace("0.0500,", "0.0100,"), "line 5: the time goes backward"),
         (lambda paths: csv_text(paths).replace("0.3167,", "4000,"), "line 21: .* one hour"),
         (lambda paths: csv_text(paths).replace("0.3167,", "3000,"), "line 21: the time jumps"),
+        (lambda paths: csv_text(paths).replace("0.3167,", "1e999,"), "line 21: '1e999' is too large"),
+        (lambda paths: re.sub(r"(\n4\t\S+\t)(\S+\t){3}", r"\1", trc_text(paths)), "line 10: cells are missing"),
         (lambda paths: csv_text(paths[:0]), "line 1: no frames"),
         (lambda paths: csv_text(paths[:, :4]), "line 2: 4 markers"),
         (lambda paths: "a,b,c\n1,2,3\n", "line 1: no header"),
@@ -132,6 +138,38 @@ def test_live_link_timecodes_hold_across_midnight_and_lost_frames(rate, tmp_path
     assert (clip.rate, len(clip), clip.warnings) == (rate, 90, ())
     np.testing.assert_allclose(clip.shapes["jawOpen"], np.arange(90) / 100, atol=0.002)
     np.testing.assert_allclose(clip.faps[0, [48, 49, 50, 25]], (-20_000, -10_000, 30_000, 15_000))
+
+
+@pytest.mark.parametrize(
+    ("label", "step", "seconds", "doubt"),
+    [
+        ("time", 40, 2, "milliseconds"),
+        ("time_ms", 40, 2, ""),
+        ("time", 1, 50 / 60, "count frames"),
+        ("seconds", 1, 50, ""),
+    ],
+)
+def test_weights_are_timed_as_markers_are(label, step, seconds, doubt, tmp_path):
+    clip = read(tmp_path, f"{label},jawOpen,eyeBlinkLeft\n" + "".join(f"{step * row},0.5,0\n" for row in range(51)))
+    assert (len(clip) - 1) / clip.rate == pytest.approx(seconds, rel=0.01)
+    assert [doubt in warning for warning in clip.warnings] == [True] * bool(doubt)
+
+
+def test_a_take_may_end_with_the_face_out_of_view(tmp_path):
+    clip = read(tmp_path, "\n".join(live_link() + ["00:00:09:01.000,0"] * 150))
+    assert len(clip) == len(read(tmp_path, "\n".join(live_link())))
+
+
+def test_markers_may_be_hidden_up_to_the_end(paths, tmp_path):
+    text = csv_text(paths, NAMES).rstrip("\n") + "".join(f"\n{1 + row / RATE}" + "," * 36 for row in range(150))
+    for separator in ",\t":
+        take, _ = read_marker_table(table_of(tmp_path, text.replace(",", separator)))
+        assert take.positions.shape == (170, 12, 3)
+
+
+def test_a_column_of_frame_names_does_not_time_weights(tmp_path):
+    clip = read(tmp_path, "frame,jawOpen,eyeBlinkLeft\na.png,0,1\nb.png,1,0\n")
+    assert (clip.rate, clip.shapes["jawOpen"].tolist()) == (pytest.approx(60), [0, 1])
 
 
 def test_gaze_is_not_counted_twice(tmp_path):
@@ -166,7 +204,7 @@ def test_any_bytes_give_a_result_or_an_input_error(paths, tmp_path):
     tables = [make(paths) for make in DIALECTS.values()]
     for index in range(300):
         with result_or_refusal():
-            read_marker_table(table_of(tmp_path, damaged(tables[index % len(tables)], random)))
+            read_marker_table(table_of(tmp_path, text_in(damaged(tables[index % len(tables)], random))))
         with result_or_refusal():
             read_c3d(tmp_path, damaged(binary, random))
         with result_or_refusal():

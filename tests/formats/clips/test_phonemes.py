@@ -70,7 +70,7 @@ def test_every_dialect_gives_the_same_lips(dialect, tmp_path):
     ("data", "message"),
     [
         (b"p 0.2 0.08\nuh 0 0.12\nsh 0", "line 3: 'sh' lacks a time"),
-        (b"p 80\nU soon\n", "line 2: 'soon' is not a time"),
+        (b"p 80\nU soon\n", "line 2: 'soon' is not a number"),
         (b"p 80\nU 90\nS -10\n", "line 3: 'S' has a negative"),
         (b"p 0.1\na 0.2\np 0.15\na 0.4\np 0.5\n", "line 3: 'p' runs from 0.2 s to 0.15 s"),
         (b"p 80\na 90\n_ 4000000\n", "line 3: .* one hour"),

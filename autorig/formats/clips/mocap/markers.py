@@ -3,17 +3,28 @@
 The columns are named in one row (`chin_x`, `X chin`), or in two: markers' names above a row of X, Y and Z.
 """
 
-import itertools
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.formats.clips.mocap.table import HEADER_ROWS, Row, Table, rising
+from autorig.formats.clips.mocap.frames import (
+    FRAME,
+    TIME,
+    TIMECODE,
+    Frames,
+    frame_rows,
+    labelled_column,
+    read_frames,
+    top_rows,
+)
+from autorig.formats.files.numbers import parse_number
+from autorig.formats.files.tables import Row, Table
 from autorig.motion.mocap.solving import Take
 
-_ASSUMED_RATE = 60.0
+_SHIFTED = 3  # times nearer to another marker's last place than to its own
 _UNIT = re.compile(r"\s*[(\[].*[)\]]$|(?<=[xyzXYZ])_[mc]?m$")
 _AXIS_LAST = re.compile(r"(?i)(.*?)[\s_.:-]*([xyz])(\d*)")
 _AXIS_FIRST = re.compile(r"(?i)([xyz])[\s_.:-]*(.+)")
@@ -22,7 +33,7 @@ _RATE = re.compile(r"(?i)data ?rate|export frame rate|(frame ?)?rate|frequency|f
 
 @dataclass(frozen=True)
 class _Header:
-    row: Row
+    row: Row  # as written
     labels: list[str]  # of every column
     markers: dict[str, list[int]]  # the columns of x, y and z, by name
     above: list[Row]
@@ -33,52 +44,42 @@ def read_marker_table(table: Table) -> tuple[Take, list[str]]:
     header = _header(table)
     is_trc = any("PathFileType" in row.cells[0] for row in header.above)
     columns = [column for three in header.markers.values() for column in three]
-    clocks = [_column(header, name) for name in (r"(time(.?stamp)?|t|seconds?)([\s_(\[].*)?", r"frames?\W*(n\w*)?")]
-    clock = next((column for column in clocks if column is not None), None)
-    wanted = [*columns, *([] if clock is None else [clock])]
-    lines, values = list[int](), []
-    for row in table.frames(header.row):
-        # TRC writers may leave out the empty cells that end a row.
-        ragged = is_trc and table.separator == "\t" and (len(row.cells) - min(columns)) % 3 == 0
-        table.check_width(row, 2 if ragged else max(wanted) + 1, len(header.labels))
-        lines.append(row.line)
-        values.append(table.numbers(row, wanted))
-    promised = _stated(table, header, re.compile("NumFrames"))
-    if lines and promised and len(lines) < promised:
-        raise table.fault(lines[-1], f"the file ends after {len(lines)} of {promised:g} frames. Copy it again.")
-    numbers = np.array(values).reshape(len(lines), len(wanted))
-    ticks = np.arange(len(lines), dtype=float) if clock is None else numbers[:, -1]
-    rate = _stated(table, header, _RATE)
-    if is_trc and rate and clocks[1] is not None and len(ticks) > 1 and (np.diff(ticks) == 0).any():
-        ticks, clock = np.arange(len(lines), dtype=float), None  # times rounded too far; the rate is stated
-    kept = rising(table, lines, ticks)
-    label = header.labels[clock] if clock is not None and clock == clocks[0] else None
-    times, doubts = _seconds(ticks[kept], label, rate)
-    positions = numbers[kept, : len(columns)].reshape(len(kept), -1, 3)
+    labels = ["" if column in columns else label for column, label in enumerate(header.labels)]
+    clock, rate = labelled_column(labels, TIME, FRAME, TIMECODE), _stated(header, _RATE)
+    promised = _stated(header, re.compile("NumFrames"))
+    if is_trc or promised:
+        ticks = [row.cell(clock or 0) for row in frame_rows(table, header.row)]
+        if 0 < len(ticks) < (promised or 0):
+            raise table.fault(
+                len(table.lines), f"the file ends after {len(ticks)} of {promised:g} frames. Copy it again."
+            )
+        if is_trc and rate and any(before == after for before, after in pairwise(ticks)):
+            clock = None  # times rounded too far; the rate is stated
+    ragged = is_trc and table.separator == "\t"  # TRC writers may leave out the empty cells that end a row
+    frames = read_frames(table, header.row, header.labels, columns, clock=clock, rate=rate, may_end_early=ragged)
+    positions = frames.values.reshape(len(frames.times), -1, 3)
     positions[(positions == 0).all(2)] = np.nan  # how many programs write a hidden marker
-    take = Take(
-        names=tuple(header.markers), times=times, positions=positions, where=lambda at: table.where(lines[kept[at]])
-    )
-    return take, [f"{table.where(header.row.line)}: {doubt}" for doubt in doubts]
+    if ragged:
+        _refuse_shifted(frames, positions, min(columns))
+    return Take(
+        names=tuple(header.markers), times=frames.times, positions=positions, where=frames.where
+    ), frames.warnings
 
 
-def _seconds(ticks: Floats, label: str | None, rate: float | None) -> tuple[Floats, list[str]]:
-    """`label` is that of the column of times, or None if the ticks count frames."""
-    if label is not None and re.search(r"(?i)\bms\b|_ms|milli", label):
-        return ticks / 1000, []
-    step = np.median(np.diff(ticks)) if len(ticks) > 1 else 0
-    if label is not None and step < 1:
-        return ticks, []
-    if label is not None and step > 1:
-        return ticks / 1000, [f"the frames are {step:g} apart, so the times are read as milliseconds."]
-    if rate:
-        return ticks / rate, []
-    remedy = "Add a column `time`, in seconds."
-    return ticks / _ASSUMED_RATE, [f"there are no times, so {_ASSUMED_RATE:g} frames a second are assumed. {remedy}"]
+def _refuse_shifted(frames: Frames, positions: Floats, first_column: int) -> None:
+    """In a short row that lost cells before its end, the last of the (K, M, 3) markers lies where the header's does."""
+    for index, line in enumerate(frames.lines if len(positions) > 1 else ()):
+        last = (frames.table.lines[line - 1].count("\t") - first_column) // 3
+        if 0 <= last < positions.shape[1] - 1:
+            own, final = np.linalg.norm(positions[abs(index - 1), [last, -1]] - positions[index, last], axis=1)
+            if own > _SHIFTED * final:
+                raise frames.table.fault(
+                    line, "cells are missing, so later markers have shifted. Put them back, empty."
+                )
 
 
 def _header(table: Table) -> _Header:
-    rows = list(itertools.islice(table.rows(), HEADER_ROWS))
+    rows = top_rows(table)
     for index, row in enumerate(rows):
         cells, above = [_UNIT.sub("", cell[:200]) for cell in row.cells], rows[:index]
         cells[0] = cells[0].lstrip("# ")
@@ -133,18 +134,12 @@ def _two_rows(table: Table, row: Row, cells: list[str], is_axis: list[bool], abo
     return _Header(row, labels, _grouped(named), above) if starts else None
 
 
-def _column(header: _Header, pattern: str) -> int | None:
-    taken = {column for three in header.markers.values() for column in three}
-    found = (index for index, label in enumerate(header.labels) if re.fullmatch(pattern, label, re.IGNORECASE))
-    return next((index for index in found if index not in taken), None)
-
-
-def _stated(table: Table, header: _Header, key: re.Pattern[str]) -> float | None:
+def _stated(header: _Header, key: re.Pattern[str]) -> float | None:
     """A positive number above the header, which stands after its key or under it."""
     for row, below in zip(header.above, [*header.above[1:], header.row], strict=False):
         for index, cell in enumerate(row.cells):
             if key.fullmatch(cell):
                 for value in (*row.cells[index + 1 : index + 2], *below.cells[index : index + 1]):
                     if re.fullmatch(r"\d{1,9}([.,]\d+)?", value):
-                        return table.number(row.line, value) or None
+                        return parse_number(value, ",.") or None
     return None

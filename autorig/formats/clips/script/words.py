@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 
 from autorig.errors import InputError
+from autorig.formats.files.numbers import parse_number
 from autorig.formats.files.text import quoted
 from autorig.motion.features import ACTIONS, SIDES, Action
 from autorig.motion.keyframes import INTERPOLATIONS, Move
@@ -31,10 +32,11 @@ def suggestion(word: str, choices: Iterable[str], otherwise: str) -> str:
 
 def number(word: str, what: str, lowest: float, highest: float) -> float:
     try:
-        value = float(word[:-1]) / 100 if word.endswith("%") and highest == 1 else float(word.replace(",", "."))
+        marks = ",." if highest == 1 else ""  # a share has no thousands
+        value = parse_number(word[:-1], marks) / 100 if word.endswith("%") and marks else parse_number(word, marks)
     except ValueError:
         value = math.nan
-    if not lowest <= value <= highest or (highest > 1 and re.fullmatch(r"\d+,\d{3}", word)):
+    if not lowest <= value <= highest:
         raise InputError(f"{what} is {quoted(word)}. Give a number from {lowest:.10g} to {highest:.10g}.")
     return value
 
@@ -42,7 +44,7 @@ def number(word: str, what: str, lowest: float, highest: float) -> float:
 def frame_number(word: str) -> int:
     if not re.fullmatch(r"[0-9]{1,15}([.,]0{0,2})?", word):
         raise InputError(f"{quoted(word)} is not a frame number. Give a whole number, from 0 up.")
-    return int(float(word.replace(",", ".")))
+    return int(parse_number(word))
 
 
 def read_move(written: list[str], origin: str) -> Move:

@@ -1,6 +1,5 @@
 """Wavefront material libraries."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -10,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from autorig.errors import InputError
+from autorig.formats.files.numbers import parse_number
 from autorig.formats.files.text import quoted, read_text, safe_name, same_in_ascii
 from autorig.formats.meshes.images import TextureShelf, find_file
 from autorig.mesh.material import Colour, Material, Texture
@@ -125,10 +125,9 @@ def _material(name: str, path: Path, statements: Statements, shelf: TextureShelf
 def _numbers(rest: str) -> list[float]:
     words = re.findall(rf"(?i)(?<!\S){_NUMBER}(?!\S)", rest)
     try:
-        numbers = [float(word.rstrip(",").replace(",", ".")) for word in words]
+        return [parse_number(word.rstrip(","), ",.") for word in words]
     except ValueError:
         return []
-    return numbers if all(map(math.isfinite, numbers)) else []
 
 
 def _colour(rest: str) -> Colour | None:

@@ -14,16 +14,17 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.number_text import (
+from autorig.formats.files.numbers import (
     NEWLINE,
     SPACE,
     Rows,
+    bulk_numbers,
     find_words,
-    parse_numbers,
     read_rows,
+    refuse_words,
     without_comments,
 )
-from autorig.formats.files.text import plain_lines, quoted
+from autorig.formats.files.text import plain_lines
 from autorig.formats.meshes.arrays import check_corners, check_vertices, unit_colours
 from autorig.formats.meshes.obj.mtl import read_materials, stated_name
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
@@ -161,13 +162,9 @@ def _read_faces(path: Path, text: bytes, lines: Integers) -> tuple[Integers, Int
     filled = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ").replace(b"/\n", b"/0\n") if b"/" in text else text
     words, sizes = find_words(filled)
     slashes = np.flatnonzero(np.frombuffer(filled, np.uint8) == ord("/"))
-    values = parse_numbers(filled.replace(b"/", b" "), len(words) + len(slashes), np.int64)
+    values = bulk_numbers(filled.replace(b"/", b" "), len(words) + len(slashes), np.int64)
     if values is None:
-        for line, row in zip(lines, text.split(b"\n"), strict=False):
-            for word in row.split():
-                if not re.fullmatch(rb"[+-]?\d+(/([+-]?\d+)?){0,2}", word):
-                    raise InputError(f"{path}, line {line}: {quoted(word)} is not a face's corner. Export it again.")
-        raise InputError(f"{path}: its faces cannot be read. Export it again.")
+        refuse_words(path, text, lines, rb"[+-]?\d+(/([+-]?\d+)?){0,2}", "a face's corner")
     first = np.arange(len(words)) + np.searchsorted(slashes, words)
     mapped = np.diff(first, append=len(values)) > 1
     return values[first], np.where(mapped, values.take(first + 1, mode="clip"), 0), sizes, lines

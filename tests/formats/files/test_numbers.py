@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autorig.formats.files.numbers import decimal_marks, parse_number, read_numbers, rows_text
+
+
+def test_numbers_are_as_short_as_they_can_be():
+    assert rows_text(np.array([[0, -1.5, 100], [0.001, -0.0001, 9.9996]]), 3) == b"0 -1.5 100\n0.001 0 10\n"
+    assert rows_text(np.array([[-1, 0, 1020]])) == b"-1 0 1020\n"
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.lists(st.floats(-1e4, 1e4) | st.floats(-1e20, 1e20), min_size=1), st.integers(0, 6))
+def test_numbers_come_back_to_the_last_decimal(numbers, decimals):
+    text = rows_text(np.array(numbers)[:, None], decimals).decode()
+    np.testing.assert_allclose(read_numbers(text), numbers, rtol=1e-14, atol=0.5001 * 10**-decimals)
+
+
+@pytest.mark.parametrize(
+    "word, others, value",
+    [
+        ("1,234", "0.5", 1234),
+        ("1,234", "0,5", 1.234),
+        ("1,234", "1.000,5", 1.234),
+        ("1,234", "1,000,000 2.5", 1234),
+        ("1.234", "0,5", 1234),
+        ("1.234", "7", 1.234),
+        ("0,234", "", 0.234),
+        ("(1,234.5)", "", -1234.5),
+        ("1 234,5-", "", -1234.5),
+        ("\u22121e3", "", -1000),
+    ],
+)
+def test_a_number_is_read_in_the_light_of_the_others(word, others, value):
+    assert parse_number(word, decimal_marks(others.split())) == value
+
+
+@pytest.mark.parametrize("word, fault", [("1,234", "thousands"), ("1e999", "too large"), ("1,2,3", "not a number")])
+def test_a_doubtful_number_is_refused(word, fault):
+    with pytest.raises(ValueError, match=fault):
+        parse_number(word, decimal_marks(["7", "2,345"]))
