@@ -59,7 +59,7 @@ def test_killed_workers_and_a_killed_parent_lose_only_the_head_in_hand(heads, tm
     made = (out / "c/=1+1/rig.json").stat().st_mtime_ns
 
     with running(*call) as batch:
-        wait_for(lambda: any(out.glob(".autorig-batch/partial/*/.autorig-partial-*/new/head.obj")))
+        wait_for(lambda: any(out.glob(".autorig-batch/partial/*/new/head.obj")))
         (worker,) = workers_of(batch)
         batch.kill()
         wait_for(lambda: is_gone(worker), 10)
