@@ -15,6 +15,7 @@ from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.fit.detect.layout import POINT_COUNT
 from autorig.formats.files.documents import check_format
+from autorig.formats.files.journal import settle
 from autorig.formats.files.text import read_text
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.quads import subdivide
@@ -65,6 +66,7 @@ def is_template(folder: Path) -> bool:
 
 
 def read_template(folder: Path) -> Template:
+    settle(folder)
     if missing := [name for name in (SETTINGS, POINTS_FILE, WEIGHTS, GEOMETRY) if not (folder / name).is_file()]:
         raise InputError(f"{folder}: not a template, as it has no {missing[0]}. Make one with `autorig template`.")
     settings, points, weights = (_read_toml(folder / name) for name in (SETTINGS, POINTS_FILE, WEIGHTS))
