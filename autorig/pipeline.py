@@ -1,4 +1,4 @@
-"""The way a head takes, from a file to a rig. The command line and the library both come through here."""
+"""The way a head takes, from a file to a rig. Commands, the library, batches and the GUI all come through here."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -19,17 +19,20 @@ from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
 from autorig.fit.placement import Placement, moved, place_template
 from autorig.fit.start import find_start, on_face, uses_detector
-from autorig.formats.job import read_job
+from autorig.formats.job import Job, read_job
 from autorig.formats.templates.folder import chosen_template, generic_template
 from autorig.mesh.decimate import decimate
+from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mpeg4.points import PIVOT
-from autorig.rig.build.assembly import Draft, finish, template_draft
+from autorig.rig.build.assembly import Draft, checked_units, finish, template_draft
+from autorig.rig.build.maps.exact import make_exact
 from autorig.rig.build.modelled.adoption import adopt
+from autorig.rig.build.muscles.making import make_muscles
 from autorig.rig.build.own_mesh import own_draft
 from autorig.rig.record import FitOptions, Rig, Tags
-from autorig.rig.verdict.judging import judged
+from autorig.rig.verdict.judging import judged, poses_judged_again
 from autorig.template.record import Template
 
 
@@ -41,12 +44,18 @@ class Options(FitOptions):
 def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None, options: Options) -> Rig:
     options.progress(f"Reading {head.name}")
     template = chosen_template(options.template)
-    job = read_job(head, landmarks, previous)
+    return fit_job(read_job(head, landmarks, previous), template, options)
+
+
+def fit_job(job: Job, template: Template, options: Options) -> Rig:
+    """The rig, with the notes from reading its files. An error names the file to blame."""
     try:
         with threadpool_limits(1):  # the matrices are small, and threads only wait for each other
             rig = fit_mesh(job.mesh, job.tags, template, options)
     except InputError as error:
-        raise InputError(f"{job.blamed}: {error}") from error
+        if job.blamed is None:
+            raise
+        raise error.about(job.blamed) from error
     return replace(rig, notes=job.notes + rig.notes)
 
 
@@ -90,6 +99,13 @@ def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Dr
     subject = Subject(head=head, source=source, scan=scan, anatomy=anatomy, overrides=overrides)
     fitted = template_draft(head, whole_head(head, head.template.skin))
     return adopt(own_draft(fitted, subject, own_head(subject, colours)), fitted, subject)
+
+
+def retag(rig: Rig, points: Mapping[str, SurfacePoint], template: Template) -> Rig:
+    """The rig with its points a little way off, its FAPs, units and muscles to suit, and its poses checked again."""
+    units, maps = checked_units(points, rig.vertices), make_exact(rig.maps, points, len(rig.vertices))
+    tagged = replace(rig, points=points, fapu=units, maps=maps)
+    return poses_judged_again(replace(tagged, muscles=make_muscles(tagged)), rig, template)
 
 
 def template_from_rig(rig: Rig) -> Template:

@@ -31,7 +31,7 @@ def combined(fresh: Tags, saved: Tags | None, from_file: Landmarks) -> tuple[Tag
     if tags == fresh:
         return fresh, ()
     changed = saved.input_sha256 not in ("", fresh.input_sha256)
-    if changed and saved.input_name not in ("", fresh.input_name):
+    if not saved.belongs_to(fresh):
         raise InputError(f"its rig folder holds the tags of another head, {saved.input_name}. Move that folder away.")
     notes = [f"Kept the corrections in tags.json{', though the mesh has changed' if changed else ''}."]
     if overruled := [

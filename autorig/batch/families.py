@@ -18,9 +18,7 @@ from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.points import POINTS
-from autorig.rig.build.assembly import checked_units
-from autorig.rig.build.maps.exact import make_exact
-from autorig.rig.build.muscles.making import make_muscles
+from autorig.pipeline import retag
 from autorig.rig.record import Rig
 from autorig.template.record import Template
 
@@ -32,7 +30,8 @@ _TYPICAL_MISS, _RARE_MISS = 0.22, 0.8  # cm between a head's own tags and anothe
 _CLICK_SLACK = 0.4  # cm that a shared point may be from the landmark file's
 _WEAKEST = 0.5  # of a FAP's motion at its own point, which must be left at the shared one
 _GRID_ROWS = 3  # times the root of the vertex count: the most different heights that a grid has
-_FEWEST_POINTS, _SEEDS = 8, 3
+_FEWEST_POINTS = 8  # that two heads must have in common for the median miss to mean anything
+_SEEDS = 3  # heads whose tags are tried on the others, in case the first is a bad fit
 
 
 def topology_of(mesh: Mesh) -> str:
@@ -83,18 +82,11 @@ def with_shared_tags(
         note += f" It keeps its own {', '.join(kept)}."
     if points == rig.points and note in rig.notes:
         return rig
+    notes = (*(other for other in rig.notes if not other.startswith(_NOTE)), note)
     try:
-        units = checked_units(points, rig.vertices)
-    except InputError:
+        return replace(retag(rig, points, template), notes=notes)
+    except InputError:  # the shared points are out of order on this head
         return rig
-    rig = replace(
-        rig,
-        points=points,
-        fapu=units,
-        maps=make_exact(rig.maps, points, len(rig.vertices)),
-        notes=(*(other for other in rig.notes if not other.startswith(_NOTE)), note),
-    )
-    return replace(rig, muscles=make_muscles(rig))
 
 
 def _on_input(points: Points, vertex_count: int) -> dict[str, SurfacePoint]:
@@ -132,9 +124,9 @@ def _may_take(rig: Rig, name: str, point: SurfacePoint, vertex_count: int) -> bo
         own_miss = _apart(rig, click, rig.position(name))
         if _apart(rig, click, point.of(rig.vertices)) > max(_CLICK_SLACK, own_miss + _CLICK_SLACK / 2):
             return False
-    for reach in (rig.maps[number] for number in numbers if len(rig.maps[number].vertices)):
+    for fap_map in (rig.maps[number] for number in numbers if len(rig.maps[number].vertices)):
         weights = np.zeros(len(rig.vertices))
-        weights[reach.vertices] = reach.weights
+        weights[fap_map.vertices] = fap_map.weights
         if point.of(weights) < _WEAKEST:
             return False
     return True

@@ -9,7 +9,7 @@ from autorig.batch.corrections import combined, own_clicks
 from autorig.batch.describe import described
 from autorig.batch.families import topology_of, with_shared_tags
 from autorig.batch.task import Outcome, Settings, Task
-from autorig.errors import AutorigError, InputError
+from autorig.errors import AutorigError, InputError, NoFaceError
 from autorig.extras import MissingExtraError, require
 from autorig.formats.batch import rigs as batch_rigs
 from autorig.formats.batch.library import Reading, noting, product_version
@@ -19,7 +19,7 @@ from autorig.formats.job import Job, read_job
 from autorig.formats.landmarks import landmarks_beside
 from autorig.formats.rig_folder import load_rig
 from autorig.formats.templates.folder import chosen_template
-from autorig.pipeline import Options, fit_mesh
+from autorig.pipeline import Options, fit_job
 from autorig.rig.record import Rig
 from autorig.template.record import Template
 
@@ -103,11 +103,8 @@ def _fitted(job: Job, settings: Settings, folder: Path) -> Rig:
     tags, notes = combined(job.tags, saved, batch_rigs.read_origin(folder).landmarks)
     template = None if settings.template is None else Path(settings.template)
     options = Options(mesh=settings.mesh, template=template, max_triangles=settings.max_triangles)
-    try:
-        rig = fit_mesh(job.mesh, tags, _template(settings), options)
-    except InputError as error:
-        raise InputError(f"{folder / 'tags.json' if notes else job.blamed}: {error}") from error
-    return replace(rig, notes=job.notes + notes + rig.notes)
+    job = replace(job, tags=tags, notes=job.notes + notes, blamed=folder / "tags.json" if notes else job.blamed)
+    return fit_job(job, _template(settings), options)
 
 
 def _if_unchanged(task: Task, now: Record) -> Record | None:
@@ -148,6 +145,8 @@ def _stored(task: Task, record: Record, rig: Rig) -> Record:
 def _reason(task: Task, error: AutorigError) -> str:
     """On one line, and without the head's own path, which is shown beside it."""
     head = Path(task.settings.folder, task.head)
-    text = str(error).removeprefix(f"{head}: ").removeprefix(f"{head}, ")
+    last_step = f"name that file {head.stem}.landmarks.json"
+    text = error.advising(last_step) if isinstance(error, NoFaceError) else str(error)
+    text = text.removeprefix(f"{head}: ").removeprefix(f"{head}, ")
     text = text.replace(str(head.parent / "_")[:-1], "") if text.startswith(str(head.parent)) else text
-    return " ".join(text.replace("pass that file as --landmarks", f"name that file {head.stem}.landmarks.json").split())
+    return " ".join(text.split())

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Flags, Floats
-from autorig.errors import InputError
+from autorig.errors import InputError, SidesSwappedError
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
@@ -72,7 +72,7 @@ def check_against_detection(template: Template, mesh: Mesh, to_template: Floats,
     for name, position in clicks.items():
         side = places[name].of(template.vertices)[0]
         if abs(side) > 1 and transform(to_template, position)[0] / side < -0.5:
-            raise InputError(f"left and right are swapped: {POINTS[name].name} is on the other side. {_SIDES}")
+            raise SidesSwappedError(f"left and right are swapped: {POINTS[name].name} is on the other side. {_SIDES}")
 
 
 def _check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
@@ -126,4 +126,4 @@ def _check_sides(template: Template, surface: Surface, names: list[str], positio
             ):
                 raise InputError(f"{POINTS[name].name} and {POINTS[twin].name} are swapped. {_SIDES}")
     if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, probed=True) < 0.65 * misfit(names, probed=True):
-        raise InputError(f"left and right are swapped in the landmarks. {_SIDES}")
+        raise SidesSwappedError(f"left and right are swapped in the landmarks. {_SIDES}")

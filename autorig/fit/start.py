@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.errors import InputError
+from autorig.errors import NoFaceError
 from autorig.fit.detect import Detection, find_face, networks
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
@@ -17,11 +17,6 @@ from autorig.mesh.similarity import transform
 from autorig.template.record import Template
 
 Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
-
-HOW_TO_CLICK = (
-    "Click left_eye_outer, right_eye_outer, nose_tip, left_mouth_corner and right_mouth_corner in any 3D viewer, "
-    'save them as {"nose_tip": [x, y, z], ...} and pass that file as --landmarks.'
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,11 +44,11 @@ def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: P
         return Start(align(template, mesh, overrides), None)
     too_few = f"too few landmarks ({len(overrides)}, where {ENOUGH_CLICKS} are needed), and " if overrides else ""
     if not template.detector:
-        raise InputError(f"{too_few}this template cannot find a face by itself.\n{HOW_TO_CLICK}")
+        raise NoFaceError(f"{too_few}this template cannot find a face by itself.")
     if not networks.available():
         lacking = "finding a face needs ai-edge-litert, which is not installed (Python 3.15 and Intel Macs lack it)"
-        raise InputError(f"{too_few}{lacking}.\n{HOW_TO_CLICK}")
-    raise InputError(f"{too_few}no human face was found{' near them' if overrides else ''}.\n{HOW_TO_CLICK}")
+        raise NoFaceError(f"{too_few}{lacking}.")
+    raise NoFaceError(f"{too_few}no human face was found{' near them' if overrides else ''}.")
 
 
 def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:

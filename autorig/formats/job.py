@@ -19,16 +19,16 @@ class Job:
     mesh: Mesh
     tags: Tags
     notes: tuple[str, ...]
-    blamed: Path  # the file to name when the fit fails
+    blamed: Path | None = None  # the file to name when the fit fails
 
 
 def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None) -> Job:
     """Landmarks that are passed win over the tags of the `previous` rig, and those over a file beside the head."""
     file = read_mesh(head)
-    notes, blamed = file.notes, head
+    notes, blamed, fresh = file.notes, head, Tags(input_name=head.name, input_sha256=file.sha256)
     tags = (stored_tags(previous) if previous else None) or Tags()
     if previous and (tags.landmarks or tags.points or tags.markers or tags.parts):
-        if tags.input_name not in ("", head.name) and tags.input_sha256 != file.sha256:
+        if not tags.belongs_to(fresh):
             raise InputError(
                 f"{previous}: this rig holds the tags of another head, {tags.input_name}. "
                 "Choose another folder, or pass --force to drop them."

@@ -42,6 +42,10 @@ class Tags:
     markers: Mapping[str, Position] = field(default_factory=dict)
     parts: Mapping[str, Role] = field(default_factory=dict)  # by the input's group name
 
+    def belongs_to(self, head: "Tags") -> bool:
+        """Whether these are for the input that `head` names: it may have been edited or renamed, but not both."""
+        return self.input_name in ("", head.input_name) or self.input_sha256 == head.input_sha256
+
 
 @dataclass(frozen=True, kw_only=True)
 class FitOptions:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import autorig
+from autorig import pipeline
 from autorig.batch import describe, one_head, run
 from autorig.batch.task import Outcome, Task, from_line, to_line
 from autorig.render import preview
@@ -43,7 +44,7 @@ def quick(tmp_path, monkeypatch):
         return sorted(batch.fits)
 
     blank = np.zeros((8, 8, 3), np.uint8)
-    monkeypatch.setattr(one_head, "fit_mesh", fit_mesh)
+    monkeypatch.setattr(pipeline, "fit_mesh", fit_mesh)
     monkeypatch.setattr(one_head, "topology_of", lambda mesh: "")
     monkeypatch.setattr(preview, "preview", lambda rig: blank)
     monkeypatch.setattr(describe, "portrait", lambda *arguments: blank)

@@ -12,6 +12,7 @@ from autorig.formats.batch.state import Family
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
 from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
+from autorig.pipeline import retag
 from tests.batch.conftest import InlinePool
 from tests.batch.libraries import add_head, base_head, edit_json
 from tests.formats.sample_rig import sheet
@@ -102,6 +103,15 @@ def test_a_landmark_that_is_plainly_elsewhere_wins(small_rig):
     points = on_input(small_rig) | {"9.3": small_rig.points["9.12"]}
     shared = with_shared_tags(small_rig, generic_template(), family_of(points), count(), ())
     assert shared.points["9.3"] == small_rig.points["9.3"] and "nose_tip" in shared.notes[-1]
+
+
+def test_poses_are_checked_again_once_points_have_moved(small_rig):
+    template, looked = generic_template(), replace(small_rig, reasons=("nose: look at it",))
+    assert retag(looked, looked.points, template).reasons == looked.reasons
+    ajar = retag(looked, looked.points | {"3.1": looked.points["3.3"]}, template)
+    assert ajar.reasons[0] == "nose: look at it" and "left eye: the lids do not shut" in " ".join(ajar.reasons)
+    assert ajar.confidence["3.1"] < 0.5 < looked.confidence["3.1"]
+    assert retag(replace(ajar, maps=looked.maps), looked.points, template).reasons == looked.reasons
 
 
 def test_topology_is_the_polygons_alone():

@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 import autorig
+from autorig import pipeline
 from autorig.batch import one_head, run
 from autorig.batch.review import accept, refresh
 from autorig.errors import AutorigError, InputError
@@ -206,7 +207,7 @@ def test_a_failed_head_that_a_person_has_rigged_is_left_alone(quick):
         accept(quick.out, entry)
 
     quick.during_fit = lambda: None
-    rig = one_head.fit_mesh(None, one_head.read_job(entry.input, CLICKS, None).tags, None, None)
+    rig = pipeline.fit_mesh(None, one_head.read_job(entry.input, CLICKS, None).tags, None, None)
     autorig.save(replace(rig, reasons=()), entry.rig)
     assert refresh(quick.out, entry).status == "ok" and (entry.rig / "head.fdp").is_file()
     assert quick.run(exports=["fdp"]) == [] and summary(quick.out)["a.obj"]["rig"] == "a"

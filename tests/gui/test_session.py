@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import autorig
+from autorig import pipeline
 from autorig.formats import gui_work
 from autorig.formats.job import read_job
 from autorig.formats.stored.tags import read_tags
 from autorig.formats.templates.folder import generic_folder
 from autorig.mpeg4.points import FIVE_CLICKS
-from autorig_gui import session as session_module
 from autorig_gui.advice import advise
 from autorig_gui.session import Session
 from tests.scans import in_input
@@ -41,7 +41,7 @@ def quick_fits(monkeypatch, own_rig):
             raise autorig.InputError("the chin is wrong.")
         return replace(own_rig, tags=tags)
 
-    monkeypatch.setattr(session_module, "fit_mesh", fit)
+    monkeypatch.setattr(pipeline, "fit_mesh", fit)
     return finished, gate
 
 
@@ -89,7 +89,7 @@ def test_a_rig_keeps_its_template_and_its_limit(session, clicked_file, other_tem
     away = other_template.rename(tmp_path / "templates" / "away")
     document.pin("5.1", document.positions()["5.1"] + (0, 0.4, 0))
     session.worker.finish()
-    assert "Put the folder mine beside the rig" in session.problem and not document.fitted
+    assert "Put the folder mine beside the rig" in str(session.problem) and not document.fitted
 
     options["template"] = away.rename(tmp_path / "heads" / "mine")
     session.save(document.folder)
@@ -188,7 +188,7 @@ def test_tags_whose_fit_fails_are_saved_and_tried_again_on_opening(session, save
     session.save(saved)
     session.worker.finish()
     assert read_tags(saved / "tags.json") == document.tags and not document.modified
-    assert not opened(session, saved).fitted and session.problem == "the chin is wrong."
+    assert not opened(session, saved).fitted and str(session.problem) == "the chin is wrong."
 
 
 def test_a_rig_finds_its_head_by_hash_or_is_only_shown(session, clicked_file, rig_folder, tmp_path):

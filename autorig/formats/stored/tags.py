@@ -67,7 +67,7 @@ def read_tags(path: Path) -> Tags:
         known = ", ".join(_Sections.__struct_fields__)
         raise InputError(f"{path}: {fault_of(error)}. The sections are {known}, each in braces.") from error
     except InputError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise error.about(path) from error
 
 
 def _positions(section: Mapping[str, Any], find: Callable[[str], str]) -> dict[str, Position]:

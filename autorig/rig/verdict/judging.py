@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from autorig.anatomy.head import Head
+from autorig.fit.frame import square_frame
 from autorig.fit.placement import Placement, moved
 from autorig.fit.start import uses_detector
-from autorig.mesh.similarity import transform
+from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.rig.record import Rig
 from autorig.rig.verdict.doubts import AREA_OF, AREAS, EYES, FACE, Doubt
@@ -16,6 +17,7 @@ from autorig.rig.verdict.landmarks import landmark_doubts
 from autorig.rig.verdict.poses import pose_doubts
 from autorig.rig.verdict.shape import shape_doubts
 from autorig.rig.verdict.surface import support, surface_doubts
+from autorig.template.record import Template
 
 _UNSEEN = 0.3  # the confidence of what is placed from the face round it: the pivot, and added teeth and tongue
 _UNMARKED = 0.7  # the most for ears, hair and shut eyes, which only the shape round them places
@@ -27,6 +29,21 @@ def judged(rig: Rig, head: Head, placement: Placement) -> Rig:
     confidence = _confidence(_most_confidence(rig, head, placement), doubts)
     confidence |= {name: 1.0 for name in rig.tags.points if name in confidence}
     return replace(rig, confidence=confidence, reasons=(*rig.reasons, *reasons(doubts)))
+
+
+def poses_judged_again(rig: Rig, earlier: Rig, template: Template) -> Rig:
+    """The rig with the reasons that its own poses give, in place of those of the `earlier` rig that it was made from.
+
+    The other reasons stay, as they need the input, and no point gains confidence.
+    """
+    assert rig.template_shape is not None
+    to_head = np.diag([scale_of(square_frame(template, rig.template_shape))] * 3 + [1])
+    doubts = list(pose_doubts(rig, to_head))
+    before, after = reasons(list(pose_doubts(earlier, to_head))), reasons(doubts)
+    kept = [reason for reason in rig.reasons if reason in after or reason not in before]
+    found = [reason for reason in after if reason not in (*before, *kept)]
+    confidence = _confidence(rig.confidence, doubts) | dict.fromkeys(rig.tags.points.keys() & rig.confidence, 1.0)
+    return replace(rig, confidence=confidence, reasons=(*kept, *found))
 
 
 def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:

@@ -3,9 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from autorig.errors import SidesSwappedError
 from autorig.mpeg4.points import CORE_POINTS
-from autorig_gui.session import Session
+from autorig_gui.session import Session, message_of
 from autorig_gui.vocabulary import CLICK_ORDER, title
+
+_MANY_DOUBTFUL = len(CORE_POINTS) / 3  # more points than this are slower to drag than to click
+_MOSTLY_CLICKED = 0.75 * len(CLICK_ORDER)  # after this many, further clicks add little
 
 
 @dataclass(frozen=True)
@@ -26,8 +30,9 @@ def advise(session: Session, *, clicking: bool) -> Advice:
         missing = f"{rig.tags.input_name} was not found. Without it, the rig can be viewed and played, but not changed."
         return Advice(missing, rig.reasons, "find_head", warning=True)
     if session.problem:
-        failed = Advice("The fit failed.", (session.problem,), "clear" if document.said() else None, warning=True)
-        if session.problem.startswith("left and right are swapped"):
+        why = message_of(session.problem)
+        failed = Advice("The fit failed.", (why,), "clear" if document.said() else None, warning=True)
+        if isinstance(session.problem, SidesSwappedError):
             return replace(failed, offer="swap")
         return replace(failed, offer="undo") if document.undo_name else failed
     if session.fitting and rig is None:
@@ -44,7 +49,7 @@ def advise(session: Session, *, clicking: bool) -> Advice:
     )
     details, doubtful = (*misses, *rig.reasons, *rig.notes), document.doubtful()
     moving = [handle for handle in doubtful if handle in CORE_POINTS]
-    if len(moving) > len(CORE_POINTS) / 3 and len(document.said()) < 0.75 * len(CLICK_ORDER):
+    if len(moving) > _MANY_DOUBTFUL and len(document.said()) < _MOSTLY_CLICKED:
         return Advice(
             "Much of the face is doubtful. More clicks mend that faster than dragging.", details, "click", True
         )

@@ -34,10 +34,6 @@ class Head:
                 notes += (f"Left out: {error}",)
         return cls(path=path, mesh=file.mesh, tags=tags, notes=notes)
 
-    def owns(self, tags: Tags) -> bool:
-        """Whether the tags are for this head, by the rule of the command line."""
-        return tags.input_name in ("", self.path.name) or tags.input_sha256 == self.tags.input_sha256
-
     def adopted(self, tags: Tags) -> Tags:
         """Saved tags as the command line would use them on this head."""
         return replace(

@@ -27,7 +27,7 @@ def open_path(path: Path, remembered: Sequence[Path]) -> Document:
     if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
         head, folder = Head.read(path), usual_folder(path)
         earlier = tags_in(folder)
-        return open_head(head, folder if earlier and head.owns(earlier) else None)
+        return open_head(head, folder if earlier and earlier.belongs_to(head.tags) else None)
     tags = tags_in(path)
     if tags and (found := find_head(tags, path, remembered)):
         return open_head(Head.read(found), path)
@@ -49,7 +49,7 @@ def _with_saved_work(head: Head, folder: Path | None) -> Document:
     saved = tags_in(folder) if folder else None
     if folder is None or saved is None:
         return Document(head, head.tags, folder=folder)
-    if not head.owns(saved):
+    if not saved.belongs_to(head.tags):
         raise InputError(f"{head.path}: the rig {folder.name} is of another head. Choose {saved.input_name}.")
     try:
         rig = load_rig(folder)

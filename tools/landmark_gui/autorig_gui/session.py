@@ -3,21 +3,18 @@
 import contextlib
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from autorig.arrays import Floats
-from autorig.errors import AutorigError, InputError
-from autorig.fit.start import HOW_TO_CLICK
+from autorig.errors import AutorigError, InputError, NoFaceError
 from autorig.formats import gui_work
 from autorig.formats.files.keeping import telling
 from autorig.formats.gui_work import Unsaved
+from autorig.formats.job import Job as FitJob
 from autorig.formats.rig_folder import save_rig
 from autorig.formats.templates.folder import chosen_template
 from autorig.mpeg4.points import FIVE_CLICKS
-from autorig.pipeline import Options, fit_mesh
+from autorig.pipeline import Options, fit_job
 from autorig.rig.record import Rig, Tags
 from autorig_gui import opening
 from autorig_gui.document import Document
@@ -34,7 +31,7 @@ class Session:
         self.worker = Worker()
         self.document = Document(None, Tags())
         self.needs_clicks = False  # no face was found, or the user has taken the clicks away
-        self.problem = ""  # why the tags give no rig
+        self.problem: Exception | None = None  # why the tags give no rig
         self.on_open: Callable[[], None] = lambda: None
         self.on_change: Callable[[], None] = lambda: None
         self.on_save: Callable[[Path], None] = lambda written: None
@@ -83,7 +80,7 @@ class Session:
         """Bring the rig up to date with the tags. A fit of earlier tags is dropped."""
         document, tags = self.document, self.document.tags
         self._stop(self._fitting)
-        self.problem = ""
+        self.problem = None
         if (work := _fitter(document)) and not document.fitted:
             if rig := next((rig for rig in self._rigs if rig.tags == tags), None):
                 self._fitted(rig)
@@ -187,7 +184,7 @@ class Session:
 
     def _await_clicks(self) -> None:
         tags = self.document.tags
-        self.needs_clicks, self.problem = True, ""
+        self.needs_clicks, self.problem = True, None
         if not (tags.points or tags.markers or tags.parts):
             self.document.rig = None
         self.on_change()
@@ -196,16 +193,16 @@ class Session:
         if rig not in self._rigs:
             self._rigs.append(rig)
         if rig.tags == self.document.tags:
-            self.document.rig, self.needs_clicks, self.problem = rig, False, ""
+            self.document.rig, self.needs_clicks, self.problem = rig, False, None
         self.on_change()
 
     def _not_fitted(self, error: Exception) -> None:
-        if HOW_TO_CLICK in str(error):
+        if isinstance(error, NoFaceError):
             self._await_clicks()
             if head := self.document.head:  # ready by the first click
                 self.worker.start("Finding the midline", lambda _: head.symmetry, lambda _: None, self._failed)
         else:
-            self.problem = message_of(error)
+            self.problem = error
             self.on_change()
 
     def _failed(self, error: Exception) -> None:
@@ -239,9 +236,7 @@ def _fitter(document: Document) -> Callable[[Progress], Rig] | None:
     def fit(progress: Progress) -> Rig:
         template = earlier.template and gui_work.find_template(earlier.template, filter(None, (folder, head.path)))
         options = Options(mesh=earlier.mesh, template=template, max_triangles=earlier.max_triangles, progress=progress)
-        with threadpool_limits(1):
-            made = fit_mesh(head.mesh, tags, chosen_template(template), options)
-        return replace(made, notes=head.notes + made.notes)
+        return fit_job(FitJob(mesh=head.mesh, tags=tags, notes=head.notes), chosen_template(template), options)
 
     return fit
 

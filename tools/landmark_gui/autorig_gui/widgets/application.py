@@ -9,20 +9,18 @@ from types import TracebackType
 from PySide6.QtCore import QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
-from autorig_gui.launch import NO_DISPLAY
 from autorig_gui.session import message_of
 from autorig_gui.widgets.window import Window
 
 
 def run(path: Path | None, give_up: Callable[[str], None]) -> None:
+    """`give_up` gets Qt's first warning if it cannot open a window, and must not return."""
     warnings: list[str] = []
 
     def listen(kind: QtMsgType, context: object, message: str) -> None:
         warnings.append(message.splitlines()[0].rstrip(". ") if message else "")
         if kind == QtMsgType.QtFatalMsg:
-            give_up(
-                f"Qt cannot open a window ({warnings[0]}). {NO_DISPLAY}\nFor Qt's system packages, see docs/gui.md."
-            )
+            give_up(warnings[0])
 
     qInstallMessageHandler(listen)
     try:
