@@ -6,7 +6,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
-from autorig_gui.play.panel import PlayPanel
+from autorig_gui.widgets.play_panel import PlayPanel
 from tests.formats.sample_rig import sample_rig
 from tests.gui.play_fakes import FakeDevice, write_clip, write_sound
 

@@ -6,8 +6,8 @@ from PySide6.QtTest import QTest
 import autorig
 from autorig.batch.publish import publish
 from autorig.formats.batch.summary import Entry, write_summaries
-from autorig_gui.queue import head_list
-from autorig_gui.queue.panel import QueuePanel
+from autorig_gui.widgets import head_list
+from autorig_gui.widgets.queue_panel import QueuePanel
 from autorig_gui.widgets.window import Window
 from tests.batch.libraries import record, stored_batch, summary
 

@@ -4,7 +4,7 @@ import pytest
 
 from autorig.batch.publish import publish
 from autorig.errors import InputError
-from autorig_gui.queue.review import LEFT, Review
+from autorig_gui.review import LEFT, Review
 from tests.batch.libraries import record, stored_batch, summary, wait_for
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 import autorig
 from autorig.formats.gui_work import read_unsaved, unsaved_places
-from autorig_gui.queue.review import Review
+from autorig_gui.review import Review
 from autorig_gui.session import Session
 from tests.released.outputs import in_rig, read_json, said_in, target_names
 

@@ -1,1 +1,1 @@
-"""Everything of the main window that needs Qt."""
+"""Everything that needs Qt."""

@@ -16,12 +16,12 @@ from PySide6.QtWidgets import (
 )
 
 from autorig.formats.meshes.reading import MESH_ENDINGS
-from autorig_gui.play.panel import PlayPanel
-from autorig_gui.queue.panel import QueuePanel
 from autorig_gui.widgets import dialogs
 from autorig_gui.widgets.commands import Commands, chosen
 from autorig_gui.widgets.editor import Editor
 from autorig_gui.widgets.files import Files
+from autorig_gui.widgets.play_panel import PlayPanel
+from autorig_gui.widgets.queue_panel import QueuePanel
 from autorig_gui.widgets.theme import apply_theme
 
 _LAYOUT = 1  # the version of the remembered layout; Qt ignores one of another version

@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 
 from autorig.errors import AutorigError
 from autorig.formats.batch.summary import Entry
-from autorig_gui.queue.head_list import HeadDelegate, HeadModel, describe
-from autorig_gui.queue.review import ALL, LEFT, STANDINGS, Review
+from autorig_gui.review import ALL, LEFT, STANDINGS, Review
+from autorig_gui.widgets.head_list import HeadDelegate, HeadModel, describe
 
 _FILTERS = {ALL: "All", LEFT: "Left to do", **STANDINGS}
 _SETTLE, _POLL = 250, 50  # ms

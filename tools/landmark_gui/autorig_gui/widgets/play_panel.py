@@ -11,11 +11,11 @@ from autorig.motion.engine import Player
 from autorig.rig.record import Rig
 from autorig_gui.play import controls
 from autorig_gui.play.controls import Control
-from autorig_gui.play.slider_page import SliderPage
 from autorig_gui.play.sliders import Sliders
 from autorig_gui.play.speaker import Device, Speaker
 from autorig_gui.play.timeline import Timeline
-from autorig_gui.play.timeline_bar import TimelineBar
+from autorig_gui.widgets.slider_page import SliderPage
+from autorig_gui.widgets.timeline_bar import TimelineBar
 
 _TABS = (
     ("FAPs", "MPEG-4's facial animation parameters", controls.FAP_CONTROLS),

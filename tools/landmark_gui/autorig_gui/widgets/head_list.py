@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPalette, QPixmap, QPixmapCac
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from autorig.formats.batch.summary import Entry
-from autorig_gui.queue.review import STANDINGS, standing
+from autorig_gui.review import STANDINGS, standing
 
 Index = QModelIndex | QPersistentModelIndex
 

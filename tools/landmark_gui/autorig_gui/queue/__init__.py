@@ -1,1 +1,0 @@
-"""Reviewing the heads of a batch."""
