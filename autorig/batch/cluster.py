@@ -1,9 +1,11 @@
 """Workers on a Dask cluster. Each of its threads keeps a worker process, so a bad head never takes a Dask worker."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import Future
 
+from autorig.batch.pool import Pool
 from autorig.batch.process import Worker
 from autorig.batch.task import Outcome, Task, from_line, to_line
 from autorig.errors import AutorigError, InputError
@@ -21,7 +23,7 @@ def rig_head(task: str) -> str:
     return to_line(worker.run(from_line(task, Task)))
 
 
-class ClusterPool:
+class ClusterPool(Pool):
     """At most `jobs` heads at a time; by default, enough to keep the cluster busy as it grows."""
 
     def __init__(self, address: str, jobs: int | None, waiting: Callable[[], None]) -> None:
@@ -34,17 +36,13 @@ class ClusterPool:
             raise InputError(
                 f"{address}: no Dask scheduler answers there. Start one, and give its address as tcp://HOST:PORT."
             ) from error
-        try:
-            if not self._client.nthreads():
-                waiting()
-            self._client.wait_for_workers(1, timeout=_WORKER_TIME)
-        except TimeoutError as error:
-            self.close()
-            raise AutorigError(f"{address}: the scheduler has no workers. Run `dask worker {address}`.") from error
+        self._waiting = waiting
+        self._threads = 0  # that the cluster had when it was last asked
+        self._deadline: float | None = None  # by which a worker must have come
 
     def outcomes(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
         try:
-            yield from self._outcomes(tasks)
+            yield from super().outcomes(tasks)
         except AutorigError:
             raise
         except Exception as error:
@@ -57,28 +55,30 @@ class ClusterPool:
     def close(self) -> None:
         self._client.close()
 
-    def _outcomes(self, tasks: Iterable[Task]) -> Iterator[tuple[Task, Outcome]]:
-        running: dict[Any, Task] = {}
-        finished = self._dask.as_completed(loop=self._client.loop)
-        room = self._room()
-        for count, task in enumerate(tasks, 1):
-            if count % room == 0:
-                room = self._room()
-            while len(running) >= room:
-                yield self._next(finished, running)
-            future = self._client.submit(rig_head, to_line(task), pure=False)
-            running[future] = task
-            finished.add(future)
-        while running:
-            yield self._next(finished, running)
+    def _has_room(self, tasks: Collection[Task]) -> bool:
+        return len(tasks) <= (self._jobs or 2 * self._threads)
 
-    def _room(self) -> int:
-        return self._jobs or 2 * max(sum(self._client.nthreads().values()), 1)
+    def _start(self, task: Task) -> Future[str]:
+        future: Future[str] = self._client.get_executor(pure=False).submit(rig_head, to_line(task))
+        return future
 
-    def _next(self, finished: Any, running: dict[Any, Task]) -> tuple[Task, Outcome]:
-        future = next(finished)
-        task = running.pop(future)
+    def _outcome(self, future: Future[str]) -> Outcome:
         try:
-            return task, from_line(future.result(), Outcome)
+            return from_line(future.result(), Outcome)
         except self._dask.KilledWorker:
-            return task, Outcome(lost="each Dask worker that took this head died. Give the workers more memory.")
+            return Outcome(lost="each Dask worker that took this head died. Give the workers more memory.")
+
+    def _finished(self, running: dict[Future[str], Task]) -> Iterator[tuple[Task, Outcome]]:
+        """Gives up on a cluster that has been without workers for too long, from the start or since it lost them."""
+        yield from super()._finished(running)
+        self._threads = sum(self._client.nthreads().values())
+        if self._threads or not running:
+            self._deadline = None
+        elif self._deadline is None:
+            self._deadline = time.monotonic() + _WORKER_TIME
+            self._waiting()
+        elif time.monotonic() > self._deadline:
+            raise AutorigError(
+                f"{self._address}: the scheduler has had no workers for {_WORKER_TIME} s. "
+                f"Run `dask worker {self._address}`, and then this again."
+            )

@@ -1,4 +1,8 @@
-"""One warm worker process, as its parent sees it. It is replaced when it dies, overruns or has grown."""
+"""One warm worker process, as its parent sees it. It is replaced when it dies, overruns or has grown.
+
+Pools built on multiprocessing will not do: they run the caller's script again in each worker, and break when an idle
+worker is killed.
+"""
 
 import contextlib
 import os
@@ -18,7 +22,7 @@ _GROWN = 700 * 1024**2  # bytes held between heads
 
 
 class Worker:
-    """`run` belongs to one thread, which must outlive the process. `close` may be called from any."""
+    """One thread at a time calls `run`, and must outlive the process. `close` may be called from any."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from autorig.batch.cluster import ClusterPool
 from autorig.batch.library_changes import carry_corrections, check_same_library
 from autorig.batch.machine import memory_for
 from autorig.batch.names import assign_names
@@ -31,7 +32,7 @@ _PUBLISH_EVERY = 60  # seconds
 
 @dataclass(frozen=True, kw_only=True)
 class Progress:
-    """Sent as a stage begins, and after each of its heads."""
+    """Sent as a stage begins, after each of its heads, and when a cluster turns out to have no workers."""
 
     stage: Literal["Waiting for a Dask worker", "Rigging", "Sharing tags"]
     done: int
@@ -100,9 +101,9 @@ def run_batch(
                 max_triangles=max_triangles,
             )
         )
+        run = _Run(settings=settings, state=state, names=names, scheduler=scheduler, jobs=jobs, progress=progress)
         try:
-            with contextlib.ExitStack() as cleanup:
-                run = _Run(settings, state, names, partial(_open_pool, scheduler, jobs, cleanup), progress)
+            with contextlib.closing(run):
                 run.rig(heads)
                 run.share_tags(heads)
         except BaseException:
@@ -121,16 +122,6 @@ def _check_options(exports: Sequence[str], jobs: int | None, timeout: float) -> 
         raise InputError(f"a timeout of {timeout:g} s leaves a head no time. Give more than 0.")
 
 
-def _open_pool(
-    scheduler: str | None, jobs: int | None, cleanup: contextlib.ExitStack, waiting: Callable[[], None]
-) -> Pool:
-    from autorig.batch.cluster import ClusterPool
-
-    pool = LocalPool(jobs) if scheduler is None else ClusterPool(scheduler, jobs, waiting)
-    cleanup.callback(pool.close)
-    return pool
-
-
 @dataclass(frozen=True)
 class _Standing:
     """The little of a head's record that stays in memory."""
@@ -140,17 +131,19 @@ class _Standing:
     family: str
 
 
-@dataclass
+@dataclass(kw_only=True)
 class _Run:
     settings: Settings
     state: State
     names: dict[str, str]
-    open_pool: Callable[[Callable[[], None]], Pool]  # given what to call if it has to wait
+    scheduler: str | None
+    jobs: int | None
     progress: Callable[[Progress], None]
     standings: dict[str, _Standing] = field(default_factory=dict)
     statuses: Counter[str] = field(default_factory=Counter)
     fitted: int = 0
     pool: Pool | None = None  # opened when it is first needed
+    left: int = 0  # heads that the present stage has still to do
 
     def rig(self, heads: Sequence[Found]) -> None:
         stamper, left = Stamper(), []
@@ -174,6 +167,10 @@ class _Run:
             if (family := self._family(topology, members)) and family.vertices:
                 left += [(head, family) for head in members if self.standings[head.name].family != family.identity]
         self._stage("Sharing tags", (self._task(head, family) for head, family in left), len(left))
+
+    def close(self) -> None:
+        if self.pool:
+            self.pool.close()
 
     def _is_current(self, record: Record, head: Found, stamper: Stamper) -> bool:
         """By the files' sizes and times alone. Where those differ, a worker compares the content."""
@@ -228,21 +225,25 @@ class _Run:
     def _stage(self, stage: Literal["Rigging", "Sharing tags"], tasks: Iterable[Task], total: int) -> None:
         if not total:
             return
-        start = Progress(stage=stage, done=0, total=total, statuses=self.statuses.copy())
-        self.pool = self.pool or self.open_pool(
-            lambda: self.progress(replace(start, stage="Waiting for a Dask worker"))
-        )
-        published = time.monotonic()
-        self.progress(start)
+        if self.pool is None:
+            address = self.scheduler
+            self.pool = LocalPool(self.jobs) if address is None else ClusterPool(address, self.jobs, self._waiting)
+        published, self.left = time.monotonic(), total
+        self.progress(Progress(stage=stage, done=0, total=total, statuses=self.statuses.copy()))
         for done, (task, outcome) in enumerate(self.pool.outcomes(tasks), 1):
             record = _record_of(task, outcome)
             self._keep(record)
+            self.left -= 1
             self.fitted += task.family is None and (task.earlier is None or task.earlier.fit != record.fit)
             self.progress(Progress(stage=stage, done=done, total=total, statuses=self.statuses.copy(), record=record))
             if time.monotonic() - published > _PUBLISH_EVERY:
                 with contextlib.suppress(AutorigError):  # as when a spreadsheet has the summary open
                     publish(self.state.out, compare=False)
                 published = time.monotonic()
+
+    def _waiting(self) -> None:
+        statuses = self.statuses.copy()
+        self.progress(Progress(stage="Waiting for a Dask worker", done=0, total=self.left, statuses=statuses))
 
     def _keep(self, record: Record) -> None:
         self.state.save_record(record)

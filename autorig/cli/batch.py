@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -41,17 +41,7 @@ _LISTED = 10  # heads that are named at the end
 )
 @fit_options
 @guarded
-def batch(
-    folder: Path,
-    output: Path,
-    jobs: int | None,
-    timeout: float,
-    scheduler: str | None,
-    exports: tuple[str, ...],
-    mesh: Literal["own", "template"],
-    template: Path | None,
-    max_triangles: int,
-) -> None:
+def batch(folder: Path, output: Path, scheduler: str | None, **options: Any) -> None:
     """Rig every head under a folder, and say which to look at. Run it again to do only what is left."""
     from autorig.batch.run import run_batch
 
@@ -60,18 +50,7 @@ def batch(
     earlier_handler = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _bar() if sys.stderr.isatty() else _lines() as show:
-            result = run_batch(
-                folder,
-                output,
-                mesh=mesh,
-                template=template,
-                max_triangles=max_triangles,
-                exports=exports,
-                jobs=jobs,
-                timeout=timeout,
-                scheduler=scheduler,
-                progress=show,
-            )
+            result = run_batch(folder, output, scheduler=scheduler, progress=show, **options)
     except KeyboardInterrupt:
         raise AutorigError("interrupted. Run the same command again to do what is left.") from None
     finally:
@@ -99,15 +78,14 @@ def _bar() -> Iterator[Callable[["Progress"], None]]:
         refresh_per_second=2,
         speed_estimate_period=600,
     )
+    task = bar.add_task("", tally="")
 
     def show(progress: "Progress") -> None:
-        tally = _tally(progress.statuses)
         if progress.record is None:
-            for task in bar.task_ids:
-                bar.remove_task(task)
-            bar.add_task(progress.stage, total=progress.total, tally=tally)
-            bar.start()
-        bar.update(bar.task_ids[0], completed=progress.done, tally=tally)
+            bar.reset(task)
+        tally = _tally(progress.statuses)
+        bar.update(task, description=progress.stage, completed=progress.done, total=progress.total, tally=tally)
+        bar.start()
 
     try:
         yield show

@@ -88,6 +88,28 @@ def test_a_scheduler_that_dies_ends_the_run_with_a_message(cluster, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("workers", [0, 1])
+def test_a_scheduler_that_has_or_is_left_with_no_workers_is_given_up(tmp_path, monkeypatch, workers):
+    need(importlib.util.find_spec("distributed"), "the `cluster` extra")
+    from distributed import LocalCluster
+
+    monkeypatch.setattr(cluster_module, "_WORKER_TIME", 1)
+    add_head(tmp_path / "heads/a.obj")
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path / "dask"}
+    with LocalCluster(n_workers=workers, threads_per_worker=1, processes=False, protocol="tcp", **place) as own:
+        stages = []
+
+        def lose_workers(progress):
+            stages.append((progress.stage, progress.total))
+            for worker in own.workers.values():
+                own.sync(worker.close)
+
+        with pytest.raises(AutorigError, match=r"no workers.*dask worker"):
+            run_batch(tmp_path / "heads", tmp_path / "out", scheduler=own.scheduler_address, progress=lose_workers)
+    assert stages == [("Rigging", 1), ("Waiting for a Dask worker", 1)]
+
+
+@pytest.mark.slow
 def test_an_address_without_a_scheduler_is_a_wrong_call(tmp_path, monkeypatch):
     need(importlib.util.find_spec("distributed"), "the `cluster` extra")
     monkeypatch.setattr(cluster_module, "_CONNECT_TIME", 1)
