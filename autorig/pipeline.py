@@ -60,7 +60,6 @@ def fit_job(job: Job, template: Template, options: Options) -> Rig:
 
 
 def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> Rig:
-    overrides = {**tags.landmarks, **tags.points, **tags.markers}
     options.progress("Finding the face")
     start = find_start(template, source, tags.landmarks, tags.points)
 
@@ -77,7 +76,8 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
 
     options.progress("Adding eyes and a mouth")
     fitted = placement.registration
-    head = furnish(template, fitted.vertices, fitted.shut, placement.points, moved(placement.to_head, overrides))
+    overrides = moved(placement.to_head, tags.positions)
+    head = furnish(template, fitted.vertices, fitted.shut, placement.points, overrides)
     draft = _draft(head, placement, tags, options)
 
     options.progress("Making and checking the rig")

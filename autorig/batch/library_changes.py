@@ -34,9 +34,7 @@ def carry_corrections(out: Path, earlier: Index, library: Path, heads: Sequence[
             tags = batch_rigs.saved_tags(folder)
         except InputError:
             continue
-        if tags and (
-            tags.points or tags.markers or tags.parts or own_clicks(tags, batch_rigs.read_origin(folder).landmarks)
-        ):
+        if tags and (tags.corrected or own_clicks(tags, batch_rigs.read_origin(folder).landmarks)):
             corrected[shortened(tags.input_sha256)] = folder
     for head in sorted(new) if corrected else ():
         if (digest := file_digest(library / head)) and digest in corrected:

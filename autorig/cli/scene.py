@@ -21,7 +21,7 @@ def scene(scene_desc: Path, output: Path) -> None:
     check_destination(output)
     if output.is_dir() and scene_desc.resolve().parent == output.resolve():
         raise InputError(f"{output}: the rig would replace its own input. Choose another folder.")
-    if (tags := stored_tags(output)) and (tags.landmarks or tags.points or tags.markers or tags.parts):
+    if (tags := stored_tags(output)) and (tags.landmarks or tags.corrected):
         raise InputError(f"{output}: the clicks and corrections in its tags.json would be lost. Choose another folder.")
     rig = autorig.from_scene(scene_desc)
     autorig.save(rig, output)

@@ -27,7 +27,7 @@ def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
     file = read_mesh(head)
     notes, blamed, fresh = file.notes, head, Tags(input_name=head.name, input_sha256=file.sha256)
     tags = (stored_tags(previous) if previous else None) or Tags()
-    if previous and (tags.landmarks or tags.points or tags.markers or tags.parts):
+    if previous and (tags.landmarks or tags.corrected):
         if not tags.belongs_to(fresh):
             raise InputError(
                 f"{previous}: this rig holds the tags of another head, {tags.input_name}. "

@@ -42,6 +42,16 @@ class Tags:
     markers: Mapping[str, Position] = field(default_factory=dict)
     parts: Mapping[str, Role] = field(default_factory=dict)  # by the input's group name
 
+    @property
+    def positions(self) -> dict[str, Position]:
+        """Every point and marker that the user has placed. A correction wins over a click."""
+        return {**self.landmarks, **self.points, **self.markers}
+
+    @property
+    def corrected(self) -> bool:
+        """Whether they hold more than clicks."""
+        return bool(self.points or self.markers or self.parts)
+
     def belongs_to(self, head: "Tags") -> bool:
         """Whether these are for the input that `head` names: it may have been edited or renamed, but not both."""
         return self.input_name in ("", head.input_name) or self.input_sha256 == head.input_sha256

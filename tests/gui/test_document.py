@@ -95,11 +95,11 @@ def test_doubtful_points_come_in_turn_and_the_face_first(document):
 def test_mirroring_places_the_twin_on_the_surface(read_head, own_rig, head, rigged):
     document = Document(read_head, replace(read_head.tags, landmarks={}), own_rig if rigged else None)
     document.click("8.3", head.points["8.3"], mirror=True)
-    placed = document.said()["8.4"]
+    placed = document.placed()["8.4"]
     assert np.linalg.norm(placed - head.points["8.4"]) < 0.4
     assert read_head.surface.closest(placed[None], 64).distance[0] < 1e-6
     document.click("8.3", head.points["8.5"], mirror=True)
-    assert np.array_equal(document.said()["8.4"], placed)
+    assert np.array_equal(document.placed()["8.4"], placed)
 
 
 def test_the_midline_is_found_in_any_pose(head):

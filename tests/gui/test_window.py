@@ -113,7 +113,7 @@ def test_from_five_clicks_to_a_saved_and_reopened_rig(user, faceless_file, head,
     for point in FIVE_CLICKS:
         assert user.editor.guide.name.text() == title(point) and user.document.rig is None
         QTest.mouseClick(user.view, LEFT, pos=user.pixel(head.points[point]))
-        assert np.linalg.norm(user.document.said()[point] - head.points[point]) < 0.4
+        assert np.linalg.norm(user.document.placed()[point] - head.points[point]) < 0.4
     assert user.window.progress.isVisible() and user.window.cancel.isVisible()
     user.wait()
     first, width = user.document.rig, user.editor.points.units["MW0"].text()
@@ -140,7 +140,7 @@ def test_from_five_clicks_to_a_saved_and_reopened_rig(user, faceless_file, head,
 
     user.press("s", CONTROL)
     user.wait()
-    folder, pinned = faceless_file.with_name("scan_rig"), user.document.said()["8.3"]
+    folder, pinned = faceless_file.with_name("scan_rig"), user.document.placed()["8.3"]
     rig = autorig.load(folder)
     assert set(rig.tags.landmarks) == set(FIVE_CLICKS) and list(rig.tags.points) == ["8.3"]
     assert np.linalg.norm(in_input(rig, rig.position("8.3")) - pinned) < 0.1

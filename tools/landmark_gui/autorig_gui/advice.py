@@ -31,7 +31,7 @@ def advise(session: Session, *, clicking: bool) -> Advice:
         return Advice(missing, rig.reasons, "find_head", warning=True)
     if session.problem:
         why = message_of(session.problem)
-        failed = Advice("The fit failed.", (why,), "clear" if document.said() else None, warning=True)
+        failed = Advice("The fit failed.", (why,), "clear" if document.placed() else None, warning=True)
         if isinstance(session.problem, SidesSwappedError):
             return replace(failed, offer="swap")
         return replace(failed, offer="undo") if document.undo_name else failed
@@ -49,7 +49,7 @@ def advise(session: Session, *, clicking: bool) -> Advice:
     )
     details, doubtful = (*misses, *rig.reasons, *rig.notes), document.doubtful()
     moving = [handle for handle in doubtful if handle in CORE_POINTS]
-    if len(moving) > _MANY_DOUBTFUL and len(document.said()) < _MOSTLY_CLICKED:
+    if len(moving) > _MANY_DOUBTFUL and len(document.placed()) < _MOSTLY_CLICKED:
         return Advice(
             "Much of the face is doubtful. More clicks mend that faster than dragging.", details, "click", True
         )

@@ -87,7 +87,7 @@ class Document:
 
     def click(self, point: str, position: Floats, *, mirror: bool = False) -> None:
         """Give a landmark, which replaces a pin. Mirroring never moves a twin that was placed before."""
-        given = self._with_twin(point, position, mirror and twin(point) not in _said(self.tags))
+        given = self._with_twin(point, position, mirror and twin(point) not in self.tags.positions)
         points = {name: place for name, place in self.tags.points.items() if name not in given}
         self.edit(
             f"Click {_named(point)}", replace(self.tags, landmarks={**self.tags.landmarks, **given}, points=points)
@@ -138,19 +138,19 @@ class Document:
         parts = {name: given for name, given in self.tags.parts.items() if name != group}
         self.edit("Change a role", replace(self.tags, parts=parts | ({group: role} if role else {})))
 
-    def said(self) -> dict[str, Floats]:
+    def placed(self) -> dict[str, Floats]:
         """(3,) for each handle that the user has placed."""
-        return {handle: np.array(position) for handle, position in _said(self.tags).items()}
+        return {handle: np.array(position) for handle, position in self.tags.positions.items()}
 
     def positions(self, posed: Floats | None = None) -> dict[str, Floats]:
         """(3,) for every handle, at rest or on the rig's (V, 3) pose. An edit shows before its fit is done."""
         rig = self.rig
         if rig is None:
-            return self.said()
+            return self.placed()
         on_rig = {name: rig.position(name, posed) for name in (*rig.points, PIVOT)} | dict(rig.markers)
         positions = dict(zip(on_rig, transform(np.linalg.inv(rig.to_rig), np.array([*on_rig.values()])), strict=True))
-        known = _said(rig.tags)
-        return positions | {name: np.array(new) for name, new in _said(self.tags).items() if known.get(name) != new}
+        known = rig.tags.positions
+        return positions | {name: np.array(new) for name, new in self.tags.positions.items() if known.get(name) != new}
 
     def misses(self) -> dict[str, float]:
         """cm from each pin to where the rig has it, for those that the rig could not follow."""
@@ -161,7 +161,7 @@ class Document:
         return {name: gap for name, gap in gaps.items() if gap > _FOLLOWED}
 
     def state(self, handle: str) -> State:
-        if any(handle in said for said in (self.tags.landmarks, self.tags.points, self.tags.markers)):
+        if handle in self.tags.positions:
             return State.SET
         if self.rig is not None and self.rig.confidence.get(handle, 1) < DOUBTFUL_BELOW:
             return State.DOUBTFUL
@@ -193,10 +193,6 @@ class Document:
 
 
 _BY_IMPORTANCE = sorted(HANDLES, key=lambda handle: (handle in INSIDE, handle not in CORE_POINTS))
-
-
-def _said(tags: Tags) -> dict[str, Position]:
-    return {**tags.landmarks, **tags.points, **tags.markers}
 
 
 def _named(handle: str) -> str:

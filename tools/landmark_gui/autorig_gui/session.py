@@ -185,7 +185,7 @@ class Session:
     def _await_clicks(self) -> None:
         tags = self.document.tags
         self.needs_clicks, self.problem = True, None
-        if not (tags.points or tags.markers or tags.parts):
+        if not tags.corrected:
             self.document.rig = None
         self.on_change()
 

@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QStyle, QToolButton, QWidget
 
 from autorig_gui.advice import Advice
+from autorig_gui.widgets import kit
 
 
 class Banner(QWidget):
@@ -13,10 +14,7 @@ class Banner(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.icon = QLabel()
-        self.headline = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
-        font = self.headline.font()
-        font.setBold(True)
-        self.headline.setFont(font)
+        self.headline = kit.label(bold=True)
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName("Reasons and notes")
         self.details.setFrameShape(QFrame.Shape.NoFrame)

@@ -7,7 +7,7 @@ dock can float without losing its context.
 import time
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt, QTimer
+from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import (
     QImage,
     QMouseEvent,
@@ -26,6 +26,7 @@ from autorig.errors import AutorigError
 from autorig_gui.camera import Camera
 from autorig_gui.figures import Figure
 from autorig_gui.renderer import Frame, Renderer
+from autorig_gui.widgets import kit
 from autorig_gui.widgets.theme import backdrop
 
 _NO_OPENGL = "the window needs OpenGL 3.3, which this display lacks{}. Update the graphics driver, or install Mesa."
@@ -78,8 +79,7 @@ class Canvas(QWidget):
         self._graphics = Graphics()
         self._frame: Frame | None = None
         self._smooth, self._slow = True, False
-        self._still = QTimer(self, singleShot=True, interval=_STILL_AFTER)
-        self._still.timeout.connect(self._settle)
+        self._still = kit.timer(self, _STILL_AFTER, self._settle, once=True)
         self._pressed: QPointF | None = None
         self._last = QPointF()
         self._about: Floats = np.zeros(3)

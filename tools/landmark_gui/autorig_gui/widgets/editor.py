@@ -80,7 +80,7 @@ class Editor(QObject):
     @property
     def wanted(self) -> str | None:
         """The point that the next click places."""
-        done = self._skipped | self.document.said().keys()
+        done = self._skipped | self.document.placed().keys()
         return self.selected or next((point for point in CLICK_ORDER if point not in done), None)
 
     def start(self) -> None:
@@ -161,7 +161,7 @@ class Editor(QObject):
     def _show_head(self) -> None:
         document, viewport = self.document, self.viewport
         figure = self._figure()
-        positions = document.said() if self.clicking else document.positions(figure.posed if figure else None)
+        positions = document.placed() if self.clicking else document.positions(figure.posed if figure else None)
         shown = (self.commands.points.isChecked() and not self.parts.selected) or self.clicking
         viewport.marks = {name: Mark(at, document.state(name)) for name, at in positions.items() if shown}
         viewport.selected, viewport.clicking = self.selected, self.clicking
@@ -209,7 +209,7 @@ class Editor(QObject):
             commands.next_doubtful: document.doubtful(),
             commands.confirm: has_head and has_rig and self.selected and not self.clicking,
             commands.release: self.selected and has_head and document.state(self.selected) is State.SET,
-            commands.clear: has_head and document.said(),
+            commands.clear: has_head and document.placed(),
             commands.click: has_head and not self.session.needs_clicks,
             commands.mirror: has_head,
             commands.swap: has_head and document.tags.landmarks,

@@ -5,15 +5,15 @@ import secrets
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QLockFile, QObject, QSettings, Qt, Signal
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtCore import QLockFile, QObject, QSettings, Signal
+from PySide6.QtWidgets import QMenu, QWidget
 
 from autorig.errors import AutorigError
 from autorig.formats import gui_work
 from autorig.formats.batch.state import is_batch_output
 from autorig_gui.opening import usual_folder
 from autorig_gui.session import Session
-from autorig_gui.widgets import dialogs
+from autorig_gui.widgets import dialogs, kit
 from autorig_gui.widgets.dialogs import Button
 
 _RECENT, _HEADS = 10, 200  # how many of each are remembered
@@ -143,11 +143,8 @@ class Files(QObject):
             self._wait()
 
     def _wait(self, *, opening_only: bool = False) -> None:
-        QApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
-        try:
+        with kit.busy():
             self.session.worker.finish(started_too=not opening_only)
-        finally:
-            QApplication.restoreOverrideCursor()
 
     def _last_place(self) -> Path:
         return next((path.parent for path in self._remembered("recent")), Path.cwd())

@@ -3,12 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLabel, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from autorig.mpeg4.points import Point
 from autorig_gui.document import State
 from autorig_gui.figures import ORGANS, Figure, best_view, reference
 from autorig_gui.vocabulary import INSIDE, title, where
+from autorig_gui.widgets import kit
 from autorig_gui.widgets.canvas import Canvas
 from autorig_gui.widgets.theme import draw_mark, draw_ring
 
@@ -43,14 +44,8 @@ class TemplateView(Canvas):
 class Guide(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        plain = Qt.TextFormat.PlainText
-        self.step = QLabel(textFormat=plain)
-        self.name = QLabel(textFormat=plain, wordWrap=True)
-        font = self.name.font()
-        font.setBold(True)
-        font.setPointSizeF(font.pointSizeF() * 1.4)
-        self.name.setFont(font)
-        self.place = QLabel(textFormat=plain, wordWrap=True, alignment=Qt.AlignmentFlag.AlignTop)
+        self.step, self.name, self.place = kit.label(), kit.label(bold=True, scale=1.4), kit.label()
+        self.place.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.place.setMinimumHeight(4 * self.fontMetrics().lineSpacing())
         self.view = TemplateView(self)
         self.mirror = QCheckBox("Place the twin too")
@@ -59,16 +54,8 @@ class Guide(QWidget):
         self.skip, self.done = QPushButton("Skip"), QPushButton("Done")
         self.skip.setToolTip("This head has no such point")
         self.done.setToolTip("Stop clicking, and check the rig")
-
-        buttons = QHBoxLayout()
-        buttons.addWidget(self.skip)
-        buttons.addWidget(self.done)
-        column = QVBoxLayout(self)
-        for widget in (self.step, self.name, self.place):
-            column.addWidget(widget)
-        column.addWidget(self.view, 1)
-        column.addWidget(self.mirror)
-        column.addLayout(buttons)
+        buttons = kit.row(self.skip, self.done)
+        kit.fill(self, self.step, self.name, self.place, self.view, self.mirror, buttons, growing=self.view)
 
     def show_point(self, handle: str | None, step: str, *, clicking: bool, can_finish: bool) -> None:
         self.step.setText(step)

@@ -1,6 +1,5 @@
 """The list of heads. Only rows that are on the screen are drawn, and only their thumbnails are read."""
 
-import html
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from autorig.formats.batch.summary import Entry
 from autorig_gui.review import STANDINGS, standing
+from autorig_gui.widgets import kit
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -49,8 +49,8 @@ class HeadModel(QAbstractListModel):
         if not index.isValid():
             return None
         entry = self.entries[index.row()]
-        if role == Qt.ItemDataRole.ToolTipRole:  # Qt takes a tooltip for markup if it looks like it
-            return f'<p style="white-space: pre-wrap">{html.escape(describe(entry))}</p>'
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return kit.literal(describe(entry))
         if role == Qt.ItemDataRole.AccessibleTextRole:
             return describe(entry)
         return entry.name if role == Qt.ItemDataRole.DisplayRole else None

@@ -3,12 +3,13 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QHeaderView, QLabel, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from autorig.anatomy.parts.names import is_split_from
 from autorig.mpeg4.parts import Role
 from autorig.rig.record import Rig
 from autorig_gui.document import Document
+from autorig_gui.widgets import kit
 
 _CHOICES = (None, *Role)
 
@@ -29,9 +30,7 @@ class PartsPanel(QWidget):
         self.table.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.table.itemSelectionChanged.connect(self.part_chosen)
-        layout = QVBoxLayout(self)
-        layout.addWidget(QLabel("Click a part to see it. Left and right are the face's own.", wordWrap=True))
-        layout.addWidget(self.table)
+        kit.fill(self, kit.label("Click a part to see it. Left and right are the face's own."), self.table)
 
     @property
     def selected(self) -> str | None:

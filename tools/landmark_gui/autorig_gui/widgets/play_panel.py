@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QLineEdit, QTabWidget, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QTabWidget, QWidget
 
 from autorig.errors import AutorigError
 from autorig.motion.clip import Clip
@@ -14,6 +14,7 @@ from autorig_gui.play.controls import Control
 from autorig_gui.play.sliders import Sliders
 from autorig_gui.play.speaker import Device, Speaker
 from autorig_gui.play.timeline import Timeline
+from autorig_gui.widgets import kit
 from autorig_gui.widgets.slider_page import SliderPage
 from autorig_gui.widgets.timeline_bar import TimelineBar
 
@@ -38,16 +39,12 @@ class PlayPanel(QWidget):
         self._rig: Rig | None = None
         self._player: Player | None = None
         self._played: Clip | None = None  # the clip that the player was made for
-        self._due = QTimer(self, singleShot=True, interval=0)  # a burst of changes gives one pose
-        self._due.timeout.connect(self._pose)
+        self._due = kit.timer(self, 0, self._pose, once=True)  # a burst of changes gives one pose
 
         self.search = QLineEdit(placeholderText="Filter, such as: left brow", clearButtonEnabled=True)
         self.search.setToolTip("Show only the sliders with these words, or with this FAP number")
         self.search.textChanged.connect(self._filter)
-        self.reset_button = QToolButton()
-        self.reset_button.setText("Reset all")
-        self.reset_button.setToolTip("Put every slider back to 0 and stop the clip")
-        self.reset_button.clicked.connect(self.reset)
+        self.reset_button = kit.button("Reset all", "Put every slider back to 0 and stop the clip", self.reset)
         self.follow = QCheckBox("Lips follow the jaw")
         self.follow.setToolTip("In MPEG-4 the jaw's FAPs leave the lips where they are. This moves them along.")
         self.follow.setChecked(self.sliders.lips_follow_jaw)
@@ -66,15 +63,8 @@ class PlayPanel(QWidget):
         self.bar.failed.connect(self.failed)
         self.destroyed.connect(self.timeline.device.stop)
 
-        top = QHBoxLayout()
-        top.addWidget(self.search)
-        top.addWidget(self.reset_button)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 6, 6, 6)
-        column.addLayout(top)
-        column.addWidget(self.follow)
-        column.addWidget(self.tabs, 1)
-        column.addWidget(self.bar)
+        top = kit.row(self.search, self.reset_button)
+        kit.fill(self, top, self.follow, self.tabs, self.bar, growing=self.tabs, margin=6)
         self._show_rig()
 
     def set_rig(self, rig: Rig | None) -> None:

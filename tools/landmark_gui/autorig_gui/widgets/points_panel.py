@@ -5,20 +5,17 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QGridLayout,
     QGroupBox,
-    QHBoxLayout,
     QHeaderView,
     QLabel,
-    QSizePolicy,
-    QToolButton,
     QTreeWidget,
     QTreeWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
 from autorig.mpeg4.points import POINTS
 from autorig_gui.document import Document, State
 from autorig_gui.vocabulary import AREAS, title, where
+from autorig_gui.widgets import kit
 from autorig_gui.widgets.theme import mark_icon
 
 _UNITS = {
@@ -56,12 +53,6 @@ class PointsPanel(QWidget):
         self.tree.itemClicked.connect(lambda item: item.setExpanded(not item.isExpanded()))
         self.tree.setExpandsOnDoubleClick(False)
 
-        buttons = QHBoxLayout()
-        for action in actions:
-            button = QToolButton()
-            button.setDefaultAction(action)
-            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            buttons.addWidget(button)
         units = QGroupBox("Units (FAPUs)")
         grid = QGridLayout(units)
         grid.setVerticalSpacing(2)
@@ -69,10 +60,7 @@ class PointsPanel(QWidget):
         for row, (name, meaning) in enumerate(_UNITS.items()):
             for column, label in enumerate((QLabel(name), QLabel(meaning), self.units[name])):
                 grid.addWidget(label, row, column)
-        layout = QVBoxLayout(self)
-        layout.addLayout(buttons)
-        layout.addWidget(self.tree, 1)
-        layout.addWidget(units)
+        kit.fill(self, kit.row(*map(kit.wide_button, actions)), self.tree, units, growing=self.tree)
 
     def show_document(self, document: Document, selected: str | None) -> None:
         placed = document.positions()

@@ -3,25 +3,21 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
-    QLabel,
     QLineEdit,
     QListView,
     QPlainTextEdit,
-    QSizePolicy,
     QSplitter,
-    QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from autorig.errors import AutorigError
 from autorig.formats.batch.summary import Entry
 from autorig_gui.review import ALL, LEFT, STANDINGS, Review
+from autorig_gui.widgets import kit
 from autorig_gui.widgets.head_list import HeadDelegate, HeadModel, describe
 
 _FILTERS = {ALL: "All", LEFT: "Left to do", **STANDINGS}
@@ -40,12 +36,12 @@ class QueuePanel(QWidget):
         self.review = Review()
         self._opened: str | None = None  # the name of the head that the window was last asked for
         self._left_accepted: Entry | None = None  # the window may still be saving its corrections
-        self._settling = QTimer(self, singleShot=True, interval=_SETTLE)  # heads that are scrolled past stay shut
-        self._settling.timeout.connect(self._open_rigged)
-        self._polling = QTimer(self, interval=_POLL)
-        self._polling.timeout.connect(self._collect)
+        self._settling = kit.timer(
+            self, _SETTLE, self._open_rigged, once=True
+        )  # heads scrolled past stay shut
+        self._polling = kit.timer(self, _POLL, self._collect)
 
-        self.progress = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.progress = kit.label()
         self.which = QComboBox()
         self.which.setToolTip("Which heads to list")
         self.which.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -73,26 +69,15 @@ class QueuePanel(QWidget):
         self.correct_action = self._action("Correct", "Go to this head's doubtful points", self._correct, "Ctrl+K")
         self.back_action = self._action("Back", "Go to the head above", self._go_back, "Ctrl+Up")
         self.next_action = self._action("Next", "Leave this head as it is, and go on", self._go_on, "Ctrl+Down")
-        self.buttons = {action: QToolButton() for action in self.actions()}
+        self.buttons = {action: kit.wide_button(action) for action in self.actions()}
 
-        filters, buttons = QHBoxLayout(), QHBoxLayout()
-        filters.addWidget(self.which)
-        filters.addWidget(self.search, 1)
+        filters, buttons = kit.row(self.which, self.search, growing=self.search), kit.row(*self.buttons.values())
         buttons.setSpacing(2)
-        for action, button in self.buttons.items():
-            button.setDefaultAction(action)
-            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            buttons.addWidget(button)
         split = QSplitter(Qt.Orientation.Vertical)
         split.addWidget(self.heads)
         split.addWidget(self.details)
         split.setSizes([2000, 1000])
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 6, 6, 6)
-        column.addWidget(self.progress)
-        column.addLayout(filters)
-        column.addWidget(split, 1)
-        column.addLayout(buttons)
+        kit.fill(self, self.progress, filters, split, buttons, growing=split, margin=6)
         self._show()
 
     @property

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSlider,
-    QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
 from autorig.rig.record import Rig
 from autorig_gui.play.controls import Control
+from autorig_gui.widgets import kit
 
 
 class SliderRow(QWidget):
@@ -44,9 +44,8 @@ class SliderRow(QWidget):
         self.number.setAlignment(Qt.AlignmentFlag.AlignRight)
         self.number.setButtonSymbols(QDoubleSpinBox.ButtonSymbols.NoButtons)
         self.number.setFixedWidth(self.fontMetrics().horizontalAdvance("-0000000"))
-        self.zero = QToolButton(autoRaise=True)
-        self.zero.setText("\N{ANTICLOCKWISE OPEN CIRCLE ARROW}")
-        self.zero.setToolTip("Back to 0")
+        self.zero = kit.button("\N{ANTICLOCKWISE OPEN CIRCLE ARROW}", "Back to 0", self._reset)
+        self.zero.setAutoRaise(True)
         self.zero.setAccessibleName(f"Reset {control.label}")
         self.zero.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         for editor in (self.slider, self.number):
@@ -70,7 +69,6 @@ class SliderRow(QWidget):
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderPressed.connect(self._touch)
         self.number.valueChanged.connect(self._change)
-        self.zero.clicked.connect(self._reset)
         self.show_value(0)
 
     def show_value(self, value: float) -> None:
@@ -109,15 +107,12 @@ class SliderPage(QScrollArea):
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.rows = {control: SliderRow(control, as_button=as_buttons) for control in controls}
-        self._headings = {control.group: QLabel(control.group) for control in controls}
+        self._headings = {control.group: kit.label(control.group, bold=True) for control in controls}
         self._nothing = QLabel("Nothing on this tab matches the filter.", wordWrap=True)
         body = QWidget()
         column = QVBoxLayout(body)
         column.setContentsMargins(6, 0, 2, 6)
         for group, heading in self._headings.items():
-            font = heading.font()
-            font.setBold(True)
-            heading.setFont(font)
             heading.setContentsMargins(0, 8, 0, 0)
             column.addWidget(heading)
             for control, row in self.rows.items():

@@ -1,25 +1,13 @@
 """The buttons and the scrubber of a timeline."""
 
-import html
-from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QFileDialog,
-    QHBoxLayout,
-    QLabel,
-    QSizePolicy,
-    QSlider,
-    QToolButton,
-    QVBoxLayout,
-    QWidget,
-)
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QLabel, QSizePolicy, QSlider, QWidget
 
 from autorig.errors import AutorigError
 from autorig_gui.play.timeline import Timeline
+from autorig_gui.widgets import kit
 
 _TICK = 16  # ms
 _CLIPS = "Clips (*.fap *.txt *.pho *.TextGrid *.lab *.json *.trc *.c3d *.csv *.tsv)"
@@ -35,15 +23,14 @@ class TimelineBar(QWidget):
         super().__init__()
         self.timeline = timeline
         self._resume = False  # after scrubbing
-        self._ticks = QTimer(self, interval=_TICK)
-        self._ticks.timeout.connect(self._tick)
+        self._ticks = kit.timer(self, _TICK, self._tick)
 
         kinds = "a FAP stream, a script, phoneme timings or motion capture"
-        self.open_button = _button("Open clip…", f"Open {kinds}", self._ask_for_clip)
-        self.sound_button = _button("Sound…", "Add a recording that starts with the clip", self._ask_for_sound)
-        self.play_button = _button("Pause", "Play or pause the clip", self._toggle)
+        self.open_button = kit.button("Open clip…", f"Open {kinds}", self._ask_for_clip)
+        self.sound_button = kit.button("Sound…", "Add a recording that starts with the clip", self._ask_for_sound)
+        self.play_button = kit.button("Pause", "Play or pause the clip", self._toggle)
         self.play_button.setMinimumWidth(self.play_button.sizeHint().width())
-        self.stop_button = _button("Stop", "Rewind, and take the clip off the face", self.stop)
+        self.stop_button = kit.button("Stop", "Rewind, and take the clip off the face", self.stop)
         self.loop = QCheckBox("Loop")
         self.loop.setToolTip("Start again at the end")
         self.loop.toggled.connect(self._set_looping)
@@ -58,35 +45,21 @@ class TimelineBar(QWidget):
         for label in (self.title, self.note):  # a long name must not widen the dock
             label.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-        files, transport = QHBoxLayout(), QHBoxLayout()
-        files.addWidget(self.open_button)
-        files.addWidget(self.sound_button)
-        files.addWidget(self.title, 1)
-        for widget in (self.play_button, self.stop_button, self.loop):
-            transport.addWidget(widget)
+        files = kit.row(self.open_button, self.sound_button, self.title, growing=self.title)
+        transport = kit.row(self.play_button, self.stop_button, self.loop)
         transport.addStretch()
         transport.addWidget(self.clock)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(files)
-        column.addWidget(self.scrubber)
-        column.addLayout(transport)
-        column.addWidget(self.note)
+        kit.fill(self, files, self.scrubber, transport, self.note, margin=0)
         self._show_clip()
 
     def open_clip(self, path: Path, audio: Path | None = None) -> None:
-        problem = None
-        QGuiApplication.setOverrideCursor(Qt.CursorShape.WaitCursor)
         try:
-            self.timeline.open(path, audio)
+            with kit.busy():
+                self.timeline.open(path, audio)
         except AutorigError as error:
-            problem = str(error)
-        finally:
-            QGuiApplication.restoreOverrideCursor()
-        if problem is None:
-            self._show_clip()
+            self.failed.emit(str(error))
         else:
-            self.failed.emit(problem)
+            self._show_clip()
 
     def stop(self) -> None:
         self.timeline.stop()
@@ -135,7 +108,7 @@ class TimelineBar(QWidget):
             widget.setEnabled(clip is not None)
         paths = [path for path in (self.timeline.path, self.timeline.audio) if path]
         self.title.setText(" + ".join(path.name for path in paths) or "No clip")
-        self.title.setToolTip(_literal("\n".join(map(str, paths))))
+        self.title.setToolTip(kit.literal("\n".join(map(str, paths))))
         with QSignalBlocker(self.scrubber):
             self.scrubber.setRange(0, round(1000 * self.timeline.duration))
             self.scrubber.setSingleStep(round(1000 / clip.rate) if clip else 1)
@@ -158,19 +131,6 @@ class TimelineBar(QWidget):
         for path in filter(None, (timeline.path, timeline.audio)):
             short = short.replace(str(path), path.name)
         self.note.setText(short if len(short) <= _NOTE_LENGTH else short[:_NOTE_LENGTH] + "…")
-        self.note.setToolTip(_literal(whole))
+        self.note.setToolTip(kit.literal(whole))
         self.note.setVisible(bool(notes))
         self.moved.emit()
-
-
-def _button(text: str, hint: str, action: Callable[[], None]) -> QToolButton:
-    button = QToolButton()
-    button.setText(text)
-    button.setToolTip(hint)
-    button.clicked.connect(action)
-    return button
-
-
-def _literal(text: str) -> str:
-    """A tooltip that shows this text as it is, even if it looks like markup."""
-    return text and f'<p style="white-space: pre-wrap">{html.escape(text)}</p>'

@@ -11,12 +11,11 @@ from PySide6.QtWidgets import (
     QProgressBar,
     QPushButton,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
 from autorig.formats.meshes.reading import MESH_ENDINGS
-from autorig_gui.widgets import dialogs
+from autorig_gui.widgets import dialogs, kit
 from autorig_gui.widgets.commands import Commands, chosen
 from autorig_gui.widgets.editor import Editor
 from autorig_gui.widgets.files import Files
@@ -43,8 +42,7 @@ class Window(QMainWindow):
         self._connect()
         self._restore()
         self.setAcceptDrops(True)
-        self._polling = QTimer(self, interval=_POLL)
-        self._polling.timeout.connect(self._poll)
+        self._polling = kit.timer(self, _POLL, self._poll)
         self._polling.start()
         self._refresh()
         self.editor.viewport.setFocus()
@@ -75,11 +73,7 @@ class Window(QMainWindow):
 
     def _lay_out(self) -> None:
         editor, middle = self.editor, QWidget()
-        column = QVBoxLayout(middle)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(editor.banner)
-        column.addWidget(editor.viewport, 1)
+        kit.fill(middle, editor.banner, editor.viewport, growing=editor.viewport, margin=0).setSpacing(0)
         self.setCentralWidget(middle)
         self.setTabPosition(_LEFT | _RIGHT, QTabWidget.TabPosition.North)
         self.docks: dict[str, QDockWidget] = {}
