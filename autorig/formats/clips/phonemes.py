@@ -47,8 +47,8 @@ def read_phoneme_clip(path: Path) -> Clip:
             line, symbol = unknown[0]
             raise InputError(f"line {line}: {quoted(symbol)} is not a phoneme. Write them in IPA, SAMPA or ARPAbet.")
         clip = speech_clip([segment for _, segment in placed], _FRAME_RATE)
-    except InputError as error:
-        raise InputError(f"{path}, {error}" if str(error).startswith("line") else f"{path}: {error}") from None
+    except InputError as error:  # each begins with its place in the file
+        raise InputError(f"{path}, {error}") from None
     warnings = [f"{path}, line {unknown[0][0]}: {warning}" for warning in clip.warnings]
     warnings += [
         f"{path}, line {line}: {quoted(segment.symbol)} lasts {segment.end - segment.start:.3g} s. Check the units."
