@@ -21,6 +21,9 @@ def small_rig(tmp_path_factory):
 class InlinePool:
     """Does a worker's job in this process."""
 
+    def close(self):
+        pass
+
     def outcomes(self, tasks):
         for task in tasks:
             one_head.prepare(task.settings)
@@ -49,7 +52,7 @@ def quick(tmp_path, monkeypatch):
     monkeypatch.setattr(preview, "preview", lambda rig: blank)
     monkeypatch.setattr(describe, "portrait", lambda *arguments: blank)
     monkeypatch.setattr(describe, "proportions", lambda rig: {})
-    monkeypatch.setattr(run, "_open_pool", lambda *arguments: InlinePool())
+    monkeypatch.setattr(run, "LocalPool", lambda jobs: InlinePool())
     batch.heads.mkdir()
     batch.run = run_again
     return batch
