@@ -1,24 +1,23 @@
-"""A head as an artist would model it: lids, lips and a cavity, with separate organs, lashes, brows and hair. In cm."""
+"""The template as a modelled head, with separate organs, lashes, brows and hair. In cm.
+
+Its rings are known, so a test can spoil one lip or lid. `tests.sculpted` has a head that owes the template nothing.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
-from autorig.anatomy.complexion import complexion
-from autorig.anatomy.graft.own_head import own_head
 from autorig.anatomy.head import Head, furnish
 from autorig.anatomy.parts.recognition import recognise
-from autorig.anatomy.subject import Subject
-from autorig.anatomy.template_mesh import whole_head
 from autorig.fit.scan import prepare_scan
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.material import Material
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh, join
-from autorig.rig.build.assembly import finish, template_draft
-from autorig.rig.build.modelled.adoption import adopt
-from autorig.rig.build.own_mesh import own_draft
+from autorig.mpeg4.points import FIVE_CLICKS
+from autorig.pipeline import Options, fit_mesh
+from autorig.rig.record import Tags
 
 PLAIN = Material(name="plain")
 FIT_ERROR = np.array([0.03, -0.12, 0.03])  # so the fitted lip line and lids are not where the model's are
@@ -82,11 +81,7 @@ def recognised(model, mesh=None, overrides=None):
     return recognise(model.head, mesh, prepare_scan(mesh, mesh.vertices), overrides or {})
 
 
-def rigged(model, mesh=None, overrides=None):
-    head, mesh = model.head, merged(model.mesh if mesh is None else mesh)
-    scan = prepare_scan(mesh, mesh.vertices)
-    anatomy = recognise(head, mesh, scan, {})
-    subject = Subject(head=head, source=mesh, scan=scan, anatomy=anatomy, overrides=overrides or {})
-    fitted = template_draft(head, whole_head(head, head.template.skin))
-    draft = own_draft(fitted, subject, own_head(subject, complexion(head, mesh, scan)))
-    return finish(adopt(draft, fitted, subject), head, np.eye(4))
+def rigged(model, mesh=None, **corrections):
+    """Through the pipeline, from one wrongly named group and five clicks. `corrections` are more fields of the tags."""
+    tags = Tags(landmarks={name: tuple(model.head.position(name)) for name in FIVE_CLICKS}, **corrections)
+    return fit_mesh(merged(model.mesh if mesh is None else mesh), tags, model.head.template, Options())

@@ -136,6 +136,6 @@ def test_corrected_points_and_markers_stay(model):
     template = model.head.template
     lip = model.mesh.vertices[template.mouth.ring(1)[template.mouth.corner // 2 + 1]]
     centre = model.head.markers[LEFT_EYE_CENTER] - (0, 0, 0.2)
-    rig = rigged(model, overrides={"2.2": lip, LEFT_EYE_CENTER: centre})
+    rig = rigged(model, points={"2.2": tuple(lip)}, markers={LEFT_EYE_CENTER: tuple(centre)})
     assert np.allclose(rig.position("2.2"), transform(rig.to_rig, lip), atol=0.02)
     assert np.allclose(rig.markers[LEFT_EYE_CENTER], transform(rig.to_rig, centre))

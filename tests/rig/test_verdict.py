@@ -10,12 +10,13 @@ from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS
+from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS, Point
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Tags
 from autorig.rig.verdict.doubts import Doubt
 from autorig.rig.verdict.judging import judged, reasons
 from autorig.synthetic import scan_like_head
+from tests.sculpted.face import MOUTH_Y, pouting, pulled_left, smiling
 
 
 def unjudged(mesh, clicks, mode="template"):
@@ -90,14 +91,12 @@ def test_correcting_an_eye_settles_the_doubt_whether_it_is_shut(sound, scan):
     assert [reason.split(":")[0] for reason in judged(replace(rig, tags=tags), head, unsure).reasons] == ["right eye"]
 
 
-@pytest.mark.parametrize(
-    ("shapes", "words"),
-    [(("mouthSmileLeft", "mouthSmileRight"), "smiles"), (("mouthPucker",), "pouts"), (("mouthLeft",), "to the left")],
-)
-def test_an_expression_is_named_only_on_a_human_template(sound, shapes, words):
+@pytest.mark.parametrize(("pull", "words"), [(smiling, "smiles"), (pouting, "pouts"), (pulled_left, "to the left")])
+def test_an_expression_is_named_only_on_a_human_template(sound, pull, words):
+    """The pulls are formulas, and not the template's shapes that the check looks for."""
     rig, head, placement = sound
-    offsets = head.template.subdivision @ sum(head.template.expressions[shape] for shape in shapes)
-    head = replace(head, neutral=head.neutral + 0.4 * offsets)
+    level = (0, MOUTH_Y - head.position(Point.UPPER_LIP_INNER)[1], 0)
+    head = replace(head, neutral=head.neutral + 0.4 * (pull(head.neutral + level) - head.neutral - level))
     assert says(judged(rig, head, placement), "mouth", words)
     creature = replace(head, template=replace(head.template, human=False))
     assert not says(judged(rig, creature, placement), "mouth", words)

@@ -105,7 +105,9 @@ def _lips(x, y):
     upper = 0.52 * np.sqrt(up * (2 - up)) * np.exp(-np.maximum(y - top, 0) / 0.6)
     lower = 0.55 * np.sqrt(down * (2 - 1.6 * down) * 1.6) * np.exp(-np.maximum(bottom - y, 0) / 0.3)
     fullness = np.maximum(1 - (x / MOUTH_HALF_WIDTH) ** 2, 0)
-    groove = 0.12 * np.exp(-np.abs(y - line) / 0.15) * (1 - smoothstep(x, MOUTH_HALF_WIDTH - 0.1, MOUTH_HALF_WIDTH + 0.2))
+    groove = (
+        0.12 * np.exp(-np.abs(y - line) / 0.15) * (1 - smoothstep(x, MOUTH_HALF_WIDTH - 0.1, MOUTH_HALF_WIDTH + 0.2))
+    )
     hollows = 0.18 * bump(x, y, (MOUTH_HALF_WIDTH, -6.8), (0.45, 0.5)) + 0.1 * bump(x, y, (0, -5.5), (0.35, 0.5))
     return fullness * (upper + lower) - groove - hollows
 
@@ -121,7 +123,9 @@ def skin(turn, y):
     z = np.where(z > -0.8, _with_eyes(aside, y, z) + _nose(aside, y) + _lips(aside, y), z)
     ear = smoothstep(_dome(z + 0.2 * y, y, (-8.2, -1.6), (1.8, 3.1)), 0, 0.6) * smoothstep(-z, 5.5, 9.5)
     x = x + np.sign(x) * (1.5 * ear - 0.8 * bump(z, y, (-7.6, -2), (0.7, 1)))
-    jaw_line = np.interp(y, (BOTTOM, -12, -7), (0, 2.2, 0)) * smoothstep(aside, 1.5, 6.5)  # it rises from the chin to the ear
+    jaw_line = np.interp(y, (BOTTOM, -12, -7), (0, 2.2, 0)) * smoothstep(
+        aside, 1.5, 6.5
+    )  # it rises from the chin to the ear
     return np.c_[x, y + jaw_line, z]
 
 

@@ -89,7 +89,9 @@ def _lip_loops(border):
     margin = np.c_[x, line + 0.002 * above]
     lips = _towards(border, red, (0.65, 0.3, 0)) + _towards(red, margin, (0.7, 0.4, 0.15, 0))
     arch = above * np.sqrt(1 - across**2)
-    cavity = [lips[-1] + np.c_[0 * x, rise * arch, 0 * x - back] for rise, back in ((0.02, 0.2), (0.4, 0.4), (1.3, 0.5))]
+    cavity = [
+        lips[-1] + np.c_[0 * x, rise * arch, 0 * x - back] for rise, back in ((0.02, 0.2), (0.4, 0.4), (1.3, 0.5))
+    ]
     for half_width, half_height, z in ((3.1, 1.7, -0.5), (3.1, 1.7, -2.5), (2.4, 1.3, -4.5), (0.02, 0.02, -5.2)):
         cavity.append(np.c_[half_width * across, MOUTH_Y + half_height * arch, 0 * x + z])
     return lips, cavity
