@@ -54,6 +54,7 @@ def test_the_points_are_where_the_sculptor_put_them(rig):
     assert not astray(rig) and misses(rig, TRUTH, TRUTH).mean() < 0.18
 
 
+@pytest.mark.slow
 def test_misplaced_tags_of_the_template_are_caught():
     template = generic_template()
     shifts = {Point.NOSE_BASE: (0, -0.5, 0), Point.LOWER_LIP: (0.5, 0, 0), Point.LEFT_EYE_INNER: (-0.7, 0, 0.3)}
@@ -108,9 +109,11 @@ def test_the_mouth_parts_along_the_sculpted_line(rig):
     assert above.max() < 0.45 and (below - above).min() > 0.5
 
 
+@pytest.mark.slow
 def test_a_smile_that_is_no_shape_of_the_template_is_named():
     scan = sculpted_scan()
     rig = fit(scan.moved(face.smiling(scan.vertices)), {})
     assert any(reason.startswith("mouth") and "smiles" in reason for reason in rig.reasons)
     corner = {LEFT.mouth_corner: face.smiling(TRUTH[LEFT.mouth_corner][None])[0]}
-    assert misses(rig, corner, corner).max() < 0.36
+    drawn = np.linalg.norm(corner[LEFT.mouth_corner] - TRUTH[LEFT.mouth_corner])
+    assert misses(rig, corner, corner).max() < drawn / 2  # the fit lets skin slide, but the point goes with the smile

@@ -123,9 +123,7 @@ def skin(turn, y):
     z = np.where(z > -0.8, _with_eyes(aside, y, z) + _nose(aside, y) + _lips(aside, y), z)
     ear = smoothstep(_dome(z + 0.2 * y, y, (-8.2, -1.6), (1.8, 3.1)), 0, 0.6) * smoothstep(-z, 5.5, 9.5)
     x = x + np.sign(x) * (1.5 * ear - 0.8 * bump(z, y, (-7.6, -2), (0.7, 1)))
-    jaw_line = np.interp(y, (BOTTOM, -12, -7), (0, 2.2, 0)) * smoothstep(
-        aside, 1.5, 6.5
-    )  # it rises from the chin to the ear
+    jaw_line = np.interp(y, (BOTTOM, -12, -7), (0, 2.2, 0)) * smoothstep(aside, 1.5, 6.5)  # rises toward the ear
     return np.c_[x, y + jaw_line, z]
 
 

@@ -92,7 +92,7 @@ def _lip_loops(border):
     cavity = [
         lips[-1] + np.c_[0 * x, rise * arch, 0 * x - back] for rise, back in ((0.02, 0.2), (0.4, 0.4), (1.3, 0.5))
     ]
-    for half_width, half_height, z in ((3.1, 1.7, -0.5), (3.1, 1.7, -2.5), (2.4, 1.3, -4.5), (0.02, 0.02, -5.2)):
+    for half_width, half_height, z in ((3.1, 1.7, -0.5), (3.1, 1.7, -2.5), (2.4, 1.3, -4.5), (0, 0, -5.2)):
         cavity.append(np.c_[half_width * across, MOUTH_Y + half_height * arch, 0 * x + z])
     return lips, cavity
 
