@@ -1,15 +1,14 @@
 """Places on the template that should come to lie at known positions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
-from autorig.arrays import Flags, Floats
+from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.landmarks import click_places
 from autorig.mesh.closest import quick_tree
-from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import border_vertices
 from autorig.template.opening import Opening
 from autorig.template.record import Template
@@ -44,20 +43,20 @@ class Anchors:
         )
 
 
-def point_matrix(points: Sequence[SurfacePoint], vertex_count: int) -> sparse.csr_array:
-    """(len(points), vertex_count), which takes per-vertex values to the points."""
-    starts = np.cumsum([0, *(len(point.vertices) for point in points)])
-    columns = np.array([vertex for point in points for vertex in point.vertices], np.int64)
-    weights = np.array([weight for point in points for weight in point.weights], float)
-    return sparse.csr_array((weights, columns, starts), shape=(len(points), vertex_count))
+def at_vertices(template: Template, vertices: Integers) -> sparse.csr_array:
+    """(A, V) the places of anchors that lie on (A,) vertices."""
+    return sparse.eye_array(len(template.vertices), format="csr")[vertices]
 
 
 def anchor_clicks(template: Template, positions: Mapping[str, Floats], error: float) -> Anchors:
     """Anchors for those of the feature points, at (3,) positions, that can be seen from outside."""
     places = click_places(template)
     names = [name for name in positions if name in places]
+    rows = np.zeros((len(names), len(template.vertices)))
+    for row, name in zip(rows, names, strict=True):
+        np.add.at(row, list(places[name].vertices), places[name].weights)
     return Anchors(
-        point_matrix([places[name] for name in names], len(template.vertices)),
+        sparse.csr_array(rows),
         np.array([positions[name] for name in names], float).reshape(-1, 3),
         np.array([(error if name in template.points else _PUPIL_ERROR,) * 3 for name in names]).reshape(-1, 3),
     )
@@ -68,8 +67,7 @@ def anchor_seam(template: Template, opening: Opening) -> Anchors:
     rim = opening.ring(0)
     spokes = np.eye(len(rim))
     differences = (spokes - opening.opposite(template.vertices, spokes))[opening.upper][1::2]
-    to_rim = sparse.csr_array((np.ones(len(rim)), (np.arange(len(rim)), rim)), shape=(len(rim), len(template.vertices)))
-    places = sparse.csr_array(differences) @ to_rim
+    places = sparse.csr_array(differences) @ at_vertices(template, rim)
     return Anchors(places, np.zeros((len(differences), 3)), np.tile((LOOSE, 0.03, 0.3), (len(differences), 1)))
 
 
@@ -78,11 +76,8 @@ def anchor_neck(template: Template) -> Anchors:
     vertices = template.vertices
     border = np.flatnonzero(border_vertices(template.control_quads, template.control_count))[::2]
     above = quick_tree(vertices[: template.control_count]).query(vertices[border] + (0, 3, 0))[1]
-    rows, count = np.arange(len(border)), len(vertices)
-    at_border, at_neck = (
-        sparse.csr_array((np.ones(len(rows)), (rows, each)), (len(rows), count)) for each in (border, above)
-    )
-    level = at_border - sparse.csr_array(np.full((len(rows), len(rows)), 1 / len(rows))) @ at_border
-    places = sparse.vstack([level, at_border - at_neck], format="csr")
-    errors = np.repeat([(10 * LOOSE, 0.15, 10 * LOOSE), (0.3, 0.5, 0.3)], len(rows), axis=0)
+    count, at_border = len(border), at_vertices(template, border)
+    level = at_border - sparse.csr_array(np.full((count, count), 1 / count)) @ at_border
+    places = sparse.vstack([level, at_border - at_vertices(template, above)], format="csr")
+    errors = np.repeat([(10 * LOOSE, 0.15, 10 * LOOSE), (0.3, 0.5, 0.3)], count, axis=0)
     return Anchors(places, places @ vertices, errors)

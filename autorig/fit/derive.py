@@ -12,7 +12,7 @@ from autorig.mesh.similarity import transform
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.template.record import Template
 
-_HUMAN_DIFFERENCE = 0.75  # cm, the root mean square over the face
+_HUMAN_DIFFERENCE = 0.75  # cm, the root mean square over the face; a head that differs more is a creature
 
 
 def derive_template(base: Template, shape: Floats, positions: Mapping[str, Floats]) -> Template:

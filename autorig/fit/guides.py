@@ -3,23 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from autorig.arrays import Floats
-from autorig.fit.anchors import LOOSE, Anchors
-from autorig.fit.detect import Detection
-from autorig.fit.detect.layout import (
-    LEFT_LOWER_LID,
-    LEFT_UPPER_LID,
-    LOWER_LIP_INNER,
-    RIGHT_LOWER_LID,
-    RIGHT_UPPER_LID,
-    UPPER_LIP_INNER,
-)
-from autorig.fit.warp import rbf_offsets
+from autorig.fit.anchors import LOOSE, Anchors, at_vertices
+from autorig.fit.detect import Detection, layout
+from autorig.fit.warp import excess, rbf_offsets
 from autorig.mesh.similarity import fit_similarity, transform
 from autorig.mpeg4.points import Point
-from autorig.template.record import Calibration, Template
+from autorig.template.record import Template
 
 _SHARED_ERROR = 2.2  # neighbouring points err together, so each counts for less than its own error says
 _USUAL_SPREAD = 0.25  # cm between views
@@ -42,36 +33,30 @@ class Guides:
     brows: dict[str, Floats]  # (3,) the brows' feature points, where colour shows them
 
 
-def _calibration(template: Template, detection: Detection) -> Calibration:
-    return template.detector["colour" if detection.coloured else "clay"]
-
-
 def align_detection(template: Template, detection: Detection) -> Floats:
     """The (4, 4) similarity from the input to the template."""
-    known = _calibration(template, detection)
+    known = template.detector[detection.look]
     weights = detection.found[known.points] / (known.errors**2).sum(1) + 1e-6
     return fit_similarity(detection.points[known.points], template.vertices[known.vertices] + known.offsets, weights)
 
 
 def make_guides(template: Template, detection: Detection, to_template: Floats, clicks: Anchors) -> Guides:
-    known, points = _calibration(template, detection), transform(to_template, detection.points)
+    known, points = template.detector[detection.look], transform(to_template, detection.points)
     targets, rest = points[known.points] - known.offsets, template.vertices[known.vertices]
     if len(clicks.targets):
         clicked = clicks.places @ template.vertices
         misses = clicks.targets - clicked - rbf_offsets(clicked, rest, targets - rest, reach=2, slack=0.1)
-        misses *= np.maximum(1 - _AGREEING / (np.linalg.norm(misses, axis=1, keepdims=True) + 1e-9), 0)
-        targets = targets + rbf_offsets(rest, clicked, misses, reach=0.7, slack=0.05)
+        targets = targets + rbf_offsets(rest, clicked, excess(misses, _AGREEING), reach=0.7, slack=0.05)
     errors = _SHARED_ERROR * known.errors * np.maximum(detection.spread[known.points, None] / _USUAL_SPREAD, 1) ** 2
     errors[:, 2] *= 2  # the surface tells the depth better
     errors[~detection.found[known.points], 2] = LOOSE
-    count = len(targets)
-    places = sparse.csr_array((np.ones(count), known.vertices, np.arange(count + 1)), (count, len(template.vertices)))
-    gaps = points[list(UPPER_LIP_INNER[4:7]), 1] - points[list(LOWER_LIP_INNER[4:7]), 1]
+    upper_lids = points[[layout.LEFT_UPPER_LID[4], layout.RIGHT_UPPER_LID[4]], 1]
+    lower_lids = points[[layout.LEFT_LOWER_LID[4], layout.RIGHT_LOWER_LID[4]], 1]
+    gaps = points[list(layout.UPPER_LIP_INNER[4:7]), 1] - points[list(layout.LOWER_LIP_INNER[4:7]), 1]
     brows = {name: points[list(each)].mean(0) for name, each in _BROWS.items() if detection.found[list(each)].all()}
     return Guides(
-        anchors=Anchors(places, targets, errors),
+        anchors=Anchors(at_vertices(template, known.vertices), targets, errors),
         lip_gap=float(gaps.mean()),
-        lid_gaps=points[[LEFT_UPPER_LID[4], RIGHT_UPPER_LID[4]], 1]
-        - points[[LEFT_LOWER_LID[4], RIGHT_LOWER_LID[4]], 1],
+        lid_gaps=upper_lids - lower_lids,
         brows=brows if detection.coloured else {},
     )

@@ -6,43 +6,38 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats
 from autorig.errors import InputError, SidesSwappedError
+from autorig.fit.scan import WELD
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import fit_similarity, scale_of, transform
 from autorig.mesh.topology import border_vertices, weld
-from autorig.mpeg4.points import POINTS, Point
+from autorig.mpeg4.face import SIDES, both_sides
+from autorig.mpeg4.points import EARS_AND_HAIR, POINTS, Point
 from autorig.template.record import Template
 
 ENOUGH_CLICKS = 4
 _FARTHEST = 1.0  # cm from the surface, on a head of the template's size
 _FARTHEST_OFF_FACE = 2.0  # on the ears and the hair, which scans show loosely
 _FARTHEST_BEYOND_EDGE = 22.0  # there, where the scan ends short of them
+_NARROWEST = 0.1  # the clicks' spread across their line, over that along it; less cannot fix the turn about that line
+_LEAST_SPREAD = 1.5  # cm across that line on the template; with less, a click's error turns the whole head
+_ASIDE, _ACROSS = 1.0, 0.5  # a point this many cm from the midline is swapped if it lies this share of that beyond it
+_POOR_FIT = 0.5  # cm between clicks and template; faces differ by less, so only then is a swapped pair looked for
+_PAIR_GAIN, _MIRROR_GAIN = 0.5, 0.65  # of the misfit: what a swap of one pair, or of all, must bring it down to
+_MIRROR_FACTOR, _MIRROR_SLACK = 2, 0.2  # times the misfit, plus cm: flat clicks fit about as well in a mirror
 _SIDES = "Left is the face's own left, which is on your right as you look at it."
-_PROBES = (
-    Point.NOSE_TIP,
-    Point.NOSE_RIDGE,
-    Point.NOSE_BASE,
-    Point.CHIN_FRONT,
-    Point.LEFT_BROW_MIDDLE,
-    Point.RIGHT_BROW_MIDDLE,
-    Point.LEFT_CHEEKBONE,
-    Point.RIGHT_CHEEKBONE,
-    Point.LEFT_CHEEK,
-    Point.RIGHT_CHEEK,
-)
+_MIDLINE_PROBES = (Point.NOSE_TIP, Point.NOSE_RIDGE, Point.NOSE_BASE, Point.CHIN_FRONT)
+_PROBES = (*_MIDLINE_PROBES, *both_sides(Point.LEFT_BROW_MIDDLE, Point.LEFT_CHEEKBONE, Point.LEFT_CHEEK))
 
 
 def click_places(template: Template) -> dict[str, SurfacePoint]:
     """Where on the template's skin each clickable point is. A pupil is between the lids."""
     places = dict(template.points)
-    for pupil, lids in (
-        (Point.LEFT_PUPIL, (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID)),
-        (Point.RIGHT_PUPIL, (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID)),
-    ):
-        upper, lower = (template.points[lid] for lid in lids)
+    for side in SIDES:
+        upper, lower = template.points[side.upper_lid], template.points[side.lower_lid]
         weights = tuple(weight / 2 for weight in upper.weights + lower.weights)
-        places[pupil] = SurfacePoint(upper.vertices + lower.vertices, weights)
+        places[side.pupil] = SurfacePoint(upper.vertices + lower.vertices, weights)
     return places
 
 
@@ -52,10 +47,10 @@ def align(template: Template, mesh: Mesh, clicks: Mapping[str, Floats]) -> Float
     places = click_places(template)
     model = np.array([places[name].of(template.vertices) for name in names])
     spread = np.linalg.svd(positions - positions.mean(0), compute_uv=False)
-    if not spread[1] > 0.1 * spread[0]:
+    if not spread[1] > _NARROWEST * spread[0]:
         raise InputError("the landmarks are collinear: they lie on one line. Spread them over eyes, nose and mouth.")
     model_spread = np.linalg.svd(model - model.mean(0), compute_uv=False)
-    if model_spread[1] < 1.5:
+    if model_spread[1] < _LEAST_SPREAD:
         raise InputError("the landmarks cover too little of the face. Spread them over eyes, nose and mouth.")
     matrix = fit_similarity(positions, model)
     surface = Surface(mesh.vertices, mesh.triangles)
@@ -71,14 +66,14 @@ def check_against_detection(template: Template, mesh: Mesh, to_template: Floats,
     places = click_places(template)
     for name, position in clicks.items():
         side = places[name].of(template.vertices)[0]
-        if abs(side) > 1 and transform(to_template, position)[0] / side < -0.5:
+        if abs(side) > _ASIDE and transform(to_template, position)[0] / side < -_ACROSS:
             raise SidesSwappedError(f"left and right are swapped: {POINTS[name].name} is on the other side. {_SIDES}")
 
 
 def _check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str, Floats]) -> None:
     points = np.array([*clicks.values()])
     gaps = _gaps(surface, to_template, points)
-    off_face = np.array([name.startswith(("10.", "11.")) for name in clicks])
+    off_face = np.array([name.startswith(EARS_AND_HAIR) for name in clicks])
     limits = np.where(off_face, _FARTHEST_OFF_FACE, _FARTHEST)
     if (doubted := np.flatnonzero(off_face & (gaps > limits))).size:
         limits[doubted[_beyond_edge(surface, to_template, points[doubted])]] = _FARTHEST_BEYOND_EDGE
@@ -91,7 +86,7 @@ def _check_on_surface(surface: Surface, to_template: Floats, clicks: Mapping[str
 
 def _beyond_edge(surface: Surface, to_template: Floats, points: Floats) -> Flags:
     """(N,) which of (N, 3) points are nearest to a triangle at the mesh's border. Seams are no border."""
-    triangles = weld(transform(to_template, surface.vertices), surface.triangles, 1e-4)[surface.triangles]
+    triangles = weld(transform(to_template, surface.vertices), surface.triangles, WELD)[surface.triangles]
     nearest = surface.closest(points, candidates=64).triangle
     return np.asarray(border_vertices(triangles, len(surface.vertices))[triangles[nearest]].any(1))
 
@@ -120,10 +115,11 @@ def _check_sides(template: Template, surface: Surface, names: list[str], positio
         if POINTS[name].name.startswith("left") and twin in names:
             exchanged = [{name: twin, twin: name}.get(each, each) for each in names]
             if (
-                as_given > 0.5
-                and misfit(exchanged, probed=False) < 0.5 * min(as_given, in_mirror)
+                as_given > _POOR_FIT
+                and misfit(exchanged, probed=False) < _PAIR_GAIN * min(as_given, in_mirror)
                 and misfit(exchanged, probed=True) < misfit([POINTS[each].mirror for each in exchanged], probed=True)
             ):
                 raise InputError(f"{POINTS[name].name} and {POINTS[twin].name} are swapped. {_SIDES}")
-    if in_mirror < 2 * as_given + 0.2 and misfit(mirrored, probed=True) < 0.65 * misfit(names, probed=True):
+    ambiguous = in_mirror < _MIRROR_FACTOR * as_given + _MIRROR_SLACK
+    if ambiguous and misfit(mirrored, probed=True) < _MIRROR_GAIN * misfit(names, probed=True):
         raise SidesSwappedError(f"left and right are swapped in the landmarks. {_SIDES}")

@@ -13,6 +13,7 @@ _IDENTITY_SPREAD = 0.35  # of each identity shape
 _OPPOSITES = re.compile(r"-(decr|incr|down|up|in|out|backward|forward|concave|convex|compress|uncompress)$")
 # Gaussian bumps: how many, their width, their height, and how far from the face's centre they may be, all in cm
 _BUMPS = ((14, 6.0, 0.5, 99.0), (22, 2.2, 0.12, 9.0), (18, 0.8, 0.045, 0.0))
+_FINE_RINGS = 10  # from the rim of an eye or the mouth; bumps of every width may lie on lids and lips
 _ASYMMETRY = 0.4  # the spread of lopsided changes, beside that of mirrored ones
 _NEGLIGIBLE = 1e-6  # cm. A Gaussian's far tail is subnormal in float32, which stalls matrix products
 
@@ -54,7 +55,7 @@ def _identity_modes(template: Template) -> Floats:
 def _bump_modes(template: Template, rest: Floats) -> Floats:
     exposed = template.exposed[: len(rest)] & (rest[:, 0] >= 0)
     from_face = np.linalg.norm(rest - template.position(Point.NOSE_BASE), axis=1)
-    at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= 10
+    at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= _FINE_RINGS
     modes = []
     for count, width, height, within in _BUMPS:
         centres = _spread_out(rest[exposed & ((from_face < within) | at_openings)], count)

@@ -19,11 +19,11 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
-from autorig.mpeg4.points import Point
+from autorig.mpeg4.face import SIDES
 from autorig.template.record import Template
 
-UPPER_LIDS = (Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID)
-
+_UPPER_LIDS = tuple(side.upper_lid for side in SIDES)
+_OPEN_LIDS = 0.4  # cm between clicks on the two lids: under half an open eye, and over two clicks' error
 _CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
 _CLICK_SLACK, _BROW_SLACK = 0.2, 0.1  # cm that a feature point may end up from its click, or from the painted brow
 
@@ -58,7 +58,7 @@ def place_template(
     detection = _detection(template, source, scan, start)
     anchors = anchor_clicks(template, moved(to_template, _without(clicks, corrections)), _CLICK_ERROR)
     # A correction is made on the neutral face, where the upper lids may have been opened.
-    anchors += anchor_clicks(template, moved(to_template, _without(corrections, UPPER_LIDS)), _CORRECTION_ERROR)
+    anchors += anchor_clicks(template, moved(to_template, _without(corrections, _UPPER_LIDS)), _CORRECTION_ERROR)
     guides = make_guides(template, detection, to_template, anchors) if detection else None
     registration = register(
         template,
@@ -81,7 +81,7 @@ def place_template(
     for overrides, slack in (
         (guides.brows if guides else {}, _BROW_SLACK),
         (moved(to_head, clicks), _CLICK_SLACK),
-        (moved(to_head, _without(corrections, list(compress(UPPER_LIDS, registration.shut)))), 0),
+        (moved(to_head, _without(corrections, list(compress(_UPPER_LIDS, registration.shut)))), 0),
     ):
         vertices = draw_rims(template, vertices, overrides, slack)
         points = slide_points(template, vertices, points, overrides, slack)
@@ -110,9 +110,7 @@ def _lid_hint(template: Template, detection: Detection | None, positions: Mappin
     On a head that is not human, a smooth lid cannot be told from a smooth eye, and eyes are mostly made open.
     """
     hints = np.full(2, 0.0 if detection or (template.human and not uses_detector(template)) else 0.3)
-    for side, (upper, lower) in enumerate(
-        ((Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID))
-    ):
-        if upper in positions and lower in positions:
-            hints[side] = 1 if (positions[upper] - positions[lower])[1] > 0.4 else -1
+    for side in SIDES:
+        if side.upper_lid in positions and side.lower_lid in positions:
+            hints[side.index] = 1 if (positions[side.upper_lid] - positions[side.lower_lid])[1] > _OPEN_LIDS else -1
     return hints

@@ -17,7 +17,9 @@ from autorig.template.record import Template
 
 _STIFFNESSES = (3.0, 0.8, 0.3)
 _ALONG_SURFACE = 0.7  # the share of a match's pull along the surface that is kept; it lines up creases
-_CRUMPLED = 0.03  # the share of an ear's normals that may turn far from the template's
+_ON_EAR = 0.01  # of the template's mask: its whole fading edge is mended too, so that no crease is left
+_TURNED = 0.3  # the cosine to the template's normal, about 73 degrees; an ear that only stands out turns less
+_CRUMPLED = 0.03  # the share of an ear's normals that may turn farther
 _ANCHOR_WEIGHT = 0.04  # cm²
 
 
@@ -81,8 +83,8 @@ def mend_ears(template: Template, vertices: Floats) -> Floats:
     count, triangles = template.control_count, template.control_triangles
     agreement = (vertex_normals(vertices, triangles) * vertex_normals(template.vertices, triangles)).sum(1)
     for side in (1, -1):
-        ear = (template.ears > 0.01) & (side * template.vertices[:, 0] > 0)
-        if ear.any() and (agreement[:count][ear[:count]] < 0.3).mean() > _CRUMPLED:
+        ear = (template.ears > _ON_EAR) & (side * template.vertices[:, 0] > 0)
+        if ear.any() and (agreement[:count][ear[:count]] < _TURNED).mean() > _CRUMPLED:
             offsets = vertices - template.vertices
             filled = template.subdivision @ harmonic_fill(template.control_graph, ~ear[:count], offsets[:count])
             filled[:, 0] += 0.8 * np.median((offsets - filled)[ear, 0])  # as far out as the scan's ear

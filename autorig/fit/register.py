@@ -9,12 +9,14 @@ from autorig.fit.anchors import Anchors, anchor_neck, anchor_seam
 from autorig.fit.coarse import ShapeModel
 from autorig.fit.colour_cues import anchor_eye_ends, anchor_lip_line, eye_contrasts, has_red_lips
 from autorig.fit.guides import Guides
+from autorig.fit.landmarks import ENOUGH_CLICKS
 from autorig.fit.matching import Matches, Probes, choose_probes
 from autorig.fit.modes import shape_modes
 from autorig.fit.refine import add_detail, mend_ears, refine
 from autorig.fit.scan import Scan
 from autorig.fit.warp import rbf_offsets
 from autorig.mesh.record import Mesh
+from autorig.mpeg4.face import SIDES
 from autorig.template.record import Template
 
 # Each step: the radius within which matches are trusted, in cm, and how much softer than at the end they pull.
@@ -23,15 +25,11 @@ _SETTLE = ((0.3, 1.5), (0.2, 1.0), (0.15, 1.0))
 _FINISH = ((0.12, 1.0), (0.1, 1.0))
 _LID_SPREAD = 0.1  # of a blink: how much the openings of open eyes differ
 _EVEN_RATIO = 1.15  # of shut to open costs; above 1, as the shut trial starts from the open one
+_SURE = 0.15  # of openness. One eye is taken to differ from the other only on evidence as strong as this
+_LID_RINGS, _SOCKET_RINGS = 8, 16  # from an eye's rim: the lids, and the skin round them too
 _SQUINT = 0.5  # cm between the detector's lids; it misplaces an eye that it reads as narrower
 _PARTED = 0.38  # cm between the detector's lip edges; shut lips read up to 0.25
-_PARTING = {
-    "jawOpen": 0.3,
-    "mouthUpperUpLeft": 0.4,
-    "mouthUpperUpRight": 0.4,
-    "mouthLowerDownLeft": 0.4,
-    "mouthLowerDownRight": 0.4,
-}
+_PARTING = {"jawOpen": 0.3} | {lip + side.suffix: 0.4 for lip in ("mouthUpperUp", "mouthLowerDown") for side in SIDES}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -69,13 +67,13 @@ def register(
     moving += [spread * template.expressions[name] for name, spread in _PARTING.items() if parted]
     modes = np.concatenate([shape_modes(template), moving], dtype=np.float32)
     model = ShapeModel(template, modes, probes, scan)
-    warped = warp_template(template, clicks) if len(clicks.targets) >= 4 else template.vertices
+    warped = warp_template(template, clicks) if len(clicks.targets) >= ENOUGH_CLICKS else template.vertices
     anchors = clicks + anchor_neck(template)
     if not parted:
         anchors += anchor_seam(template, template.mouth)
     on_lids = []
     if guides is not None:  # the detector reads shut eyes as open, so its lids wait until their state is known
-        near_eye = [guides.anchors.places @ (eye.levels <= 8) > 0 for eye in template.eyes]
+        near_eye = [guides.anchors.places @ (eye.levels <= _LID_RINGS) > 0 for eye in template.eyes]
         anchors += guides.anchors.only(~(near_eye[0] | near_eye[1]))
         on_lids = [guides.anchors.only(chosen) for chosen in near_eye]
 
@@ -87,15 +85,14 @@ def register(
     openness = ratios - _EVEN_RATIO + open_hint
     if painted is not None:
         openness += _openness_by_colour(template, painted, scan, model.vertices(warped, if_open))
-    # One eye alone is taken as shut only on much stronger evidence than both together.
-    shut = np.ones(2, bool) if openness.mean() < 0 and openness.max() < 0.15 else openness < -0.15
+    shut = np.ones(2, bool) if openness.mean() < 0 and openness.max() < _SURE else openness < -_SURE
     narrow = shut | (False if guides is None else guides.lid_gaps < _SQUINT)
     for side in range(2):
         if shut[side] or (on_lids and not narrow[side]):
             anchors += seams[side] if shut[side] else on_lids[side]
 
     base, coefficients = warped + template.blinks[shut].sum(0), if_shut if shut.all() else if_open
-    clicked = np.array([(clicks.places @ (eye.levels <= 8) > 0).any() for eye in template.eyes])
+    clicked = np.array([(clicks.places @ (eye.levels <= _LID_RINGS) > 0).any() for eye in template.eyes])
     if painted is not None and (narrow & ~clicked).any():
         anchors += anchor_eye_ends(template, painted, scan, model.vertices(base, coefficients), narrow & ~clicked)
     coefficients, _ = model.solve(base, anchors, coefficients, _FINISH)
@@ -111,7 +108,7 @@ def register(
 def _lid_costs(template: Template, probes: Probes, matches: Matches) -> Floats:
     """(2,) how badly the lids of each eye match."""
     costs = matches.costs.clip(0, 0.35)
-    return np.array([costs[(eye.levels[probes.vertices] <= 16)].mean() for eye in template.eyes])
+    return np.array([costs[eye.levels[probes.vertices] <= _SOCKET_RINGS].mean() for eye in template.eyes])
 
 
 def _openness_by_colour(template: Template, painted: Mesh, scan: Scan, vertices: Floats) -> Floats:

@@ -9,33 +9,22 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.fit.warp import excess
 from autorig.mesh.closest import Surface
 from autorig.mesh.fields import edge_distance
 from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.face import INNER_LIPS, both_sides
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
-RIM_POINTS = frozenset(
-    (
-        Point.LEFT_UPPER_LID,
-        Point.RIGHT_UPPER_LID,
-        Point.LEFT_LOWER_LID,
-        Point.RIGHT_LOWER_LID,
-        *(f"2.{number}" for number in range(2, 10)),
-    )
-)
+_RIM_POINTS = frozenset((*both_sides(Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), *INNER_LIPS))
 _REACH = 1.6  # cm of edge distance over which the skin follows a point on a rim
-
-
-def _excess(miss: Floats, slack: float) -> Floats:
-    """The part of a (3,) miss that is beyond the slack."""
-    return miss * max(1 - slack / max(float(np.linalg.norm(miss)), 1e-12), 0)
 
 
 def draw_rims(template: Template, vertices: Floats, clicks: Mapping[str, Floats], slack: float) -> Floats:
     """The (V, 3) fitted skin, with each point on a rim within `slack` cm of its click."""
-    points = {name: template.points[name] for name in clicks if name in RIM_POINTS}
-    wanted = np.array([_excess(clicks[name] - point.of(vertices), slack) for name, point in points.items()])
+    points = {name: template.points[name] for name in clicks if name in _RIM_POINTS}
+    wanted = np.array([excess(clicks[name] - point.of(vertices), slack) for name, point in points.items()])
     if not wanted.any():
         return vertices
     distances = [edge_distance(template.lengths, np.array(point.vertices), _REACH) for point in points.values()]
@@ -49,9 +38,9 @@ def slide_points(
 ) -> dict[str, SurfacePoint]:
     """The points, each that is not on a rim within `slack` cm of its click on the (V, 3) fitted skin."""
     slid, triangles = dict(points), template.skin.triangles
-    for name in (set(clicks) & set(points)) - RIM_POINTS:
+    for name in (set(clicks) & set(points)) - _RIM_POINTS:
         position = points[name].of(vertices)
-        if (step := _excess(clicks[name] - position, slack)).any():
+        if (step := excess(clicks[name] - position, slack)).any():
             along = edge_distance(template.lengths, np.array(points[name].vertices), 1.5 * np.linalg.norm(step) + 0.4)
             if len(near := triangles[(np.isfinite(along) & ~template.lining)[triangles].all(1)]):
                 slid[name] = Surface(vertices, near).point_near(position + step)

@@ -10,16 +10,24 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree, scatter
 from autorig.mesh.colour import interpolate
 from autorig.mesh.fields import smoothstep
+from autorig.mesh.material import HALF_CLEAR
 from autorig.mesh.normals import area_vectors, unit, vertex_normals
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mesh.topology import border_vertices, consistent_winding, distinct_triangles, weld
 from autorig.mesh.visibility import DepthMap, depth_map
 
-_WELD = 1e-4  # cm
+WELD = 1e-4  # cm; copies along a seam are nearer than this, and lips that touch are not
 _FACE_CENTRE, _HEAD_CENTRE = np.array([0, -3.5, 1.0]), np.array([0, -2, -6.0])
 _HEAD_RADIUS = 24.0  # cm; what lies farther from the head's centre is no part of the head
+_EARS_Z = -5  # cm; what lies behind the front of the ears cannot hide the face
+_VIEWED, _DRAWN = 9, 13  # cm from the face's centre: what its views span, and what may reach into the slanted ones
+_OVER_ORGANS = (5.5, 7, 5)  # cm, the radii of the part of the face where an unseen surface is a socket or the mouth
 _SMALLEST_PIECE = 4.0  # cm²; lashes and debris are smaller
+_LEAST_KEPT = 0.3  # of the area. If less would be left, the skin itself is clear or in small pieces
+_ENOUGH_PIXELS = 20  # by which one side of a sheet must lead in the front view; fewer may be a glimpse through a crack
+_SHELL_SHARE, _SHELL_AREA = 0.7, 50  # of a sheet, and in cm², facing out or in: a scalp has both, an eyeball neither
+_NEAR_BORDER, _ON_BORDER = 0.6, 0.99  # weight of border vertices: where a match may be to a hole's edge, and on it
 NORMAL_LENGTH = 0.25  # cm; in matching, normals 60 degrees apart count as much as this distance
 
 
@@ -80,7 +88,7 @@ class Scan:
         points, corners, weights = points[kept], corners[kept], weights[kept]
         normals = self.normals_at(corners, weights)
         tree = quick_tree(np.c_[points, NORMAL_LENGTH * normals])
-        return Samples(points, normals, (self.border[corners] * weights).sum(1) > 0.6, tree)
+        return Samples(points, normals, (self.border[corners] * weights).sum(1) > _NEAR_BORDER, tree)
 
     def places(self, points: Floats) -> Places:
         """The places on the outer surface that are nearest to (N, 3) points."""
@@ -92,7 +100,7 @@ class Scan:
             np.where(self.reversed[triangles, None], found.weights[:, ::-1], found.weights),
             found.distance,
             self.normals_at(corners, found.weights),
-            (self.border[corners] * found.weights).sum(1) > 0.99,
+            (self.border[corners] * found.weights).sum(1) > _ON_BORDER,
         )
 
     def moved(self, matrix: Floats) -> "Scan":
@@ -119,7 +127,7 @@ class Scan:
 
 def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
     """Weld the mesh at its (V, 3) aligned vertices, wind it by its face, and find its outer surface."""
-    copies = weld(vertices, mesh.triangles, _WELD)
+    copies = weld(vertices, mesh.triangles, WELD)
     triangles = copies[mesh.triangles]
     sound = distinct_triangles(triangles)
     flipped, sheets = np.zeros(len(triangles), bool), np.zeros(len(triangles), np.int64)
@@ -130,24 +138,25 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
     opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
     sheet_sizes = np.bincount(sheets, sizes)
     solid = (sizes > 0) & (np.linalg.norm(centres - _HEAD_CENTRE, axis=1) < _HEAD_RADIUS)
-    for wanted in (opacity > 0.5, sheet_sizes[sheets] > _SMALLEST_PIECE):
-        if sizes[solid & wanted].sum() > 0.3 * sizes[solid].sum():
+    for wanted in (opacity > HALF_CLEAR, sheet_sizes[sheets] > _SMALLEST_PIECE):
+        if sizes[solid & wanted].sum() > _LEAST_KEPT * sizes[solid].sum():
             solid &= wanted
 
-    in_front = np.flatnonzero(solid & (centres[:, 2] > -5) & (np.abs(centres - _FACE_CENTRE).max(1) < 13))
+    from_face = np.where(centres[:, 2] > _EARS_Z, np.abs(centres - _FACE_CENTRE).max(1), np.inf)
+    in_front = np.flatnonzero(solid & (from_face < _DRAWN))
     views = [
-        depth_map(vertices, triangles[in_front], yaw=yaw, pitch=pitch, centre=_FACE_CENTRE, half=9, pixel=pixel)
+        depth_map(vertices, triangles[in_front], yaw=yaw, pitch=pitch, centre=_FACE_CENTRE, half=_VIEWED, pixel=pixel)
         for yaw, pitch, pixel in ((0, 0, 0.05), (45, -35, 0.08), (-45, -35, 0.08))
     ]
     inside_out = _inside_out(views[0], in_front, areas, centres, sheets, flipped)[sheets]
     flipped ^= inside_out
     normals = unit(areas) * np.where(inside_out, -1, 1)[:, None]
-    in_face = np.flatnonzero(solid & (np.linalg.norm((centres - _FACE_CENTRE) / (5.5, 7, 5), axis=1) < 1))
+    in_face = np.flatnonzero(solid & (np.linalg.norm((centres - _FACE_CENTRE) / _OVER_ORGANS, axis=1) < 1))
     solid[in_face] = np.any([view.sees(centres[in_face], normals[in_face]) for view in views], axis=0)
     for view in views:
         solid[in_front[view.raster.triangle[view.raster.triangle >= 0]]] = True
-    scraps = sound & (sheet_sizes[sheets] <= _SMALLEST_PIECE) & ~solid & (centres[:, 2] > -5)
-    scraps[scraps] = (views[0].behind(centres[scraps]) < 0) & (np.abs(centres[scraps] - _FACE_CENTRE).max(1) < 9)
+    scraps = sound & (sheet_sizes[sheets] <= _SMALLEST_PIECE) & ~solid & (from_face < _VIEWED)
+    scraps[scraps] = views[0].behind(centres[scraps]) < 0
     return Scan(
         vertices=vertices,
         copies=copies,
@@ -163,13 +172,17 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
 def _inside_out(
     front: DepthMap, drawn: Integers, areas: Floats, centres: Floats, sheets: Integers, flipped: Flags
 ) -> Flags:
-    """For each sheet: whether the front view sees its back. An unseen sheet is wound like the face in the file."""
+    """For each sheet: whether it faces inward. The front view decides for those that it sees.
+
+    An unseen shell round the head faces away from its centre. Any other sheet is wound like the face in the file.
+    """
     seen = drawn[front.raster.triangle[front.raster.triangle >= 0]]
     count = sheets.max() + 1
     votes = np.bincount(sheets[seen], np.sign(areas[seen, 2]), count)
     as_filed = np.bincount(sheets, np.where(flipped, -1, 1), count)
     file_reversed = (np.sign(areas[seen, 2]) * np.where(flipped[seen], -1, 1)).sum() < 0
     outward = np.bincount(sheets, (areas * unit(centres - _HEAD_CENTRE)).sum(1), count)
-    shell = np.abs(outward) > 0.7 * np.bincount(sheets, np.linalg.norm(areas, axis=1), count)
-    hidden = np.where(shell & (np.abs(outward) > 50), outward < 0, (as_filed < 0) ^ file_reversed)
-    return np.asarray(np.where(np.abs(votes) > 20, votes < 0, hidden))
+    sizes = np.bincount(sheets, np.linalg.norm(areas, axis=1), count)
+    shell = np.abs(outward) > np.maximum(_SHELL_SHARE * sizes, _SHELL_AREA)
+    unlike_face = (as_filed < 0) ^ file_reversed
+    return np.select([np.abs(votes) > _ENOUGH_PIXELS, shell], [votes < 0, outward < 0], unlike_face)

@@ -1,9 +1,14 @@
-"""A smooth warp of space through the landmarks."""
+"""A smooth warp of space through the landmarks, and how much of a miss it should make good."""
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from autorig.arrays import Floats
+
+
+def excess(misses: Floats, slack: float) -> Floats:
+    """The part of each of (..., 3) misses that is beyond the slack."""
+    return np.asarray(misses * (1 - slack / np.linalg.norm(misses, axis=-1, keepdims=True).clip(1e-12)).clip(0))
 
 
 def rbf_offsets(points: Floats, centres: Floats, offsets: Floats, *, reach: float, slack: float) -> Floats:

@@ -11,6 +11,7 @@ from PIL import Image
 from autorig.arrays import Floats, Pixels
 
 Colour = tuple[float, float, float]  # sRGB, 0 to 1
+HALF_CLEAR = 0.5  # the opacity that parts shells, such as a cornea, from what is seen through them
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,23 @@ class Mesh:
         return ranked.with_faces(np.argsort(ranked.face_groups, kind="stable"))
 
 
+def subset(mesh: Mesh, chosen: Integers) -> Mesh:
+    """These triangles of the mesh, with their colours, and only the vertices that they use."""
+    corners, faces = mesh.triangle_corners[chosen].ravel(), mesh.triangle_faces[chosen]
+    used = np.zeros(len(mesh.vertices), bool)
+    used[mesh.corners[corners]] = True
+    return replace(
+        mesh,
+        vertices=mesh.vertices[used],
+        corners=(np.cumsum(used) - 1)[mesh.corners[corners]],
+        sizes=np.full(len(chosen), 3),
+        corner_uvs=mesh.corner_uvs[corners],
+        face_groups=mesh.face_groups[faces],
+        face_materials=mesh.face_materials[faces],
+        colours=None if mesh.colours is None else mesh.colours[used],
+    )
+
+
 def join(meshes: Sequence[Mesh]) -> Mesh:
     """One mesh, with vertices and polygons in the order given. Groups and materials of one name become one."""
     groups = tuple(dict.fromkeys(name for mesh in meshes for name in mesh.groups))

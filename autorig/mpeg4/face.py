@@ -89,6 +89,10 @@ RIGHT = Side(
 SIDES = (LEFT, RIGHT)
 
 
+def both_sides(*left_points: str) -> tuple[str, ...]:
+    return tuple(side.own(point) for point in left_points for side in SIDES)
+
+
 @dataclass(frozen=True)
 class LipPoint:
     """A place on one lip: the points on its inner and its outer edge, and the FAPs that close each."""
@@ -138,6 +142,7 @@ RIGHT_LIPS, MIDDLE_LIPS, LEFT_LIPS = LIP_PAIRS = (
 UPPER_RIM = tuple(pair.upper.inner for pair in LIP_PAIRS)
 LOWER_RIM = tuple(pair.lower.inner for pair in LIP_PAIRS)
 INNER_CORNERS = (RIGHT.inner_mouth_corner, LEFT.inner_mouth_corner)
+INNER_LIPS = (*UPPER_RIM, *LOWER_RIM, *INNER_CORNERS)
 
 OUTER_OF_INNER = {
     **{lip.inner: lip.outer for pair in LIP_PAIRS for lip in (pair.upper, pair.lower)},

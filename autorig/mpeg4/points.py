@@ -120,6 +120,7 @@ FIVE_CLICKS = (
     Point.LEFT_MOUTH_CORNER,
     Point.RIGHT_MOUTH_CORNER,
 )
+EARS_AND_HAIR = ("10.", "11.")  # how the ids of their points begin
 PIVOT = Point.HEAD_PIVOT  # inside the head, so never on a surface
 
 

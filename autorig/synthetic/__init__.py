@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from autorig.arrays import Flags, Floats
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.material import Material, Texture
-from autorig.mesh.record import Mesh
+from autorig.mesh.record import Mesh, subset
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.mpeg4.points import FIVE_CLICKS, POINTS
 from autorig.synthetic.painting import paint
@@ -61,7 +61,7 @@ def scan_like_head(
         mesh = Mesh.from_faces(mesh.vertices, mesh.triangles, group="scan")
     points = dict(person.points)
     if face_only:
-        mesh = _front(mesh)
+        mesh = subset(mesh, np.flatnonzero(_in_front(mesh.vertices)[mesh.triangles].all(1)))
         points = {name: position for name, position in points.items() if _in_front(position)}
     matrix: Floats = np.eye(4)
     if posed:
@@ -77,9 +77,3 @@ def scan_like_head(
 
 def _in_front(positions: Floats) -> Flags:
     return np.asarray((positions[..., 2] > -4) & (np.abs(positions[..., 1] + 2.8) < 10.5))
-
-
-def _front(mesh: Mesh) -> Mesh:
-    kept = mesh.with_faces(np.flatnonzero(_in_front(mesh.vertices)[mesh.triangles].all(1)))
-    used, corners = np.unique(kept.corners, return_inverse=True)
-    return replace(kept, vertices=kept.vertices[used], corners=corners)

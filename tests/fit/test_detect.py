@@ -14,6 +14,8 @@ from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, scale_of, transform
 
 ROOT = Path(__file__).parents[2]
+LEFT_BROW_UPPER, LEFT_BROW_LOWER = (336, 296, 334, 293, 300), (285, 295, 282, 283, 276)
+RIGHT_BROW_LOWER = (55, 65, 52, 53, 46)
 LIDS = [*layout.LEFT_UPPER_LID, *layout.LEFT_LOWER_LID, *layout.RIGHT_UPPER_LID, *layout.RIGHT_LOWER_LID]
 LIPS = [*layout.UPPER_LIP_OUTER, *layout.LOWER_LIP_OUTER]
 FEATURES = [*LIDS, *LIPS, layout.NOSE_TIP]
@@ -63,8 +65,8 @@ def test_points_lie_on_the_features_that_they_name(head, geometry, reference):
     assert reference.found[FEATURES].all()
     assert np.linalg.norm(points[layout.NOSE_TIP] - head.vertices[head.vertices[:, 2].argmax()]) < 0.5
     for upper, lower, brow, x in (
-        (layout.LEFT_UPPER_LID, layout.LEFT_LOWER_LID, layout.LEFT_BROW_LOWER, 3),
-        (layout.RIGHT_UPPER_LID, layout.RIGHT_LOWER_LID, layout.RIGHT_BROW_LOWER, -3),
+        (layout.LEFT_UPPER_LID, layout.LEFT_LOWER_LID, LEFT_BROW_LOWER, 3),
+        (layout.RIGHT_UPPER_LID, layout.RIGHT_LOWER_LID, RIGHT_BROW_LOWER, -3),
     ):
         assert np.abs(points[[*upper, *lower], :2].mean(0) - (x, 0)).max() < 0.5
         assert (np.diff(points[list(upper), 0] * x) > 0).all()
@@ -155,7 +157,7 @@ def test_brows_follow_their_paint(head):
         brow = (np.abs(y - height + 0.08 * (x - 3.2) ** 2) < 0.35) & (x > 1) & (x < 5.2)
         detection = read_face(replace(fine, colours=np.where(brow[:, None], 0.1, (0.85, 0.65, 0.55))), np.eye(4))
         assert detection.coloured
-        heights.append(detection.points[list(layout.LEFT_BROW_UPPER), 1].mean())
+        heights.append(detection.points[list(LEFT_BROW_UPPER), 1].mean())
     assert heights[1] - heights[0] > 0.3
 
 

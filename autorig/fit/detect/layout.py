@@ -16,11 +16,6 @@ LOWER_LIP_OUTER = (61, 146, 91, 181, 84, 17, 314, 405, 321, 375, 291)
 UPPER_LIP_INNER = (78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308)
 LOWER_LIP_INNER = (78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308)
 
-# The edges of the brows run from the nose outward.
-LEFT_BROW_UPPER = (336, 296, 334, 293, 300)
-LEFT_BROW_LOWER = (285, 295, 282, 283, 276)
-RIGHT_BROW_LOWER = (55, 65, 52, 53, 46)
-
 NOSE_TIP = 4
 
 # Each point's twin on the other side. The left side is numbered last, in the order of the right.

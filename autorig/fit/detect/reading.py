@@ -14,13 +14,15 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 
-LEAST_SCORE = 0.4
 FACE_BOX = np.array([[-13.0, -16, -8], [13, 11, 7]])  # cm; what is drawn. Behind it lies the back of the head
 
 _SIZE = 256  # pixels; about a millimetre each
 _TURNS = ((0, 0), (-14, -4), (14, -4), (0, 8), (0, -12))  # yaw and pitch in degrees
 _FRAMINGS = 8  # for each view
-_SETTLED = 0.02  # cm
+_LEAST_SCORE = 0.4  # low, as the verdict doubts a weak face, and to refuse one means asking for clicks
+_NO_FACE, _FLAT = 0.1, 0.1  # presence and relief, each about 1 for a face, under which aiming again is of no use
+_OFF_SURFACE = 1.0  # cm along the best line of sight; a point that is farther lies over a hole
+_SETTLED = 0.02  # cm that a step moves the face: a fifth of a pixel
 _MOST_STEPS = 6
 _USUAL_SPREAD = 0.15  # cm
 
@@ -34,6 +36,11 @@ class Detection:
     coloured: bool  # whether the points were read from the mesh's colours as well as from its shape
     to_face: Floats  # (4, 4) the similarity to the face's own frame, at an average adult's size in cm
 
+    @property
+    def look(self) -> str:
+        """Which of a template's calibrations applies."""
+        return "colour" if self.coloured else "clay"
+
 
 def read_face(mesh: Mesh, to_face: Floats) -> Detection | None:
     """The face that the (4, 4) similarity `to_face` brings roughly to its own frame, or None if none is there.
@@ -45,7 +52,7 @@ def read_face(mesh: Mesh, to_face: Floats) -> Detection | None:
         return None
     near = crop(mesh, to_face, FACE_BOX[0] - 3, FACE_BOX[1] + 3)
     for coloured in (True, False) if has_colour(near) else (False,):
-        if (reading := _read(near, to_face, coloured)) and reading.score >= LEAST_SCORE:
+        if (reading := _read(near, to_face, coloured)) and reading.score >= _LEAST_SCORE:
             return reading
     return None
 
@@ -82,7 +89,7 @@ def _settle(near: Mesh, coloured: bool) -> tuple[Floats, Mesh, View] | None:
         face = crop(near, frame, *FACE_BOX)
         front = look(face, camera_on_face(), _SIZE, PORTRAIT, coloured)
         sightings = _sight_all(front)
-        if max(each.presence for each in sightings) < 0.1 or min(each.relief for each in sightings) < 0.1:
+        if max(each.presence for each in sightings) < _NO_FACE or min(each.relief for each in sightings) < _FLAT:
             return None
         points, found, _ = _combine(sightings)
         step = frame_of(points, found)
@@ -125,5 +132,5 @@ def _onto_surface(points: Floats, found: Flags, views: Sequence[View]) -> tuple[
         places = transform(view.camera, points)[:, :2]
         landed.append(transform(np.linalg.inv(view.camera), np.c_[places, view.depth_at(places)]))
     gaps = np.nan_to_num(np.linalg.norm(np.array(landed) - points, axis=2), nan=np.inf)
-    found = found & (gaps.min(0) < 1.0)
+    found = found & (gaps.min(0) < _OFF_SURFACE)
     return np.where(found[:, None], np.array(landed)[gaps.argmin(0), np.arange(len(points))], points), found

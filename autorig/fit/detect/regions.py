@@ -11,6 +11,7 @@ from autorig.mesh.similarity import compose
 
 _SAMPLES = 4000
 _DEBRIS = 0.02  # this share of the surface may lie anywhere
+_FAR_OUT = 1.5  # times the distance within which all but debris lies: no end of the surface is out there
 _PARTS = ((0.5, 4), (0.22, 8), (0.1, 8))  # a radius as a share of the whole's, and how many balls of it to try
 
 
@@ -26,7 +27,7 @@ def scatter_evenly(mesh: Mesh) -> Floats:
 def principal_frame(samples: Floats) -> Floats | None:
     """The (4, 4) similarity that puts the surface, debris aside, along its own axes in a ball of radius 1."""
     distances = np.linalg.norm(samples - np.median(samples, axis=0), axis=1)
-    core = samples[distances <= min(1.5 * np.quantile(distances, 1 - _DEBRIS), 4 * np.quantile(distances, 0.75))]
+    core = samples[distances <= min(_FAR_OUT * np.quantile(distances, 1 - _DEBRIS), 4 * np.quantile(distances, 0.75))]
     offsets = core - core.mean(0)
     axes = np.linalg.eigh(offsets.T @ offsets)[1].T
     axes *= np.where(((offsets @ axes.T) ** 3).sum(0) < 0, -1, 1)[:, None]
@@ -46,7 +47,7 @@ def balls(samples: Floats, hints: Floats) -> Iterator[tuple[Floats, float]]:
             yield _centred(samples, hints.mean(0), radius), radius
         return
     yield np.zeros(3), 1.0
-    samples = samples[np.linalg.norm(samples, axis=1) < 1.5]
+    samples = samples[np.linalg.norm(samples, axis=1) < _FAR_OUT]
     for radius, count in _PARTS:
         room = np.linalg.norm(samples, axis=1)
         for _ in range(count):

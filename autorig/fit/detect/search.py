@@ -16,14 +16,18 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.normals import unit
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose, transform
+from autorig.mpeg4.points import EARS_AND_HAIR, PIVOT
 
 _DIRECTIONS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
 _FEWEST_TRIANGLES = 200  # that could show a face
 _WIDTH = 2.3  # of a view, in radii of its ball
 _FOLLOWED = 4  # views in each ball
-_WORTH_FOLLOWING = 0.45  # the detector's score
-_WORTH_READING = 0.3
-_CERTAIN = 0.7
+_WORTH_FOLLOWING = 0.45  # the detector's score; just under even odds, as the views are rough and askew
+_LOST = 0.05  # the landmark network's presence, once it has been aimed: more steps will not bring a face back
+_WORTH_READING = 0.3  # likeness; under what a reading needs, as the mesh is still coarse
+_CERTAIN = 0.7  # the score at which the search stops; a weaker face may be a chance likeness
+_SMALLEST_FACE = 0.01  # of the view, from eyes to mouth: about one pixel, which gives no direction
+_ON_FACE, _ON_HEAD = 16, 24  # cm from between the eyes, beyond the chin and the back of any head
 _EYES_TO_MOUTH = 6.9  # cm
 
 
@@ -55,7 +59,7 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detectio
 def _within_reach(hints: Mapping[str, Floats], to_face: Floats) -> bool:
     """Whether each click lies on this face or, for the ears and the skull, on its head."""
     return all(
-        np.linalg.norm(transform(to_face, np.asarray(place))) < (24 if name.startswith(("7.", "10.", "11.")) else 16)
+        np.linalg.norm(transform(to_face, place)) < (_ON_HEAD if name.startswith((PIVOT, *EARS_AND_HAIR)) else _ON_FACE)
         for name, place in hints.items()
     )
 
@@ -92,7 +96,7 @@ def _glimpse(view: View) -> tuple[float, Floats] | None:
     depths = view.depth_at(np.c_[places.real, places.imag])
     eyes = places[:2].mean()
     up = eyes - places[3]
-    if score < _WORTH_FOLLOWING or np.isnan(depths).all() or abs(up) < 0.01:
+    if score < _WORTH_FOLLOWING or np.isnan(depths).all() or abs(up) < _SMALLEST_FACE:
         return None
     linear = np.array([[up.imag, -up.real, 0], [up.real, up.imag, 0], [0, 0, abs(up)]]) * _EYES_TO_MOUTH / abs(up) ** 2
     shift = (0, 0, 2) - linear @ (eyes.real, eyes.imag, np.nanmedian(depths))
@@ -104,7 +108,7 @@ def _follow(mesh: Mesh, frame: Floats, coloured: bool) -> tuple[float, Floats]:
     for step in range(4):
         view = look(crop(mesh, frame, *FACE_BOX), camera_on_face(), networks.DETECTOR_SIZE, HEADLAMP, coloured)
         sighting = sight(view)
-        if sighting.relief == 0 or (step and sighting.presence < 0.05):
+        if sighting.relief == 0 or (step and sighting.presence < _LOST):
             return 0.0, frame
         hollow = sighting.relief < 0
         frame = frame_of(sighting.guess[MIRROR] if hollow else sighting.guess) @ frame

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Flags, Floats
 from autorig.fit.detect import networks
@@ -12,6 +13,7 @@ from autorig.mesh.similarity import compose, fit_similarity, transform
 
 WINDOW = 25.5  # cm; the side of a picture of the face, which the network wants at 1.5 times the face's size
 _MIDDLE = np.array([0, -2.7, 0])  # cm; the middle of that picture
+_LEAST_HITS = 0.25  # of the rays; with fewer, the network has drawn a face on the background
 _BEFORE = 2.0  # cm; a ray that lands this far before the network's own depth met something else
 _BEHIND = 1.0  # cm; one that lands this far behind it went through a hole, or into an empty socket
 
@@ -27,10 +29,7 @@ class Sighting:
 
 def camera_on_face(yaw: float = 0, pitch: float = 0) -> Floats:
     """The camera that frames a face which is in its own frame, turned by these angles in degrees."""
-    (cos_yaw, cos_pitch), (sin_yaw, sin_pitch) = np.cos(np.radians([yaw, pitch])), np.sin(np.radians([yaw, pitch]))
-    about_y = np.array([[cos_yaw, 0, sin_yaw], [0, 1, 0], [-sin_yaw, 0, cos_yaw]])
-    about_x = np.array([[1, 0, 0], [0, cos_pitch, -sin_pitch], [0, sin_pitch, cos_pitch]])
-    linear = about_x @ about_y / WINDOW
+    linear = Rotation.from_euler("yx", (yaw, pitch), degrees=True).as_matrix() / WINDOW
     return compose(linear, -linear @ _MIDDLE)
 
 
@@ -58,7 +57,7 @@ def sight(view: View, framing: Framing = WHOLE, *, mirrored: bool = False) -> Si
 def _match_depth(guess: Floats, depth: Floats) -> tuple[float, Floats]:
     """Scale, tilt and shift the network's depths to the surface's, robustly: the scale and the (468,) new depths."""
     known = np.isfinite(depth)
-    if known.sum() < len(depth) / 4:
+    if known.mean() < _LEAST_HITS:
         return 0.0, guess[:, 2]
     terms = np.c_[guess, np.ones(len(guess))]
     rows, target = terms[known], depth[known]

@@ -5,17 +5,19 @@ A camera is a (4, 4) similarity from the mesh to a frame in which the picture sp
 toward the viewer.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import cos, radians, sin
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from autorig.arrays import Flags, Floats, Integers, Pixels
+from autorig.arrays import Flags, Floats, Pixels
 from autorig.mesh.colour import colours_at
+from autorig.mesh.material import HALF_CLEAR
 from autorig.mesh.raster import barycentric, rasterise
-from autorig.mesh.record import Mesh
+from autorig.mesh.record import Mesh, subset
+from autorig.mesh.sampling import bilinear
 from autorig.mesh.similarity import transform
 
 _CLAY = np.array([0.9, 0.85, 0.82], np.float32)
@@ -67,11 +69,10 @@ class View:
         size = len(self.depth)
         column, row = ((places * (1, -1) + 0.5) * size - 0.5).clip(0, size - 1.001).T
         left, top = column.astype(int), row.astype(int)
-        across, down = column - left, row - top
         corners = self.depth[[top, top, top + 1, top + 1], [left, left + 1, left, left + 1]]
-        weights = np.stack([(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down])
-        nearest = corners[weights.argmax(0), np.arange(len(places))]
-        return np.asarray(np.where(np.ptp(corners, axis=0) < _STEEPEST / size, (corners * weights).sum(0), nearest))
+        between = bilinear(self.depth.astype(float), row, column)
+        nearest = self.depth[top + (row - top > 0.5), left + (column - left > 0.5)]
+        return np.asarray(np.where(np.ptp(corners, axis=0) < _STEEPEST / size, between, nearest))
 
 
 def look(mesh: Mesh, camera: Floats, size: int, lighting: Lighting, coloured: bool) -> View:
@@ -115,29 +116,12 @@ def _shade(depth: Floats, covered: Flags, lighting: Lighting) -> Floats:
     return np.asarray((_AMBIENT + (1 - _AMBIENT) * lit) / (1 + lighting.creases * hollow))
 
 
-def subset(mesh: Mesh, chosen: Integers) -> Mesh:
-    """These triangles of the mesh, with their colours, and only the vertices that they use."""
-    corners, faces = mesh.triangle_corners[chosen].ravel(), mesh.triangle_faces[chosen]
-    used = np.zeros(len(mesh.vertices), bool)
-    used[mesh.corners[corners]] = True
-    return replace(
-        mesh,
-        vertices=mesh.vertices[used],
-        corners=(np.cumsum(used) - 1)[mesh.corners[corners]],
-        sizes=np.full(len(chosen), 3),
-        corner_uvs=mesh.corner_uvs[corners],
-        face_groups=mesh.face_groups[faces],
-        face_materials=mesh.face_materials[faces],
-        colours=None if mesh.colours is None else mesh.colours[used],
-    )
-
-
 def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats) -> Mesh:
     """The mesh moved by a (4, 4) matrix, less clear shells and what lies outside the box from `low` to `high`."""
     vertices = transform(matrix, mesh.vertices)
     sides = np.packbits(np.c_[vertices < low, vertices > high], axis=1)[:, 0]
     first, second, third = sides[mesh.triangles.T]
-    solid = np.array([material.opacity >= 0.5 for material in mesh.materials])[mesh.face_materials]
+    solid = np.array([material.opacity >= HALF_CLEAR for material in mesh.materials])[mesh.face_materials]
     kept = (first & second & third == 0) & (solid[mesh.triangle_faces] | ~solid.any())
     part = subset(mesh, np.flatnonzero(kept))
     return part.moved(transform(matrix, part.vertices))

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats, Integers
 from autorig.mpeg4.points import Point
-from autorig.rig.verdict.doubts import AREAS, EYES, MOUTH, Doubt
+from autorig.rig.verdict.doubts import AREA_OF, EYES, MOUTH, Doubt
 from autorig.template.lips import seal_lips
 from autorig.template.record import Template
 
@@ -28,6 +28,8 @@ _EXPRESSIONS = (
 )
 _IDENTITY_SPREAD = 0.4  # of each identity shape
 _SMOOTH_SPREADS = ((0.3, 5.0), (0.12, 2.0))  # the size and the radius of other differences between faces
+_CORNER_SPREADS = (0.07, 0.17, 0.2)  # among neutral faces: the mouth's log width, and its corners' height and depth
+_SMILING = 10  # the sum of the three, each in its spread: over three spreads in each
 _NOISE = 0.06
 _REACH, _SPACING = 1.2, 0.8  # of the places that are compared: from a feature point, and from each other
 
@@ -53,7 +55,7 @@ def expression_doubts(head: Head) -> Iterator[Doubt]:
 def _places(template: Template) -> Integers:
     """Evenly spread control vertices of the face. The eyes are left out, as they may be shut."""
     vertices = template.vertices[: template.control_count]
-    names = [name for name in template.points if any(name in AREAS[area] for area in AREAS if area not in EYES)]
+    names = [name for name in template.points if name in AREA_OF and AREA_OF[name] not in EYES]
     near = cdist(vertices, [template.position(name) for name in names]).min(1) < _REACH
     candidates = np.flatnonzero(near & template.exposed[: len(vertices)])
     cells = np.round(vertices[candidates] / _SPACING).astype(np.int64) @ (1 << 20, 1 << 10, 1)
@@ -80,5 +82,4 @@ def _smile_by_corners(head: Head) -> float:
         _, up, forward = (left + right) / 2 - lip
         return np.array([np.log(np.linalg.norm(left - right) / np.linalg.norm(nose - lip)), up, -forward])
 
-    spreads = (0.07, 0.17, 0.2)  # among neutral faces
-    return float(((measures(head.neutral) - measures(head.template.vertices)) / spreads).sum() / 10)
+    return float(((measures(head.neutral) - measures(head.template.vertices)) / _CORNER_SPREADS).sum() / _SMILING)

@@ -10,30 +10,18 @@ from autorig.arrays import Floats
 from autorig.fit.detect import Detection
 from autorig.fit.landmarks import click_places
 from autorig.fit.start import uses_detector
+from autorig.mpeg4.face import both_sides
 from autorig.mpeg4.points import POINTS, Point
-from autorig.rig.verdict.doubts import AREA_OF, AREAS, EYES, FACE, LEFT_EYE, MOUTH, NOSE, RIGHT_EYE, Doubt, level
+from autorig.rig.verdict.doubts import AREA_OF, AREAS, CERTAIN, EYES, FACE, MOUTH, NOSE, NOSE_TOP, Doubt, level
 
 _NEARBY = 0.6  # the detector's points within about this distance speak for a feature point
-_SMOOTH = (
-    Point.NOSE_TIP,
-    Point.RIGHT_NOSE_BRIDGE,
-    Point.LEFT_NOSE_BRIDGE,
-    Point.NOSE_RIDGE,
-    Point.LEFT_NOSE_SIDE,
-    Point.RIGHT_NOSE_SIDE,
-)  # the detector slides on the ridge and the tip of the nose
-_UPPER_LIDS = (
-    Point.LEFT_UPPER_LID,
-    Point.RIGHT_UPPER_LID,
-    Point.LEFT_PUPIL,
-    Point.RIGHT_PUPIL,
-    Point.LEFT_UPPER_LID_FOLD,
-    Point.RIGHT_UPPER_LID_FOLD,
-)  # the detector reads a shut eye as open
+_HIDDEN_IF_SHUT = both_sides(Point.LEFT_UPPER_LID, Point.LEFT_PUPIL, Point.LEFT_UPPER_LID_FOLD)  # it reads them as open
+_SCORE = 0.95, 0.6  # the detector's: a plain human face is near 1
+_VIEWS_APART = 0.15, 0.33  # the spread of the detector's views; more means that it reads shading, not shape
 
 # How far the detector may be from the fit and from a click. Elsewhere nothing marks a point's place.
-_FROM_FIT = {LEFT_EYE: 0.45, RIGHT_EYE: 0.45, NOSE: 0.45, MOUTH: 0.32}
-_FROM_CLICK = {LEFT_EYE: 0.68, RIGHT_EYE: 0.68, NOSE: 0.72, MOUTH: 0.58}
+_FROM_FIT = {**dict.fromkeys(EYES, 0.45), NOSE: 0.45, MOUTH: 0.32}
+_FROM_CLICK = {**dict.fromkeys(EYES, 0.68), NOSE: 0.72, MOUTH: 0.58}
 _UNREACHED, _UNREACHED_ELSEWHERE = 0.45, 1.0  # how far the fit may stay from a click
 _AGAIN = "the click seems to be off this feature; click it again"
 
@@ -48,28 +36,24 @@ def landmark_doubts(
     for name in fitted:
         if name in clicks and name not in corrections:
             area = AREA_OF[name]
-            worst = np.linalg.norm(clicks[name] - fitted[name]) / (
-                _UNREACHED if area in _FROM_CLICK else _UNREACHED_ELSEWHERE
-            )
+            limit = _UNREACHED if area in _FROM_CLICK else _UNREACHED_ELSEWHERE
+            worst = np.linalg.norm(clicks[name] - fitted[name]) / limit
             if name in seen:
                 worst = max(worst, np.linalg.norm((clicks[name] - seen[name])[:2]) / _FROM_CLICK[area])
             yield Doubt(POINTS[name].name, float(worst), _AGAIN)
 
     if detection is None:
         if uses_detector(head.template):
-            yield Doubt(FACE, 1.5, "no human face is seen at the landmarks; check them, and every point")
+            yield Doubt(FACE, CERTAIN, "no human face is seen at the landmarks; check them, and every point")
         return
-    yield Doubt(FACE, level(detection.score, 0.95, 0.6), "it hardly looks like a human face; check every point")
+    yield Doubt(FACE, level(detection.score, *_SCORE), "it hardly looks like a human face; check every point")
     for area, limit in _FROM_FIT.items():
         names = [name for name in AREAS[area] if name in seen]
         spread = float(np.mean([spreads[name] for name in names]))
-        yield Doubt(area, level(spread, 0.15, 0.33), "it looks different from each side; check the points here")
-        apart = [
-            np.linalg.norm((seen[name] - fitted[name])[:2]) for name in names if name not in (*_SMOOTH, *corrections)
-        ]
-        yield Doubt(
-            area, float(max(apart, default=0)) / limit, "the fit and the face detector disagree; check the points here"
-        )
+        yield Doubt(area, level(spread, *_VIEWS_APART), "it looks different from each side; check the points here")
+        firm = set(names) - {*NOSE_TOP, *corrections}  # the detector slides on the top of the nose
+        apart = max((float(np.linalg.norm((seen[name] - fitted[name])[:2])) for name in firm), default=0)
+        yield Doubt(area, apart / limit, "the fit and the face detector disagree; check the points here")
 
 
 def _as_detected(
@@ -77,9 +61,10 @@ def _as_detected(
 ) -> tuple[dict[str, Floats], dict[str, float]]:
     """The (3,) place that the detector suggests for each point that it can tell, and how far its views differ there."""
     template = head.template
-    known, places = template.detector["colour" if detection.coloured else "clay"], click_places(template)
-    unread = [name for area, shut in zip(EYES, head.shut, strict=True) if shut for name in AREAS[area]]
-    names = [name for name in fitted if AREA_OF[name] in _FROM_FIT and not (name in unread and name in _UPPER_LIDS)]
+    known, places = template.detector[detection.look], click_places(template)
+    shut = [area for area, is_shut in zip(EYES, head.shut, strict=True) if is_shut]
+    unread = [name for name in _HIDDEN_IF_SHUT if AREA_OF[name] in shut]
+    names = [name for name in fitted if AREA_OF[name] in _FROM_FIT and name not in unread]
     distances = cdist([places[name].of(template.vertices) for name in names], template.vertices[known.vertices])
     weights = np.exp(-((distances / _NEARBY) ** 2)) / (known.errors[:, :2] ** 2).sum(1) + 1e-12
     weights /= weights.sum(1, keepdims=True)

@@ -10,6 +10,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.normals import area_vectors
 from autorig.mesh.similarity import transform
 from autorig.mesh.visibility import DepthMap, depth_map
+from autorig.mpeg4.face import LEFT, RIGHT, SIDES
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
@@ -20,7 +21,15 @@ _PIXEL = 0.05
 _ROLES = tuple(Role)
 _TEETH = (Role.UPPER_TEETH, Role.LOWER_TEETH)
 _OLD_FAULT = 0.5  # a pose is not blamed this near to a hole or a fold that is there at rest
-_CHECK = "check the points here"
+_FOLDED, _TORN = 0.6, 0.08  # cm² at rest, where nostrils show some backs, and in a pose, where none is expected
+_EYE_SHOWN = 1.1, 0.5  # cm² at rest; an open eye shows more than the first
+_EYE_RADII = np.array([2.4, 1.6])  # across and up from the pupil: beyond the corners and the lids of any eye
+_THROUGH_SKIN, _UNSHUT = 0.03, 0.03  # cm² of eyeball beyond that, and its share in a blink: specks are let pass
+_BARE, _TEETH_SHOWN = 0.25, (0.4, 0.1)  # cm² through shut lips, a thin line at most, and in an open mouth
+_SHALLOW = 0.8  # behind the lips' rims; skin that is nearer is a web between them, not the cavity's wall
+_BLOCKED = 0.04  # the share of the open mouth's middle that may be such skin, or a hole
+_MOUTH_REACH, _MARGIN = 5, 2  # what is drawn: round the lips, and beyond the view
+_CAVITY_DEPTH, _SOCKET_DEPTH = 11, 4  # and how far behind the face; the back of the head would hide a hole
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,28 +65,27 @@ def _size(pixels: Flags) -> float:
     return float(pixels.sum() * _PIXEL**2)
 
 
+def _fault(area: str, measure: float, fault: str, remedy: str = "check the points here") -> Doubt:
+    """No correction settles it: the pose must come out right."""
+    return Doubt(area, measure, f"{fault}; {remedy}", placing=False)
+
+
 def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     """The (4, 4) similarity `to_head` takes the rig to the template's size, without turning it."""
     rest, opened, smiling = _sights(rig, to_head, {}, TRIAL_POSES["blink"] | TRIAL_POSES["open"], TRIAL_POSES["smile"])
     yield from _eyes(rest, opened)
     yield from _mouth(rest, opened)
 
-    eyes, mouth = (
-        (rest.points[Point.LEFT_PUPIL] + rest.points[Point.RIGHT_PUPIL]) / 2,
-        rest.points[Point.UPPER_LIP_INNER],
-    )
-    width, height = rest.points[Point.LEFT_PUPIL][0] - rest.points[Point.RIGHT_PUPIL][0], mouth[1] - eyes[1]
+    left, right, mouth = (rest.points[name] for name in (LEFT.pupil, RIGHT.pupil, Point.UPPER_LIP_INNER))
+    eyes = (left + right) / 2
+    width, height = left[0] - right[0], mouth[1] - eyes[1]
     face = rest.ellipse((eyes + mouth) / 2, 0.85 * width, 0.9 * height)
     folds = face & rest.backs & (rest.view.raster.depth > min(point[2] for point in rest.points.values()))
-    yield Doubt(
-        rest.area_at(folds), _size(folds) / 0.6, "the skin is inside out at rest; repair the mesh", placing=False
-    )
+    yield _fault(rest.area_at(folds), _size(folds) / _FOLDED, "the skin is inside out at rest", "repair the mesh")
     face &= ~ndimage.maximum_filter(rest.broken, 2 * round(_OLD_FAULT / _PIXEL) + 1)
     for sight in (opened, smiling):
         torn = face & sight.broken
-        yield Doubt(
-            sight.area_at(torn), _size(torn) / 0.08, f"the skin folds or tears when it moves; {_CHECK}", placing=False
-        )
+        yield _fault(sight.area_at(torn), _size(torn) / _TORN, "the skin folds or tears when it moves")
 
 
 def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_Sight]:
@@ -88,8 +96,9 @@ def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_S
     face = np.array([rig.position(name, rest) for name in names])
     low, high = face.min(0), face.max(0)
     centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2 + 0.5
-    behind_mouth = np.abs(rest - rig.position(Point.UPPER_LIP_INNER, rest))[:, :2].max(1) < 5
-    near = (np.abs(rest - centre)[:, :2].max(1) < half + 2) & (rest[:, 2] > low[2] - np.where(behind_mouth, 11, 4))
+    behind_mouth = np.abs(rest - rig.position(Point.UPPER_LIP_INNER, rest))[:, :2].max(1) < _MOUTH_REACH
+    deepest = low[2] - np.where(behind_mouth, _CAVITY_DEPTH, _SOCKET_DEPTH)
+    near = (np.abs(rest - centre)[:, :2].max(1) < half + _MARGIN) & (rest[:, 2] > deepest)
     drawn = np.flatnonzero(near[mesh.triangles].any(1) & (roles != _ROLES.index(Role.OTHER)))
     triangles, roles = mesh.triangles[drawn], np.append(roles[drawn], -1)
     for pose in poses:
@@ -103,35 +112,21 @@ def _sights(rig: Rig, to_head: Floats, *poses: Mapping[int, int]) -> Iterator[_S
 
 
 def _eyes(rest: _Sight, blinking: _Sight) -> Iterator[Doubt]:
-    for area, role, pupil in zip(
-        EYES, (Role.LEFT_EYE, Role.RIGHT_EYE), (Point.LEFT_PUPIL, Point.RIGHT_PUPIL), strict=True
-    ):
-        shown = rest.shows(role)
-        astray = shown & ~rest.ellipse(rest.points[pupil], 2.4 / _PIXEL, 1.6 / _PIXEL)
-        left = _size(blinking.shows(role)) / max(_size(shown), 0.5)
-        yield Doubt(area, level(_size(shown), 1.1, 0.5), f"the eyeball hardly shows at rest; {_CHECK}", placing=False)
-        yield Doubt(area, _size(astray) / 0.03, "the eyeball shows through the skin; check its centre", placing=False)
-        yield Doubt(area, left / 0.03, f"the lids do not shut in a blink; {_CHECK}", placing=False)
+    for area, side in zip(EYES, SIDES, strict=True):
+        shown = rest.shows(side.eye)
+        astray = shown & ~rest.ellipse(rest.points[side.pupil], *_EYE_RADII / _PIXEL)
+        left = _size(blinking.shows(side.eye)) / max(_size(shown), min(_EYE_SHOWN))
+        yield _fault(area, level(_size(shown), *_EYE_SHOWN), "the eyeball hardly shows at rest")
+        yield _fault(area, _size(astray) / _THROUGH_SKIN, "the eyeball shows through the skin", "check its centre")
+        yield _fault(area, left / _UNSHUT, "the lids do not shut in a blink")
 
 
 def _mouth(rest: _Sight, opened: _Sight) -> Iterator[Doubt]:
-    top, bottom, left, right = (
-        opened.points[name]
-        for name in (
-            Point.UPPER_LIP_INNER,
-            Point.LOWER_LIP_INNER,
-            Point.LEFT_INNER_MOUTH_CORNER,
-            Point.RIGHT_INNER_MOUTH_CORNER,
-        )
-    )
+    top, bottom = opened.points[Point.UPPER_LIP_INNER], opened.points[Point.LOWER_LIP_INNER]
+    left, right = (opened.points[side.inner_mouth_corner] for side in SIDES)
     gap = opened.ellipse((top + bottom) / 2, 0.3 * (left - right)[0], 0.35 * (bottom - top)[1])
-    shallow = opened.view.raster.depth > min(top[2], bottom[2]) - 0.8 / _PIXEL
+    shallow = opened.view.raster.depth > min(top[2], bottom[2]) - _SHALLOW / _PIXEL
     blocked = gap & (opened.broken | (opened.shows(Role.SKIN) & shallow))
-    bare = _size(rest.shows(*_TEETH, Role.TONGUE))
-    yield Doubt(MOUTH, bare / 0.25, f"teeth or tongue show when it is shut; {_CHECK}", placing=False)
-    yield Doubt(
-        MOUTH, level(_size(opened.shows(*_TEETH)), 0.4, 0.1), f"no teeth show when it opens; {_CHECK}", placing=False
-    )
-    yield Doubt(
-        MOUTH, blocked.sum() / max(gap.sum(), 1) / 0.04, f"it opens onto skin or a hole; {_CHECK}", placing=False
-    )
+    yield _fault(MOUTH, _size(rest.shows(*_TEETH, Role.TONGUE)) / _BARE, "teeth or tongue show when it is shut")
+    yield _fault(MOUTH, level(_size(opened.shows(*_TEETH)), *_TEETH_SHOWN), "no teeth show when it opens")
+    yield _fault(MOUTH, blocked.sum() / max(gap.sum(), 1) / _BLOCKED, "it opens onto skin or a hole")

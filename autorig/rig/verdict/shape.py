@@ -9,12 +9,17 @@ from autorig.arrays import Floats
 from autorig.fit.placement import Placement
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import POINTS, Point
-from autorig.rig.verdict.doubts import AREAS, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
+from autorig.rig.verdict.doubts import AREAS, CERTAIN, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.rig.verdict.expression import expression_doubts
 from autorig.template.lips import lip_gap
-from autorig.template.record import Template
 
-_ASYMMETRY = {EYES[0]: 0.6, EYES[1]: 0.6, NOSE: 0.7, MOUTH: 0.6}
+_LIP_GAP = 0.05, 0.25  # between the fitted rims, which the fit draws together unless the lips are parted
+_SEEN_LIP_GAP = 0.2, 0.35  # by the detector, which reads up to 0.25 between shut lips
+_JAW_ASTRAY = 2, 4.5  # from the template's joint; farther, and the chin swings on a wrong arc
+_EYE_EVIDENCE = 0.15, 0.03  # openness, toward the state that was chosen; at 0 it is a toss-up
+_STRAIN = 0.4, 1.1  # of the fit's modes, in their standard deviations
+_USUAL_ASYMMETRY, _USUAL_LOG_RATIO = 0.1, 0.05  # no real face is nearer to its mirror image, or to the template
+_ASYMMETRY = {EYES[0]: 0.6, EYES[1]: 0.6, NOSE: 0.7, MOUTH: 0.6}  # more suggests a point on the wrong feature
 
 # Two points, and the factor by which their distance may differ from the template's on a face of the same size.
 _PROPORTIONS = (
@@ -29,25 +34,25 @@ _PROPORTIONS = (
 
 def shape_doubts(head: Head, placement: Placement, *, human: bool) -> Iterator[Doubt]:
     yield from _eye_states(head, placement.registration.openness)
-    parted = level(float(lip_gap(head.scanned, head.template.mouth).max()), 0.05, 0.25)
+    parted = level(float(lip_gap(head.scanned, head.template.mouth).max()), *_LIP_GAP)
     if placement.guides:
-        parted = max(parted, level(placement.guides.lip_gap, 0.2, 0.35))
+        parted = max(parted, level(placement.guides.lip_gap, *_SEEN_LIP_GAP))
     yield Doubt(MOUTH, parted, PARTED, placing=False)
     yield from _symmetry(head)
     if human:
         yield from _proportions(head, placement.registration.strain)
         yield from expression_doubts(head)
         astray = np.linalg.norm(head.markers[JAW_CENTER] - head.template.markers[JAW_CENTER])
-        yield Doubt(
-            CHIN, level(float(astray), 2, 4.5), "the jaw's centre is far from its joint; move it", placing=False
-        )
+        fault = "the jaw's centre is far from its joint; move it"
+        yield Doubt(CHIN, level(float(astray), *_JAW_ASTRAY), fault, placing=False)
 
 
 def _eye_states(head: Head, openness: Floats) -> Iterator[Doubt]:
     for area, shut, evidence in zip(EYES, head.shut, (openness + openness.mean()) / 2, strict=True):
-        yield Doubt(area, level(-evidence if shut else evidence, 0.15, 0.03), "it may be open or shut; check the lids")
+        agreeing = -evidence if shut else evidence
+        yield Doubt(area, level(agreeing, *_EYE_EVIDENCE), "it may be open or shut; check the lids")
         if shut and not head.shut.all():
-            yield Doubt(area, 1.5, "it is shut while the other is open, and the rig opens it; check the lids")
+            yield Doubt(area, CERTAIN, "it is shut while the other is open, and the rig opens it; check the lids")
 
 
 def _symmetry(head: Head) -> Iterator[Doubt]:
@@ -56,25 +61,19 @@ def _symmetry(head: Head) -> Iterator[Doubt]:
         names = [name for name in AREAS[area] if {name, POINTS[name].mirror} <= set(head.template.points)]
         moves = np.array([[_move(head, each) for each in (name, POINTS[name].mirror)] for name in names])
         apart = np.linalg.norm((moves[:, 0] * (-1, 1, 1) - moves[:, 1]) * (1, 1, 0.5), axis=1)
-        yield Doubt(area, level(apart.max(), 0.1, limit), "left and right differ much; check the points here")
+        yield Doubt(
+            area, level(apart.max(), _USUAL_ASYMMETRY, limit), "left and right differ much; check the points here"
+        )
 
 
 def _move(head: Head, point: str) -> Floats:
     return np.asarray(head.template.position(point, head.neutral) - head.template.position(point))
 
 
-def _log_ratio(template: Template, fitted: Floats, first: str, second: str) -> float:
-    lengths = [
-        np.linalg.norm(template.position(first, each) - template.position(second, each))
-        for each in (fitted, template.vertices)
-    ]
-    return float(np.log(lengths[0] / lengths[1] + 1e-9))
-
-
 def _proportions(head: Head, strain: float) -> Iterator[Doubt]:
     fault = "its proportions are unusual for a human; check the points"
-    yield Doubt(FACE, level(strain, 0.4, 1.1), fault)
+    yield Doubt(FACE, level(strain, *_STRAIN), fault)
     for area, first, second, factor in _PROPORTIONS:
-        yield Doubt(
-            area, level(abs(_log_ratio(head.template, head.neutral, first, second)), 0.05, np.log(factor)), fault
-        )
+        usual = head.template.position(first) - head.template.position(second)
+        ratio = np.linalg.norm(usual + _move(head, first) - _move(head, second)) / np.linalg.norm(usual)
+        yield Doubt(area, level(abs(np.log(ratio + 1e-9)), _USUAL_LOG_RATIO, np.log(factor)), fault)

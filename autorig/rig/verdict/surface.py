@@ -22,6 +22,12 @@ _CREASE, _LUMP = 0.6, 1.0  # the radii of these kinds of detail
 _PIXEL = 0.1
 _LONGEST_LASH = 1.7
 _IN_FRONT, _BEHIND = 0.5, 0.4  # lashes, the clear shell of an eye and the line of shut lips are nearer to the skin
+_LASH_ROOT = 0.4  # from a lid's rim; a piece that comes no nearer grows elsewhere
+_SUNK_AREA = 0.4  # cm² seen behind the lips: a slit of a millimetre along the whole mouth
+_EDGE_LENGTH = 0.3, 0.9  # of the input's triangles; at the limit one is as high as an open eye or a lip
+_CREASES = {MOUTH: (0.4, 0.17), NOSE: (0.9, 0.45)}  # the share of the template's that the input repeats
+_ROUGHNESS = 8, 19  # mean degrees between the input's normals and those of the smooth fit
+_FIT_GAP = 0.02, 0.08  # mean distance; the last step of the fit lays the skin on any surface that it has found
 
 
 @dataclass(frozen=True)
@@ -106,7 +112,7 @@ def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
     for area, size in zip(AREAS, sizes, strict=True):
         yield Doubt(area, size / _LIMITS[area].covered, fault, placing=False)
     sunk = (areas == list(AREAS).index(MOUTH)) & (given.triangle >= 0) & (given.depth < fitted.depth - _BEHIND / _PIXEL)
-    yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / 0.4, PARTED, placing=False)
+    yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / _SUNK_AREA, PARTED, placing=False)
 
 
 def _lashes(head: Head, scan: Scan) -> Flags:
@@ -114,18 +120,18 @@ def _lashes(head: Head, scan: Scan) -> Flags:
     centres, sheets = scan.vertices[scan.triangles[scan.outer, 0]], scan.sheets[scan.outer]
     rims = np.vstack([head.scanned[eye.ring(1)] for eye in head.template.eyes])
     gaps = quick_tree(rims).query(centres, distance_upper_bound=_LONGEST_LASH)[0]
-    return np.asarray(((np.bincount(sheets, gaps < 0.4) > 0) & (np.bincount(sheets, np.isinf(gaps)) == 0))[sheets])
+    return np.isin(sheets, np.setdiff1d(sheets[gaps < _LASH_ROOT], sheets[np.isinf(gaps)]))
 
 
 def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
     corners = scan.vertices[scan.triangles[places.triangles]]
     sides = probes.means(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean(1) * ~missing)
     for area in (*EYES, MOUTH):
-        yield Doubt(area, level(sides[area], 0.3, 0.9), "the mesh is too coarse to show it; check the points here")
+        yield Doubt(area, level(sides[area], *_EDGE_LENGTH), "the mesh is too coarse to show it; check the points here")
     found, expected = np.split(probes.detail(np.c_[places.normals, probes.normals], _CREASE), 2, axis=1)
     shared, whole = probes.means((found * expected).sum(1)), probes.means((expected**2).sum(1))
-    for area, usual, least in ((MOUTH, 0.4, 0.17), (NOSE, 0.9, 0.45)):
-        creases = shared[area] / (whole[area] + 1e-12)  # how much of the template's the input repeats
+    for area, (usual, least) in _CREASES.items():
+        creases = shared[area] / (whole[area] + 1e-12)
         yield Doubt(area, level(creases, usual, least), "the surface hardly shows its shape; check the points here")
 
 
@@ -142,8 +148,8 @@ def _roughness(head: Head, probes: _Probes, places: Places, missing: Flags) -> I
     degrees = probes.means(np.degrees(np.arccos((normals * places.normals).sum(1).clip(-1, 1))) * ~missing)
     gaps = probes.means(places.distances * ~missing)
     for area in AREAS:
-        yield Doubt(area, level(degrees[area], 8, 19), "the surface is rough or has spikes; smooth it")
-        yield Doubt(area, level(gaps[area], 0.02, 0.08), "the template did not reach the surface; click points here")
+        yield Doubt(area, level(degrees[area], *_ROUGHNESS), "the surface is rough or has spikes; smooth it")
+        yield Doubt(area, level(gaps[area], *_FIT_GAP), "the template did not reach the surface; click points here")
 
 
 def support(head: Head, scan: Scan) -> dict[str, float]:
