@@ -78,9 +78,10 @@ def fit(
 def from_scene(scene_description: _Path) -> Rig:
     """Build a rig from a KTH scene description, and the model description and the OBJ that it names."""
     from autorig.formats.kth.scene_desc import read_scene_files
+    from autorig.formats.templates.folder import generic_template
     from autorig.rig.build.kth.from_clusters import rig_from_clusters
 
-    return rig_from_clusters(read_scene_files(Path(scene_description)))
+    return rig_from_clusters(read_scene_files(Path(scene_description)), generic_template())
 
 
 def save(rig: Rig, folder: _Path) -> None:

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh, join
+from autorig.rig.build.kth.from_clusters import rig_from_clusters
 from autorig.rig.build.kth.model import KthModel
 from autorig.rig.scene import GeometryNode, Scene, TransformGroup
 
@@ -110,3 +112,7 @@ def simple_head():
             "RIGHT_EYE_CENTER": np.array([-EYE_X, 0, 0]),
         },
     )
+
+
+def rig_of(model):
+    return rig_from_clusters(model, generic_template())

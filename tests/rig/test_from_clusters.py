@@ -11,9 +11,8 @@ from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import POINTS
-from autorig.rig.build.kth.from_clusters import rig_from_clusters
 from tests.formats.refusals import result_or_refusal
-from tests.simple_head import MOUTH_Y, simple_head
+from tests.simple_head import MOUTH_Y, rig_of, simple_head
 
 HEAD = simple_head()
 MANY = dict(zip(FAPS, np.random.default_rng(0).integers(-300, 300, len(FAPS)), strict=True))
@@ -21,7 +20,7 @@ MANY = dict(zip(FAPS, np.random.default_rng(0).integers(-300, 300, len(FAPS)), s
 
 @pytest.fixture(scope="module")
 def rig():
-    return rig_from_clusters(HEAD)
+    return rig_of(HEAD)
 
 
 def part(rig, *groups):
@@ -114,7 +113,7 @@ def test_loose_brows_follow_the_skin_even_when_they_hold_the_clusters(rig):
     distances = np.linalg.norm(rig.vertices[brows, None] - rig.vertices[skin], axis=2)
     under = skin[distances.argmin(1)]
     on_brows = {name: brows[under == each[0]] for name, each in HEAD.clusters.items() if name.startswith("4.")}
-    for candidate in (rig, rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | on_brows))):
+    for candidate in (rig, rig_of(replace(HEAD, clusters=HEAD.clusters | on_brows))):
         shift = motion(candidate, {31: 200, 33: 200, 38: 100})
         assert shift[under, 1].max() > 0.9
         np.testing.assert_allclose(shift[brows], shift[under], atol=1e-3)
@@ -131,14 +130,14 @@ def test_seams_change_nothing_even_if_every_edge_is_one(rig):
         jaw=copy_of[HEAD.jaw],
     )
     skin = part(rig, "Skin", "Brows")[mesh.corners]
-    np.testing.assert_allclose(rig_from_clusters(model).pose(MANY)[skin], rig.pose(MANY)[mesh.corners][skin], atol=0.01)
+    np.testing.assert_allclose(rig_of(model).pose(MANY)[skin], rig.pose(MANY)[mesh.corners][skin], atol=0.01)
 
 
 @pytest.mark.parametrize(("scale", "size"), [(10, 1), (0.01, 1), (1 / 2.54, 1), (3.3, 6.3 / 6.5)])
 def test_unit_origin_and_orientation_change_nothing(rig, scale, size):
     matrix = compose(scale * Rotation.from_rotvec([2, -1, 0.4]).as_matrix(), np.array([30.0, -7, 100]))
     model = moved(HEAD, matrix)
-    other = rig_from_clusters(model)
+    other = rig_of(model)
     np.testing.assert_allclose(other.vertices, size * rig.vertices, atol=1e-8)
     np.testing.assert_allclose(transform(other.to_rig, model.mesh.vertices), other.vertices, atol=1e-8)
     skin = part(rig, "Skin")
@@ -146,7 +145,7 @@ def test_unit_origin_and_orientation_change_nothing(rig, scale, size):
 
 
 def test_cameras_and_lights_move_with_the_head():
-    other = rig_from_clusters(moved(HEAD, np.diag([-10.0, 10, -10, 1])))
+    other = rig_of(moved(HEAD, np.diag([-10.0, 10, -10, 1])))
     camera, light = other.scene.cameras[0], other.scene.lights[0]
     assert (camera.position, camera.direction, camera.far) == ((0, -0.2, -7), (0, 0, 1), 20)
     assert light.direction == (-0.4, 0.5, -1)
@@ -161,32 +160,32 @@ def test_sides_come_from_the_geometry(rig, swapped):
         model = with_branches(model, lambda n: replace(n, kind=other_kind[n.name]) if n.name in other_kind else n)
     if "clusters" in swapped:
         model = replace(model, clusters={POINTS[name].mirror: each for name, each in HEAD.clusters.items()})
-    other = rig_from_clusters(model)
+    other = rig_of(model)
     assert other.parts["Left_eye"] == Role.LEFT_EYE and other.scene == rig.scene
     np.testing.assert_allclose(other.pose(MANY), rig.pose(MANY), atol=1e-6)
 
 
 def test_absent_parts_have_empty_maps():
-    other = rig_from_clusters(with_branches(HEAD, lambda node: None if node.name == "tongue" else node))
+    other = rig_of(with_branches(HEAD, lambda node: None if node.name == "tongue" else node))
     assert not motion(other, dict.fromkeys(range(43, 48), 500)).any()
     assert set(other.maps) == set(FAPS) and "6.1" not in other.points and other.status == "ok"
 
 
 def test_a_missing_nose_base_is_placed_with_a_note(rig):
     clusters = {name: each for name, each in HEAD.clusters.items() if name != "9.15"}
-    other = rig_from_clusters(replace(HEAD, clusters=clusters, units={"MNS0": 2.25}))
+    other = rig_of(replace(HEAD, clusters=clusters, units={"MNS0": 2.25}))
     assert other.points["9.15"] == rig.points["9.15"] and "FP9_15" in other.notes[0]
 
 
 def test_pupils_tagged_on_the_skin_go_to_the_eyeballs_and_do_not_tilt_the_head(rig):
     on_skin = {"3.5": HEAD.clusters["3.3"], "3.6": HEAD.clusters["3.4"]}
-    other = rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | on_skin))
+    other = rig_of(replace(HEAD, clusters=HEAD.clusters | on_skin))
     np.testing.assert_allclose([other.position(name) for name in on_skin], [rig.position(name) for name in on_skin])
     assert len(other.notes) == 2
 
 
 def test_points_that_share_their_vertices_need_review():
-    other = rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | {"2.4": HEAD.clusters["8.3"]}))
+    other = rig_of(replace(HEAD, clusters=HEAD.clusters | {"2.4": HEAD.clusters["8.3"]}))
     assert other.status == "review" and "FP2_4, FP8_3" in other.reasons[0]
 
 
@@ -200,7 +199,7 @@ def test_points_that_share_their_vertices_need_review():
 )
 def test_unusable_clusters_are_refused(clusters, message):
     with pytest.raises(InputError, match=rf"head\.dat.*{message}"):
-        rig_from_clusters(replace(HEAD, clusters=clusters))
+        rig_of(replace(HEAD, clusters=clusters))
 
 
 @pytest.mark.filterwarnings("error")
@@ -209,4 +208,4 @@ def test_stray_clusters_give_a_finite_rig_or_an_input_error(seed):
     random = np.random.default_rng(seed)
     stray = {str(name): random.integers(len(HEAD.mesh.vertices), size=1) for name in random.choice(list(POINTS), 8)}
     with result_or_refusal():
-        assert np.isfinite(rig_from_clusters(replace(HEAD, clusters=HEAD.clusters | stray)).pose(MANY)).all()
+        assert np.isfinite(rig_of(replace(HEAD, clusters=HEAD.clusters | stray)).pose(MANY)).all()

@@ -13,7 +13,6 @@ from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import unique_edges
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS
-from autorig.rig.build.kth.from_clusters import rig_from_clusters
 from autorig.rig.build.muscles.creases import lay_crease
 from autorig.rig.build.muscles.face import dental_arch, read_face
 from autorig.rig.build.muscles.making import make_muscles
@@ -21,7 +20,7 @@ from autorig.rig.muscles.bones import off_ball, off_skull, off_teeth
 from autorig.rig.muscles.names import muscle_levels
 from autorig.rig.muscles.record import MUSCLE_NAMES, PAIR_NAMES, Muscles
 from autorig.rig.muscles.table import CREASES
-from tests.simple_head import ellipsoid, grid_faces, simple_head
+from tests.simple_head import ellipsoid, grid_faces, rig_of, simple_head
 
 RANDOM = np.random.default_rng(0)
 MIXES = [{str(name): RANDOM.uniform(0.4, 1) for name in RANDOM.choice(MUSCLE_NAMES, 8)} for _ in range(12)]
@@ -35,7 +34,7 @@ def with_muscles(rig):
 
 @pytest.fixture(scope="module")
 def kth_rig():
-    rig = rig_from_clusters(simple_head())
+    rig = rig_of(simple_head())
     return with_muscles(replace(rig, points={name: rig.points[name] for name in CORE_POINTS}))
 
 
@@ -240,7 +239,7 @@ def test_seams_do_not_tear():
         clusters={name: copy_of[each] for name, each in model.clusters.items()},
         jaw=copy_of[model.jaw],
     )
-    rig = with_muscles(rig_from_clusters(torn))
+    rig = with_muscles(rig_of(torn))
     skin = rig.mesh.vertices_of(rig.mesh.faces_of("Skin"))
     for pose in MIXES:
         moves = offsets(rig, pose)

@@ -13,20 +13,19 @@ from autorig.mesh.raster import rasterise
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, Role
 from autorig.mpeg4.shapes import ARKIT_SHAPES, SHAPES
 from autorig.render.view import View, project
-from autorig.rig.build.kth.from_clusters import rig_from_clusters
 from autorig.rig.build.shapes.face import Face
 from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.build.shapes.mouth import jaw_at
 from autorig.rig.build.shapes.teeth import Teeth
 from autorig.rig.build.shapes.transfer import Transfer
-from tests.simple_head import simple_head
+from tests.simple_head import rig_of, simple_head
 
 MOUTH = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 
 
 @pytest.fixture(scope="module")
 def scene_rig():
-    return rig_from_clusters(simple_head())
+    return rig_of(simple_head())
 
 
 @pytest.fixture(scope="module", params=["template_rig", "own_rig", "scene_rig"])

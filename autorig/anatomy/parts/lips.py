@@ -37,8 +37,8 @@ _MOSTLY_HIDDEN = 0.7  # of a region that is the mouth's lining and no fold of th
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Lips:
     rims: Rims
-    upper_points: tuple[SurfacePoint, ...]  # the places of `rims`
-    lower_points: tuple[SurfacePoint, ...]
+    upper_points: tuple[SurfacePoint, ...] = ()  # the places of `rims`, unless the user told the lips' points
+    lower_points: tuple[SurfacePoint, ...] = ()
     copies: Integers  # (V,) the vertex that each is welded to, never across the lips
     lower: Flags  # (V,) nearer to the lower rim than to the upper, along the skin
     distance: Floats  # (V,) from the rims, along the skin; infinite on other pieces
@@ -110,7 +110,7 @@ def find_lips(head: Head, vertices: Floats, skin: Integers, copies: Integers) ->
         copies=copies,
         lower=(from_lower < from_upper)[copies],
         distance=distance[copies],
-        inside=_inside(head, vertices, lengths, distance)[copies],
+        inside=behind_rims(head, vertices, lengths, distance)[copies],
     )
 
 
@@ -179,7 +179,7 @@ def _distance_from(lengths: sparse.csr_array, vertices: Floats, sections: _Cross
     return edge_distance(graph, np.array([len(vertices)]))[:-1]
 
 
-def _inside(head: Head, vertices: Floats, lengths: sparse.csr_array, distance: Floats) -> Flags:
+def behind_rims(head: Head, vertices: Floats, lengths: sparse.csr_array, distance: Floats) -> Flags:
     """(V,) what is deep under the face and leads to the rims, as the inside of the nose does not."""
     reached = np.flatnonzero(np.isfinite(distance))
     depth = head.outer_skin.depth(vertices[reached])[0]

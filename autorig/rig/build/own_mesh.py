@@ -1,5 +1,7 @@
 """Carries feature points, the JAW set and the maps from the fitted template to the user's own mesh."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy import sparse
 
@@ -7,7 +9,7 @@ from autorig.anatomy.binding import bind_mesh
 from autorig.anatomy.graft.own_head import OwnHead
 from autorig.anatomy.parts.names import role_faces
 from autorig.anatomy.subject import Subject
-from autorig.arrays import Floats, Integers
+from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.face import SIDES
@@ -30,18 +32,10 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
     skin = role_faces(mesh, own.parts, Role.SKIN, Role.INNER_MOUTH)
     flesh = mesh.vertices_of(skin)
     flesh[: len(follows)] |= follows
-    moving = np.zeros(len(fitted.mesh.vertices), bool)
-    for number in fitted.maps.keys() - HEAD_TURNS:
-        moving[fitted.maps[number].vertices] = True
-    binding = bind_mesh(subject, mesh.vertices, own.twins, flesh, moving).tocsc()
+    binding = bind_mesh(subject, mesh.vertices, own.twins, flesh, moving_vertices(fitted)).tocsc()
     points = _carried_points(fitted, own, mesh.triangles[skin[mesh.triangle_faces]])
-    maps = dict.fromkeys(fitted.maps, sparse_map(np.zeros(0)))
-    for number, fap_map in fitted.maps.items():
-        if (point := FAPS[number].point) in points:
-            maps[number] = _carried_map(binding, fap_map)
-            if point in _EAR or POINTS[point].mirror in _EAR:
-                maps[number] = _levelled(maps[number], points[point], len(mesh.vertices))
-    in_jaw = np.zeros(len(moving))
+    maps = carried_maps(fitted, binding, points)
+    in_jaw = np.zeros(len(fitted.mesh.vertices))
     in_jaw[fitted.jaw] = 1
     jaw = np.flatnonzero(mesh.vertices_of(skin) & (binding @ in_jaw > _MOSTLY))
     return Draft(
@@ -56,6 +50,25 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
         notes=own.notes,
         reasons=own.reasons,
     )
+
+
+def moving_vertices(fitted: Draft) -> Flags:
+    """(W,) the vertices that move otherwise than with the whole head."""
+    moving = np.zeros(len(fitted.mesh.vertices), bool)
+    for number in fitted.maps.keys() - HEAD_TURNS:
+        moving[fitted.maps[number].vertices] = True
+    return moving
+
+
+def carried_maps(fitted: Draft, binding: sparse.csc_array, points: Mapping[str, SurfacePoint]) -> dict[int, FapMap]:
+    """The template's maps across a (V, W) binding. That of a FAP whose point is not in `points` is empty."""
+    maps = dict.fromkeys(fitted.maps, sparse_map(np.zeros(0)))
+    for number, fap_map in fitted.maps.items():
+        if (point := FAPS[number].point) in points:
+            maps[number] = _carried_map(binding, fap_map)
+            if point in _EAR or POINTS[point].mirror in _EAR:
+                maps[number] = _levelled(maps[number], points[point], binding.shape[0])
+    return maps
 
 
 def _carried_map(binding: sparse.csc_array, fap_map: FapMap) -> FapMap:

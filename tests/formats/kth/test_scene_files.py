@@ -12,10 +12,9 @@ from autorig.formats.kth.scene_desc import read_scene_files, write_scene_desc
 from autorig.formats.meshes.obj.writer import write_obj
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.points import CORE_POINTS
-from autorig.rig.build.kth.from_clusters import rig_from_clusters
 from tests.formats.refusals import result_or_refusal
 from tests.formats.sample_rig import damaged, sample_rig
-from tests.simple_head import simple_head
+from tests.simple_head import rig_of, simple_head
 
 HEAD = simple_head()
 
@@ -29,7 +28,7 @@ def write_three_files(rig, folder):
 
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
-    return write_three_files(rig_from_clusters(HEAD), tmp_path_factory.mktemp("kth"))
+    return write_three_files(rig_of(HEAD), tmp_path_factory.mktemp("kth"))
 
 
 @pytest.fixture

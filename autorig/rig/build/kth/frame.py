@@ -25,7 +25,7 @@ def find_frame(model: KthModel) -> Floats:
     Pairs of points give the sideways axis. Up is from the mouth to the eyes, and forward is where the nose
     points; together they decide which side is the left. The gaze then sets the pitch.
     """
-    at = {name: model.mesh.vertices[cluster].mean(0) for name, cluster in model.clusters.items()}
+    at = model.positions
     pupils, mouth = (
         (at[Point.LEFT_PUPIL] + at[Point.RIGHT_PUPIL]) / 2,
         (at[Point.LEFT_MOUTH_CORNER] + at[Point.RIGHT_MOUTH_CORNER]) / 2,

@@ -1,7 +1,7 @@
 """A rig from a model that is already tagged: the KTH system's model-creation step.
 
-Weights fall off with the distance along edges, so that lips and lids, which are close in space and far apart on
-the surface, do not take each other's motion. `make_exact` then makes the FAPs independent.
+It takes the path of any modelled head, with two differences: the user's clusters, markers and groups stand in for
+the fit and for recognition, and no vertex is moved or added.
 """
 
 from collections.abc import Iterator, Mapping
@@ -9,35 +9,40 @@ from dataclasses import replace
 
 import numpy as np
 
-from autorig.arrays import Floats
+from autorig.anatomy.binding import bind_mesh
+from autorig.anatomy.parts.lips import LIP_BAND, edge_graph
+from autorig.anatomy.subject import Subject
+from autorig.anatomy.template_mesh import whole_head
 from autorig.errors import InputError
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.fields import edge_distance, harmonic_fill
 from autorig.mesh.point import SurfacePoint
-from autorig.mpeg4.faps import FAPS, FULL_VALUE
+from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.faps import FAPS, FULL_VALUE, HEAD_TURNS, FapNumber
+from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS, Point
 from autorig.mpeg4.units import measure_units
-from autorig.rig.build.kth.eyes import SIDES, Eye, ball_maps, lid_motions, measure_eye
+from autorig.rig.build.assembly import Draft, template_draft
 from autorig.rig.build.kth.frame import find_frame, in_frame
 from autorig.rig.build.kth.model import KthModel
-from autorig.rig.build.kth.mouth import falloff, jaw_maps, jaw_share, lip_weights, off_chin, tongue_points
-from autorig.rig.build.kth.parts import Parts, find_parts, tie_to_skin
-from autorig.rig.build.kth.skin import Following
+from autorig.rig.build.kth.parts import Parts, find_parts
+from autorig.rig.build.kth.subject import told_subject
 from autorig.rig.build.maps.exact import make_exact
-from autorig.rig.build.maps.parts import sparse_map, tongue_maps
+from autorig.rig.build.maps.parts import columns_of, jaw_maps, sparse_map
+from autorig.rig.build.modelled.edits import point_on
+from autorig.rig.build.modelled.eyes import with_eye_maps
+from autorig.rig.build.modelled.mouth import tongue_points, with_mouth_maps
 from autorig.rig.build.muscles.making import make_muscles
+from autorig.rig.build.own_mesh import carried_maps, moving_vertices
 from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Rig
+from autorig.template.record import Template
 
-_NOSE_BASE = Point.NOSE_BASE
-_REACH_BY_GROUP = {2: 0.55, 4: 0.8, 5: 0.87, 9: 0.5, 10: 0.63}  # eye separations: chin, brows, cheeks, nose, ears
-_PUSHES = {
-    16: Point.LOWER_LIP,
-    17: Point.UPPER_LIP,
-}  # the outer lip has no FAP of its own along z, so it goes with the inner
 _PIVOT_FROM_EYES = (0.0, -0.75, -1.4)  # eye separations
-_LID_MARGIN = 1.2  # cm from a lid's edge in which other FAPs die away, so that they do not open a shut eye
+_JAW_REACH = 3.0  # cm along the skin, in which the user's JAW set corrects the template's jaw
+_SHORTEST_JAW = 4.0  # cm from the chin back to the hinge; a marker that is nearer would leave no lever
 _SMALLEST_UNIT = 0.05  # cm
+_EXACT_WITHIN = 0.01  # of a FAP's unit
 _UNIT_POINTS = {
     "ES0": "FP3_5 and FP3_6",
     "ENS0": "FP3_5 and FP9_15",
@@ -47,28 +52,22 @@ _UNIT_POINTS = {
 }
 
 
-def rig_from_clusters(model: KthModel) -> Rig:
+def rig_from_clusters(model: KthModel, template: Template) -> Rig:
     """The rig of a model in any unit and pose. Its vertices keep their order."""
-    if missing := [name for name in CORE_POINTS if name not in model.clusters and name != _NOSE_BASE]:
+    if missing := [name for name in CORE_POINTS if name not in model.clusters and name != Point.NOSE_BASE]:
         names = ", ".join(f"FP{name.replace('.', '_')} ({POINTS[name].name})" for name in missing[:4])
         more = f" and {len(missing) - 4} more" if len(missing) > 4 else ""
         raise InputError(f"{model.source}: no cluster is given for {names}{more}. Add each with its vertices.")
     to_rig = find_frame(model)
     model = in_frame(model, to_rig)
-    parts = find_parts(model, _positions(model))
+    parts = find_parts(model)
     model = _completed(model, parts)
-    at = _positions(model)
-    fapu = measure_units(at)
+    fapu = measure_units(model.positions)
     for unit, length in fapu.items():
         if length < _SMALLEST_UNIT:
             raise InputError(f"{model.source}: {unit} comes out as {length:.2f} cm. Check {_UNIT_POINTS[unit]}.")
-    following = tie_to_skin(model, parts)
-    leaders = {name: following.leader[cluster] for name, cluster in model.clusters.items()}
-    eyes = [measure_eye(model, parts, side, at, np.r_[leaders[side.upper], leaders[side.lower]]) for side in SIDES]
-    points = {
-        name: SurfacePoint(tuple(cluster.tolist()), (1 / len(cluster),) * len(cluster))
-        for name, cluster in {**eyes[0].corners, **eyes[1].corners, **model.clusters}.items()
-    }
+    subject = told_subject(model, parts, template)
+    points = _points(model, subject)
     rig = Rig(
         mesh=model.mesh,
         parts=parts.roles,
@@ -77,7 +76,7 @@ def rig_from_clusters(model: KthModel) -> Rig:
         markers=model.markers,
         fapu=fapu,
         jaw=model.jaw,
-        maps=make_exact(_maps(model, parts, following, eyes, fapu), points, len(model.mesh.vertices)),
+        maps=make_exact(_maps(model, parts, subject, points), points, len(model.mesh.vertices)),
         scene=model.scene,
         to_rig=to_rig,
         tags=model.tags,
@@ -86,67 +85,86 @@ def rig_from_clusters(model: KthModel) -> Rig:
     return replace(rig, shapes=make_shapes(rig), muscles=make_muscles(rig), reasons=tuple(_reasons(rig)))
 
 
-def _positions(model: KthModel) -> dict[str, Floats]:
-    return {name: model.mesh.vertices[cluster].mean(0) for name, cluster in model.clusters.items()}
-
-
 def _completed(model: KthModel, parts: Parts) -> KthModel:
-    """The model with the points that its geometry gives away: the tongue's, the nose's base, pupils on eyeballs."""
-    vertices, at, notes = model.mesh.vertices, _positions(model), list(model.notes)
-    clusters = tongue_points(vertices, parts.tongue) | dict(model.clusters)
+    """The model with the points that its geometry gives away: the nose's base, and pupils on eyeballs."""
+    vertices, at, notes = model.mesh.vertices, model.positions, list(model.notes)
+    clusters = dict(model.clusters)
     clusters.pop(PIVOT, None)
-    if _NOSE_BASE not in clusters:
+    if Point.NOSE_BASE not in clusters:
         rise = at[Point.NOSE_TIP][1] - at[Point.UPPER_LIP_INNER][1]
         height = at[Point.UPPER_LIP_INNER][1] + np.clip(model.units.get("MNS0", 0.65 * rise), 0.4 * rise, 0.9 * rise)
         skin = np.flatnonzero(parts.skin & ~parts.in_mouth)
         offsets = (vertices[skin] - [at[Point.UPPER_LIP][0], height, at[Point.UPPER_LIP][2]]) * [1, 1, 0.3]
-        clusters[_NOSE_BASE] = skin[[np.linalg.norm(offsets, axis=1).argmin()]]
+        clusters[Point.NOSE_BASE] = skin[[np.linalg.norm(offsets, axis=1).argmin()]]
         notes.append("FP9_15, the base of the nose, has no cluster. It was placed between the lip and the nose tip.")
     for side in SIDES:
         ball = np.flatnonzero(parts.eyes & (side.sign * vertices[:, 0] > 0))
         if len(ball) and not parts.eyes[clusters[side.pupil]].all():
-            x, y, z = (vertices[ball] - model.markers[side.marker]).T
+            x, y, z = (vertices[ball] - model.markers[side.eye_centre]).T
             clusters[side.pupil] = ball[[np.arctan2(np.hypot(x, y), z).argmin()]]
             notes.append(
                 f"The cluster of {POINTS[side.pupil].name} was not on the eyeball, and was moved to its front."
             )
     if not len(model.jaw):
-        notes.append("There is no JAW cluster, so the jaw is taken to be the chin and the lower lip.")
+        notes.append("There is no JAW cluster, so the jaw is taken to be where the template's is.")
     return replace(model, clusters=clusters, notes=tuple(notes))
 
 
-def _maps(
-    model: KthModel, parts: Parts, following: Following, eyes: list[Eye], fapu: Mapping[str, float]
-) -> dict[int, FapMap]:
-    """All 66 maps. Most are made on the skin, for every vertex, and then passed on to the parts that follow it."""
-    vertices, surface, at = model.mesh.vertices, parts.surface, _positions(model)
-    everything = np.arange(len(vertices))
-    held = {name: following.leader[cluster] for name, cluster in model.clusters.items()}
-    from_lids = surface.distance(np.concatenate([eye.margins(vertices) for eye in eyes]), _LID_MARGIN)
-    free = smoothstep(from_lids, 0, _LID_MARGIN) * off_chin(surface, held)
+def _points(model: KthModel, subject: Subject) -> dict[str, SurfacePoint]:
+    """The clusters, and where there is none the corners of the eyes and the points of the tongue."""
+    vertices, triangles, anatomy = model.mesh.vertices, model.mesh.triangles, subject.anatomy
+    tongue, skin = (triangles[anatomy.triangles_of(role)] for role in (Role.TONGUE, Role.SKIN))
+    points = tongue_points(vertices, tongue) if len(tongue) else {}
+    for side, rims in zip(SIDES, anatomy.lids, strict=True):
+        assert rims is not None
+        for name, end in zip((side.eye_inner, side.eye_outer)[:: side.sign], (0, -1), strict=True):
+            points[name] = point_on(vertices, skin, (rims.upper[end] + rims.lower[end]) / 2)
+    return points | {
+        name: SurfacePoint(tuple(cluster.tolist()), (1 / len(cluster),) * len(cluster))
+        for name, cluster in model.clusters.items()
+    }
 
-    on_skin: dict[int, FapMap] = {}
-    lips = lip_weights(surface, held, fapu["MW0"])
-    for number, fap in FAPS.items():
-        if fap.point in lips:
-            weights = lips[fap.point] + lips[_PUSHES[number]] if number in _PUSHES else lips[fap.point]
-            on_skin[number] = FapMap(everything, weights * free)
-        elif fap.group in _REACH_BY_GROUP and fap.point in held:
-            reach = _REACH_BY_GROUP[fap.group] * fapu["ES0"]
-            on_skin[number] = FapMap(everything, falloff(surface.distance(held[fap.point], reach), reach) * free)
-    for eye in eyes:
-        on_skin |= lid_motions(model, eye, fapu["IRISD0"], held)
 
-    maps = dict.fromkeys(FAPS, sparse_map(np.zeros(0)))
-    for number, reach_of in on_skin.items():
-        slide, arc = (None if motion is None else following.of(motion) for motion in (reach_of.slide, reach_of.arc))
-        maps[number] = sparse_map(following.of(reach_of.weights), slide, arc)
-    maps |= jaw_maps(model, parts, following, jaw_share(model, parts, held, at), at[Point.CHIN], fapu["MNS0"])
-    if parts.tongue.any():
-        maps |= tongue_maps(vertices, np.flatnonzero(parts.tongue), at)
-    for eye in eyes:
-        maps |= ball_maps(vertices, eye, at[eye.side.pupil], fapu["IRISD0"])
-    return maps | dict.fromkeys((48, 49, 50), FapMap(everything, np.ones(len(vertices))))
+def _maps(model: KthModel, parts: Parts, subject: Subject, points: Mapping[str, SurfacePoint]) -> dict[int, FapMap]:
+    """All 66 maps, not yet exact."""
+    head, anatomy, count = subject.head, subject.anatomy, len(model.mesh.vertices)
+    fitted = template_draft(head, whole_head(head, head.template.skin))
+    flesh = subject.vertices_of(Role.SKIN, Role.INNER_MOUTH) | anatomy.follows
+    binding = bind_mesh(subject, model.mesh.vertices, np.full(count, -1), flesh, moving_vertices(fitted)).tocsc()
+    maps = carried_maps(fitted, binding, points)
+    for side, globe in zip(SIDES, anatomy.globes, strict=True):
+        if globe is None:
+            maps[side.thrust_fap] = sparse_map(np.zeros(0))
+    hinge = model.markers[JAW_CENTER].copy()
+    hinge[2] = min(hinge[2], model.positions[Point.CHIN][2] - _SHORTEST_JAW)
+    draft = Draft(
+        mesh=model.mesh,
+        binding=binding,
+        parts=parts.roles,
+        on_jaw=(),
+        points=points,
+        markers={**model.markers, JAW_CENTER: hinge},
+        jaw=model.jaw,
+        maps=maps,
+    )
+    draft = with_mouth_maps(with_eye_maps(_with_told_jaw(draft, parts, subject), anatomy, subject.scan), subject)
+    return {**draft.maps, **dict.fromkeys(HEAD_TURNS, sparse_map(np.ones(count)))}
+
+
+def _with_told_jaw(draft: Draft, parts: Parts, subject: Subject) -> Draft:
+    """The jaw turns about the user's marker, and wholly carries the JAW set, the chin and a beard in its group."""
+    assert subject.lips is not None
+    vertices, copies, chin = draft.mesh.vertices, parts.copies, draft.points[Point.CHIN]
+    shares = columns_of(draft.maps[FapNumber.THRUST_JAW], len(vertices))[:, 0]
+    carried = np.zeros(len(vertices), bool)
+    carried[copies[np.r_[draft.jaw, chin.vertices, np.flatnonzero(parts.on_jaw & subject.anatomy.follows)]]] = True
+    graph = edge_graph(vertices, subject.scan.triangles)
+    kept = np.isinf(edge_distance(graph, np.flatnonzero(carried), _JAW_REACH)) | (subject.lips.distance < LIP_BAND / 2)
+    graph.data = 1 / graph.data
+    shares = (shares + harmonic_fill(graph, carried | kept, carried * (1 - shares))[copies]).clip(0, 1)
+    return replace(
+        draft, maps={**draft.maps, **jaw_maps(vertices, shares, draft.markers[JAW_CENTER], chin.of(vertices))}
+    )
 
 
 def _reasons(rig: Rig) -> Iterator[str]:
@@ -155,12 +173,12 @@ def _reasons(rig: Rig) -> Iterator[str]:
     for number, fap in FAPS.items():
         if fap.kind == "translate" and fap.point in rig.points and (len(rig.maps[number].vertices) or fap.group != 3):
             moved = rig.position(fap.point, rig.pose({number: -FULL_VALUE})) - rig.position(fap.point)
-            if abs(moved @ fap.axis / rig.fapu[fap.unit] + 1) > 0.01:
+            if abs(moved @ fap.axis / rig.fapu[fap.unit] + 1) > _EXACT_WITHIN:
                 stuck["FP" + fap.point.replace(".", "_")] = None
     if stuck:
         yield (
             f"{', '.join(stuck)} cannot move as their FAPs say. "
             "Give each point vertices of its own on the skin, and part the lips' vertices if they are joined."
         )
-    if not all(len(rig.maps[number].vertices) for number in (23, 24)):
+    if not all(len(rig.maps[side.yaw_fap].vertices) for side in SIDES):
         yield "An eye cannot turn. Put each eyeball in a transform group of type left_eye or right_eye."

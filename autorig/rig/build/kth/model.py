@@ -22,3 +22,8 @@ class KthModel:
     units: Mapping[str, float] = field(default_factory=dict)  # as stated; the rig measures its own
     tags: Tags = field(default_factory=Tags)  # the geometry file's name and hash
     notes: tuple[str, ...] = ()
+
+    @property
+    def positions(self) -> dict[str, Floats]:
+        """(3,) where each cluster's feature point is."""
+        return {name: self.mesh.vertices[cluster].mean(0) for name, cluster in self.clusters.items()}

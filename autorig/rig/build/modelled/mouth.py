@@ -36,9 +36,15 @@ def adopt_mouth(draft: Draft, subject: Subject) -> Draft:
         if role in own:
             points.update(zip(TEETH_POINTS[role], _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
-        points |= _tongue_points(draft)
+        points |= tongue_points(draft.mesh.vertices, role_triangles(draft, Role.TONGUE))
     draft = corrected(replace(draft, points={**draft.points, **points}), subject.overrides, points)
     draft = _fitted_in(draft, subject.head, own)
+    return with_mouth_maps(draft, subject)
+
+
+def with_mouth_maps(draft: Draft, subject: Subject) -> Draft:
+    """The motion of teeth, tongue and cavity, for a draft whose points are on them. No vertex or point moves."""
+    own = set(_ORGANS) & set(subject.anatomy.parts.values())
     if own or subject.anatomy.lips is not None:
         draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, subject)})
     if Role.TONGUE in own:
@@ -57,8 +63,8 @@ def _teeth_points(draft: Draft, role: Role, way: int) -> tuple[SurfacePoint, Sur
     return point_on(vertices, triangles, edge), point_on(vertices, triangles, gum)
 
 
-def _tongue_points(draft: Draft) -> dict[str, SurfacePoint]:
-    vertices, triangles = draft.mesh.vertices, role_triangles(draft, Role.TONGUE)
+def tongue_points(vertices: Floats, triangles: Integers) -> dict[str, SurfacePoint]:
+    """The tip, the middle of the top and the two edges of a tongue of (N, 3) triangles."""
     tongue = vertices[np.unique(triangles)]
     middle = (tongue[:, 0].min() + tongue[:, 0].max()) / 2
     above = tongue[tongue[:, 1] > np.median(tongue[:, 1]) - _UNDERSIDE]
