@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from autorig.arrays import Floats, Pixels
+from autorig.mesh.sampling import texels
 
 Colour = tuple[float, float, float]  # sRGB, 0 to 1
 HALF_CLEAR = 0.5  # the opacity that parts shells, such as a cornea, from what is seen through them
@@ -39,19 +40,7 @@ class Texture:
 
     def sample(self, uvs: Floats) -> Floats:
         """Bilinear (N, 3 or 4) values from 0 to 1 at (N, 2) UVs. v runs upward, and the image repeats."""
-        height, width, channels = self.pixels.shape
-        x, y = uvs[:, 0] * width - 0.5, (1 - uvs[:, 1]) * height - 0.5
-        left, top = np.floor(x), np.floor(y)
-        across, down = (x - left).astype(np.float32)[:, None], (y - top).astype(np.float32)[:, None]
-        column, row = left.astype(np.int64) % width, top.astype(np.int64) % height
-        next_column, next_row = (column + 1) % width, (row + 1) % height
-        flat = self.pixels.reshape(-1, channels)
-        upper = flat.take(row * width + column, 0) * (1 - across) + flat.take(row * width + next_column, 0) * across
-        lower = (
-            flat.take(next_row * width + column, 0) * (1 - across)
-            + flat.take(next_row * width + next_column, 0) * across
-        )
-        return np.asarray((upper * (1 - down) + lower * down) / 255)
+        return texels(self.pixels, *uvs.T)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autorig.arrays import Floats, Integers
+from autorig.arrays import Floats, Integers, Pixels
 
 
 def bilinear(grid: NDArray[Any], rows: Floats, columns: Floats, *, repeat: bool = False) -> Floats:
@@ -26,6 +26,13 @@ def bilinear(grid: NDArray[Any], rows: Floats, columns: Floats, *, repeat: bool 
 
     upper = along(top)
     return np.asarray(upper + (along(bottom) - upper) * down.astype(precision, copy=False)).T
+
+
+def texels(pixels: Pixels, u: Floats, v: Floats) -> Floats:
+    """(N, K) values from 0 to 1 of a repeating (H, W, K) image, whose first row is the top. v runs upward."""
+    height, width, _ = pixels.shape
+    rows, columns = (1 - (v - np.floor(v))) * height - 0.5, (u - np.floor(u)) * width - 0.5
+    return bilinear(pixels, rows, columns, repeat=True) / 255
 
 
 def _neighbours(places: Floats, size: int, repeat: bool) -> tuple[Integers, Integers, Floats]:

@@ -15,6 +15,7 @@ COLUMNS = 69  # column n holds FAP n. Columns 0 to 2 stay zero: FAPs 1 and 2 tra
 LONGEST = 3600.0  # seconds
 FASTEST = 1000.0  # frames a second
 SHUT_LIPS = "viseme_PP"  # the engine presses the lips together as this shape's weight nears 1, whatever else acts
+_CLOSURE = 0.5  # a lower peak of that weight is a neighbour's trace, and no p, b or m
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +113,7 @@ class Clip:
         times, own = np.arange(frame_count(duration or self.duration, rate)) / rate, self.times
         if rate != self.rate and SHUT_LIPS in self.shapes:
             shut = np.pad(self.shapes[SHUT_LIPS], 1)
-            peaks = own[(shut[1:-1] > 0.5) & (shut[1:-1] > shut[:-2]) & (shut[1:-1] >= shut[2:])]
+            peaks = own[(shut[1:-1] > _CLOSURE) & (shut[1:-1] > shut[:-2]) & (shut[1:-1] >= shut[2:])]
             nearest = np.rint(peaks * rate).astype(int)
             times[nearest[nearest < len(times)]] = peaks[nearest < len(times)]
         faps = np.stack([np.interp(times, own, track) for track in self.faps.T], axis=1)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from autorig.motion.layers import EMOTIONS, VALUES_A_DEGREE
+from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, VISEMES
 
 SIDES = ("Left", "Right")
@@ -34,8 +35,8 @@ class Action:
     sign: int  # the parameter is the value written times this
 
 
-def _turn(numbers: tuple[int, ...], degrees: float) -> tuple[Effect, Effect]:
-    return dict.fromkeys(numbers, degrees * VALUES_A_DEGREE), dict.fromkeys(numbers, -degrees * VALUES_A_DEGREE)
+def _turn(number: int, degrees: float) -> tuple[Effect, Effect]:
+    return {number: degrees * VALUES_A_DEGREE}, {number: -degrees * VALUES_A_DEGREE}
 
 
 MOUTH = Feature("the mouth", {"jawOpen": 1}, lowest=0)
@@ -43,18 +44,21 @@ _EYES = Feature("the eyelids", {"eyeWide{}": 0.7}, {"eyeBlink{}": 1}, rest=0.9, 
 _BROWS = Feature("the eyebrows", {"browOuterUp{}": 1, "inner{}": 1}, {"browDown{}": 1})
 _CORNERS = Feature("the mouth's corners", {"mouthSmile{}": 1}, {"mouthFrown{}": 1})
 _WIDTH = Feature("the mouth's width", {"mouthStretchLeft": 1, "mouthStretchRight": 1}, {"mouthPucker": 1})
-_CHEEKS = Feature("the cheeks' fullness", {"cheekPuff": 1}, {39: -70, 40: -70})
+_CHEEKS = Feature("the cheeks' fullness", {"cheekPuff": 1}, {FapNumber.PUFF_L_CHEEK: -70, FapNumber.PUFF_R_CHEEK: -70})
 _JAW = Feature("the jaw's side", {"jawLeft": 1}, {"jawRight": 1})
 _GAZE_ACROSS = Feature(
     "the gaze", {"eyeLookOutLeft": 1, "eyeLookInRight": 1}, {"eyeLookInLeft": 1, "eyeLookOutRight": 1}
 )
 _GAZE_UP = Feature("the gaze", {"eyeLookUpLeft": 1, "eyeLookUpRight": 1}, {"eyeLookDownLeft": 1, "eyeLookDownRight": 1})
-_PITCH = Feature("the head", *_turn((48,), -25))
-_YAW = Feature("the head", *_turn((49,), 40))
-_ROLL = Feature("the head", *_turn((50,), -20))
+_PITCH = Feature("the head", *_turn(FapNumber.HEAD_PITCH, -25))
+_YAW = Feature("the head", *_turn(FapNumber.HEAD_YAW, 40))
+_ROLL = Feature("the head", *_turn(FapNumber.HEAD_ROLL, -20))
 
 # ARKit lifts both inner brows with one shape, so each side's is moved by FAP.
-SIDED_FAPS = {"innerLeft": {31: 160, 33: 70}, "innerRight": {32: 160, 34: 70}}
+SIDED_FAPS = {
+    "innerLeft": {FapNumber.RAISE_L_I_EYEBROW: 160, FapNumber.RAISE_L_M_EYEBROW: 70},
+    "innerRight": {FapNumber.RAISE_R_I_EYEBROW: 160, FapNumber.RAISE_R_M_EYEBROW: 70},
+}
 
 
 def _opposed(feature: Feature, up: str, down: str) -> dict[str, Action]:

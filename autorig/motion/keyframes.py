@@ -10,12 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.mesh.fields import smoothstep
 from autorig.motion.clip import COLUMNS, Clip
 from autorig.motion.features import SIDED_FAPS, Action, Feature
 
 INTERPOLATIONS: dict[str, Callable[[Floats], Floats]] = {
     "linear": lambda share: share,
-    "smooth": lambda share: share * share * (3 - 2 * share),
+    "smooth": lambda share: smoothstep(share, 0, 1),
     "accelerate": lambda share: share * share,
     "decelerate": lambda share: share * (2 - share),
     "step": np.floor,

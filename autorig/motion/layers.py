@@ -11,12 +11,16 @@ from typing import Protocol
 import numpy as np
 
 from autorig.errors import InputError
+from autorig.mesh.fields import smoothstep
 from autorig.motion.clip import COLUMNS, Frame
-from autorig.mpeg4.faps import RADIANS_A_VALUE
+from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.faps import HEAD_TURNS, RADIANS_A_VALUE, FapNumber
 from autorig.mpeg4.shapes import EXPRESSIONS
 
 EMOTIONS = tuple(name.removeprefix("expression_") for name in EXPRESSIONS)
 VALUES_A_DEGREE = math.radians(1) / RADIANS_A_VALUE
+
+_YAWS, _PITCHES = [side.yaw_fap for side in SIDES], [side.pitch_fap for side in SIDES]
 
 
 class Layer(Protocol):
@@ -29,18 +33,12 @@ class Layer(Protocol):
     def frame(self, time: float) -> Frame: ...
 
 
-def ease(share: float) -> float:
-    """From 0 to 1 with a level start and end, as `share` goes from 0 to 1."""
-    share = min(max(share, 0), 1)
-    return share * share * (3 - 2 * share)
-
-
 def envelope(time: float, onset: float, hold: float, release: float) -> float:
     """Rises from 0 to 1, stays there, and falls to 0."""
     if time < onset:
-        return ease(time / onset) if time > 0 else 0
+        return float(smoothstep(time, 0, onset)) if time > 0 else 0
     late = time - onset - hold
-    return 1 if late <= 0 else 1 - ease(late / release) if release else 0
+    return 1 if late <= 0 else float(smoothstep(late, release, 0)) if release else 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +80,7 @@ class HeadTurn(_Held):
 
     def frame(self, time: float) -> Frame:
         faps = np.zeros(COLUMNS)
-        faps[48:51] = np.multiply((self.pitch, self.yaw, self.roll), VALUES_A_DEGREE * self.level(time))
+        faps[list(HEAD_TURNS)] = np.multiply((self.pitch, self.yaw, self.roll), VALUES_A_DEGREE * self.level(time))
         return Frame(faps)
 
 
@@ -97,9 +95,9 @@ class Gaze(_Held):
 
     def frame(self, time: float) -> Frame:
         faps, level = np.zeros(COLUMNS), self.level(time)
-        faps[[23, 24]] = self.yaw * VALUES_A_DEGREE * level
-        faps[[25, 26]] = self.pitch * VALUES_A_DEGREE * level
-        faps[[19, 20]] = 12 * self.pitch * level
+        faps[_YAWS] = self.yaw * VALUES_A_DEGREE * level
+        faps[_PITCHES] = self.pitch * VALUES_A_DEGREE * level
+        faps[[side.blink_fap for side in SIDES]] = 12 * self.pitch * level
         return Frame(faps)
 
 
@@ -113,11 +111,11 @@ class HeadMotion:
 
     def frame(self, time: float) -> Frame:
         draw, faps = random.Random(self.seed), np.zeros(COLUMNS)
-        reach = self.degrees * VALUES_A_DEGREE * ease(min(time, self.duration - time) / 0.5)
-        for number, share in ((48, 0.8), (49, 1.0), (50, 0.5)):
+        widest = self.degrees * VALUES_A_DEGREE * smoothstep(min(time, self.duration - time), 0, 0.5)
+        for number, share in zip(HEAD_TURNS, (0.8, 1.0, 0.5), strict=True):
             waves = [math.sin(math.tau * (hertz * draw.uniform(0.8, 1.2) * time + draw.random())) for hertz in _SWAY]
-            faps[number] = reach * share * sum(waves) / len(waves)
-        faps[[23, 24]], faps[[25, 26]] = -faps[49], -faps[48]
+            faps[number] = widest * share * sum(waves) / len(waves)
+        faps[_YAWS], faps[_PITCHES] = -faps[FapNumber.HEAD_YAW], -faps[FapNumber.HEAD_PITCH]
         return Frame(faps)
 
 

@@ -7,18 +7,15 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.motion.clip import COLUMNS, Clip
 from autorig.motion.engine import Player
-from autorig.mpeg4.faps import FAPS, RADIANS_A_VALUE
-from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
-from autorig.mpeg4.points import Point
+from autorig.mpeg4.face import OUTER_FAP_OF_INNER, SIDES
+from autorig.mpeg4.faps import FAPS, RADIANS_A_VALUE, FapNumber
 from autorig.rig.record import Rig
 
 _RATE = 25.0  # Greta plays every file at this rate
-_SPOKEN = frozenset((*range(3, 14), *range(51, 61)))  # jaw and lips: with these sent, no player infers them
+# With these sent, no player infers the jaw or the lips.
+_SPOKEN = frozenset((FapNumber.OPEN_JAW, *OUTER_FAP_OF_INNER, *OUTER_FAP_OF_INNER.values()))
 _PROBE = 100  # a FAP value at which no lid has met the other
-_EYES = (
-    (Point.LEFT_PUPIL, LEFT_EYE_CENTER, 23, 25),
-    (Point.RIGHT_PUPIL, RIGHT_EYE_CENTER, 24, 26),
-)  # pupil, centre, yaw, pitch
+_ROUNDS_TO_ZERO = 0.5  # streams hold whole numbers
 
 
 def low_level(rig: Rig, clip: Clip) -> Clip:
@@ -38,13 +35,8 @@ def low_level(rig: Rig, clip: Clip) -> Clip:
 
 def shape_faps(rig: Rig, names: list[str]) -> Floats:
     """(S, 69) the FAP values that move the feature points as each shape does at weight 1."""
-    moving = [
-        fap
-        for fap in FAPS.values()
-        if fap.kind == "translate"
-        and fap.point in rig.points
-        and fap.point not in (Point.LEFT_PUPIL, Point.RIGHT_PUPIL)
-    ]
+    points = rig.points.keys() - {side.pupil for side in SIDES}
+    moving = [fap for fap in FAPS.values() if fap.kind == "translate" and fap.point in points]
 
     def travel(vertices: Floats) -> list[float]:
         return [float((rig.position(fap.point, vertices) - rig.position(fap.point)) @ fap.axis) for fap in moving]
@@ -55,10 +47,11 @@ def shape_faps(rig: Rig, names: list[str]) -> Floats:
     for row, name in zip(values, names, strict=True):
         posed = rig.pose(shapes={name: 1})
         row[[fap.number for fap in moving]] = inverse @ travel(posed)
-        for pupil, centre, yaw, pitch in _EYES:
-            before, after = (_bearing(rig.position(pupil, each) - rig.markers[centre]) for each in (None, posed))
-            row[[yaw, pitch]] = (after - before) / RADIANS_A_VALUE
-    return np.where(np.abs(values) < 0.5, 0, values)
+        for side in SIDES:
+            centre = rig.markers[side.eye_centre]
+            before, after = (_bearing(rig.position(side.pupil, each) - centre) for each in (None, posed))
+            row[[side.yaw_fap, side.pitch_fap]] = (after - before) / RADIANS_A_VALUE
+    return np.where(np.abs(values) < _ROUNDS_TO_ZERO, 0, values)
 
 
 def _bearing(sight: Floats) -> Floats:

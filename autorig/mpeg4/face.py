@@ -89,8 +89,9 @@ RIGHT = Side(
 SIDES = (LEFT, RIGHT)
 
 
-def both_sides(*left_points: str) -> tuple[str, ...]:
-    return tuple(side.own(point) for point in left_points for side in SIDES)
+def both_sides(*points: str) -> tuple[str, ...]:
+    """Each feature point, followed by its twin if it is not on the midline."""
+    return tuple(dict.fromkeys(each for point in points for each in (point, POINTS[point].mirror)))
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,14 @@ import math
 import numpy as np
 from PIL import Image
 
-from autorig.arrays import Flags, Floats, Integers
+from autorig.arrays import Flags, Floats, Integers, Pixels
 from autorig.mesh.material import Texture
 from autorig.mesh.record import Mesh
+from autorig.mesh.sampling import texels
 
 _PROBES = np.array([(4, 1, 1), (1, 4, 1), (1, 1, 4), (2, 2, 2), (6, 0, 0), (0, 6, 0), (0, 0, 6)]) / 6
+_OPAQUE = 250  # of 255; compression leaves solid alpha a little short
+_VARIED = 0.02  # the spread of vertex colours, below which they are one flat colour
 
 
 class Paint:
@@ -27,7 +30,7 @@ class Paint:
         self._uvs = np.ascontiguousarray(np.nan_to_num(mesh.uvs.T), np.float32)
         self._corner_uvs = mesh.corner_uvs[np.ascontiguousarray(mesh.triangle_corners.T)]
         self._textures = {index: each.texture for index, each in enumerate(mesh.materials) if each.texture}
-        self._levels: dict[tuple[Texture, int], Integers] = {}
+        self._levels: dict[tuple[Texture, int], Pixels] = {}
         mapped = np.isin(self.materials, list(self._textures)) & (self._corner_uvs.min(0) >= 0)
         self._texture_of = np.where(mapped, self.materials, -1)  # (T,)
         self.clear = self._see_through()  # (T,)
@@ -43,32 +46,32 @@ class Paint:
             if len(chosen := np.flatnonzero(texture_of == index)):
                 inside = triangles[chosen]
                 uvs = _interpolate(self._uvs, self._corner_uvs.take(inside, 1), weights.take(chosen, 1))
-                texels = _bilinear(self._level(texture, inside[:: len(inside) // 200 + 1], areas), uvs)
-                texels[3] *= self._plain[3, index]
-                for channel, values in zip(colours, texels, strict=True):
+                found = texels(self._level(texture, inside[:: len(inside) // 200 + 1], areas), *uvs).T
+                found[3] *= self._plain[3, index]
+                for channel, values in zip(colours, found, strict=True):
                     channel[chosen] = values
         return colours
 
-    def _level(self, texture: Texture, triangles: Integers, areas: Floats) -> Integers:
-        """(H, W) packed RGBA, shrunk until a texel is about a pixel wide on these triangles."""
+    def _level(self, texture: Texture, triangles: Integers, areas: Floats) -> Pixels:
+        """(H, W, 4) RGBA, shrunk until a texel is about a pixel wide on these triangles."""
         u, v = self._uvs[:, self._corner_uvs[:, triangles]]
         height, width, _ = texture.pixels.shape
-        texels = np.abs((u[1] - u[0]) * (v[2] - v[0]) - (u[2] - u[0]) * (v[1] - v[0])) * (height * width / 2)
-        density = math.sqrt(np.median(texels / np.maximum(areas[triangles], 1e-9)))
+        covered = np.abs((u[1] - u[0]) * (v[2] - v[0]) - (u[2] - u[0]) * (v[1] - v[0])) * (height * width / 2)
+        density = math.sqrt(np.median(covered / np.maximum(areas[triangles], 1e-9)))
         factor = 2 ** int(math.log2(min(max(density, 1), height, width)))
         if (texture, factor) not in self._levels:
             shrunk = Image.fromarray(texture.pixels).reduce(factor).convert("RGBA")
-            self._levels[texture, factor] = np.asarray(shrunk).view(np.uint32)[..., 0]
+            self._levels[texture, factor] = np.asarray(shrunk)
         return self._levels[texture, factor]
 
     def _see_through(self) -> Flags:
         clear = (self._plain[3] < 1)[self.materials]
         for index, texture in self._textures.items():
-            if texture.pixels.shape[2] == 4 and (alpha := texture.pixels[..., 3]).min() < 250:
+            if texture.pixels.shape[2] == 4 and (alpha := texture.pixels[..., 3]).min() < _OPAQUE:
                 chosen = np.flatnonzero(self._texture_of == index)
                 u, v = _PROBES @ self._uvs[:, self._corner_uvs[:, chosen]]
                 rows, columns = ((1 - v) * len(alpha)).astype(int), (u * alpha.shape[1]).astype(int)
-                clear[chosen] |= alpha[rows % len(alpha), columns % alpha.shape[1]].min(0) < 250
+                clear[chosen] |= alpha[rows % len(alpha), columns % alpha.shape[1]].min(0) < _OPAQUE
         return np.asarray(clear)
 
     def _coloured_by_vertex(self) -> bool:
@@ -76,7 +79,7 @@ class Paint:
         if self._colours is None or not len(self.materials):
             return False
         commonest = self.materials == np.bincount(self.materials).argmax()
-        return bool(self._colours.take(self.corners[0, commonest], 1).std(1).max() > 0.02)
+        return bool(self._colours.take(self.corners[0, commonest], 1).std(1).max() > _VARIED)
 
 
 def _interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
@@ -85,21 +88,3 @@ def _interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
     total += values.take(corners[1], 1) * weights[1]
     total += values.take(corners[2], 1) * weights[2]
     return np.asarray(total)
-
-
-def _bilinear(image: Integers, uvs: Floats) -> Floats:
-    """(4, N) values from 0 to 1 of a repeating (H, W) packed image at (2, N) UVs."""
-    height, width = image.shape
-    u, v = uvs - np.floor(uvs)
-    x, y = u * width - 0.5, (1 - v) * height - 0.5
-    left, top = np.floor(x), np.floor(y)
-    across, down = x - left, y - top
-    columns, rows = np.arange(-1, width + 1) % width, np.arange(-1, height + 1) % height * width
-    column, row = left.astype(np.int64) + 1, top.astype(np.int64) + 1
-    sides = ((columns[column], 1 - across), (columns[column + 1], across))
-    total = np.zeros((4, len(x)), np.float32)
-    for start, row_share in ((rows[row], (1 - down) / 255), (rows[row + 1], down / 255)):
-        for offset, share in sides:
-            texels = image.take(start + offset).view(np.uint8).reshape(-1, 4)
-            total += texels.T.astype(np.float32, order="C") * (row_share * share)
-    return total

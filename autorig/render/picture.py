@@ -15,7 +15,7 @@ from autorig.mesh.record import Mesh
 from autorig.render.light import diffuse, highlight, lid_shade
 from autorig.render.occlusion import Occlusion, occlusion
 from autorig.render.paint import Paint
-from autorig.render.surface import Surface, smooth_surface
+from autorig.render.surface import ProjectedMesh, smooth_surface
 from autorig.render.view import View, project
 
 __all__ = ["Picture", "View", "draw", "project", "render"]
@@ -61,7 +61,7 @@ def draw(paint: Paint, vertices: Floats, view: View, size: int) -> Picture:
 @dataclass(frozen=True, eq=False)
 class _Shader:
     paint: Paint
-    surface: Surface
+    surface: ProjectedMesh
     shadows: Occlusion
     size: int
 

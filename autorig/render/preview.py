@@ -15,16 +15,8 @@ _POSE_LABELS = {"blink": "Blink", "open": "Open mouth", "smile": "Smile"}
 _THREE_QUARTERS = -35.0  # degrees: the face turns toward the key light
 _HIDDEN_BEYOND = 0.012  # of the picture's height, behind the surface
 _EARS_AND_HAIR = ("10", "11")  # groups of feature points
-_INSIDE_THE_MOUTH = (
-    Point.TONGUE_TIP,
-    Point.TONGUE_MIDDLE,
-    Point.LEFT_TONGUE_EDGE,
-    Point.RIGHT_TONGUE_EDGE,
-    Point.UPPER_TEETH_GUM,
-    Point.LOWER_TEETH_GUM,
-    Point.UPPER_TEETH_EDGE,
-    Point.LOWER_TEETH_EDGE,
-)
+_TONGUE = (Point.TONGUE_TIP, Point.TONGUE_MIDDLE, Point.LEFT_TONGUE_EDGE, Point.RIGHT_TONGUE_EDGE)
+_TEETH = (Point.UPPER_TEETH_GUM, Point.LOWER_TEETH_GUM, Point.UPPER_TEETH_EDGE, Point.LOWER_TEETH_EDGE)
 _SURE, DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 
@@ -66,7 +58,7 @@ def _tagged(rig: Rig, picture: Picture, view: View) -> Pixels:
     """The picture with a mark on each feature point that it shows."""
     panel = Image.fromarray(picture.pixels)
     sure, doubtful = _mark(_SURE, sides=24, radius=3.3), _mark(DOUBTFUL, sides=3, radius=7)
-    outside = [name for name in rig.points if name not in _INSIDE_THE_MOUTH]
+    outside = [name for name in rig.points if name not in _TONGUE + _TEETH]
     doubts = [name for name in outside if rig.confidence.get(name, 1) < DOUBTFUL_BELOW]
     for name in sorted(outside, key=doubts.__contains__):
         x, y, z = project(rig.position(name)[None], view, _PANEL)[0]

@@ -11,7 +11,7 @@ _CREASE = 0.25  # a vertex normal with a lower cosine to a triangle's belongs to
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class ProjectedMesh:
     """Everything is in pixels, with x right, y down and z toward the viewer."""
 
     points: Floats  # (3, V)
@@ -45,7 +45,7 @@ class Surface:
         return weights, _unit(normals)
 
 
-def smooth_surface(points: Floats, corners: Integers) -> Surface:
+def smooth_surface(points: Floats, corners: Integers) -> ProjectedMesh:
     """From (V, 3) projected points and (3, T) corners."""
     columns = np.ascontiguousarray(points.T, np.float32)
     first = columns.take(corners[0], 1)
@@ -54,7 +54,7 @@ def smooth_surface(points: Floats, corners: Integers) -> Surface:
     # Halfway between weighting by area and equally, so that a large triangle does not flatten a small fold.
     weighted = (facets / np.sqrt(np.sqrt((facets * facets).sum(0)) + 1e-20)).astype(np.float64)
     sums = np.array([sum(np.bincount(corner, axis, len(points)) for corner in corners) for axis in weighted])
-    return Surface(columns, corners, facets, _across_seams(points, sums).astype(np.float32))
+    return ProjectedMesh(columns, corners, facets, _across_seams(points, sums).astype(np.float32))
 
 
 def _across_seams(points: Floats, sums: Floats) -> Floats:

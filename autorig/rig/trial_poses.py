@@ -1,27 +1,30 @@
 """The poses that a rig is previewed and checked in, as FAP values by number."""
 
+from autorig.mpeg4.face import LEFT, LEFT_LIPS, MIDDLE_LIPS, RAISE_CORNER_FAPS, RIGHT, RIGHT_LIPS
+from autorig.mpeg4.faps import FULL_VALUE, FapNumber
+
 # FAPs are absolute: the jaw does not carry the lips, and the inner and outer lip each need their own value.
 TRIAL_POSES: dict[str, dict[int, int]] = {
-    "blink": {19: 1024, 20: 1024},
+    "blink": {LEFT.blink_fap: FULL_VALUE, RIGHT.blink_fap: FULL_VALUE},
     "open": {
-        3: 600,
-        **dict.fromkeys((4, 51), -60),
-        **dict.fromkeys((8, 9, 55, 56), -40),
-        **dict.fromkeys((5, 52), -720),
-        **dict.fromkeys((10, 11, 57, 58), -630),
-        **dict.fromkeys((12, 13, 59, 60), -250),
-        **dict.fromkeys((6, 7, 53, 54), -25),
+        FapNumber.OPEN_JAW: 600,
+        **dict.fromkeys(MIDDLE_LIPS.upper.faps, -60),
+        **dict.fromkeys(LEFT_LIPS.upper.faps + RIGHT_LIPS.upper.faps, -40),
+        **dict.fromkeys(MIDDLE_LIPS.lower.faps, -720),
+        **dict.fromkeys(LEFT_LIPS.lower.faps + RIGHT_LIPS.lower.faps, -630),
+        **dict.fromkeys(RAISE_CORNER_FAPS, -250),
+        **dict.fromkeys(LEFT.stretch_corner_faps + RIGHT.stretch_corner_faps, -25),
     },
     "smile": {
-        3: 60,
-        **dict.fromkeys((4, 51), -140),
-        **dict.fromkeys((8, 9, 55, 56), -160),
-        **dict.fromkeys((5, 52), -150),
-        **dict.fromkeys((10, 11, 57, 58), -70),
-        **dict.fromkeys((12, 13, 59, 60), 230),
-        **dict.fromkeys((6, 7, 53, 54), 120),
-        **dict.fromkeys((21, 22), 110),
-        **dict.fromkeys((39, 40), 30),
-        **dict.fromkeys((41, 42), 70),
+        FapNumber.OPEN_JAW: 60,
+        **dict.fromkeys(MIDDLE_LIPS.upper.faps, -140),
+        **dict.fromkeys(LEFT_LIPS.upper.faps + RIGHT_LIPS.upper.faps, -160),
+        **dict.fromkeys(MIDDLE_LIPS.lower.faps, -150),
+        **dict.fromkeys(LEFT_LIPS.lower.faps + RIGHT_LIPS.lower.faps, -70),
+        **dict.fromkeys(RAISE_CORNER_FAPS, 230),
+        **dict.fromkeys(LEFT.stretch_corner_faps + RIGHT.stretch_corner_faps, 120),
+        **dict.fromkeys((LEFT.lower_lid_fap, RIGHT.lower_lid_fap), 110),
+        **dict.fromkeys((FapNumber.PUFF_L_CHEEK, FapNumber.PUFF_R_CHEEK), 30),
+        **dict.fromkeys((FapNumber.LIFT_L_CHEEK, FapNumber.LIFT_R_CHEEK), 70),
     },
 }

@@ -14,11 +14,10 @@ from autorig.mesh.topology import unique_edges
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS
 from autorig.rig.build.muscles.creases import lay_crease
-from autorig.rig.build.muscles.face import dental_arch, read_face
 from autorig.rig.build.muscles.making import make_muscles
-from autorig.rig.muscles.bones import off_ball, off_skull, off_teeth
+from autorig.rig.build.muscles.tissue import dental_arch, read_tissue
 from autorig.rig.muscles.names import muscle_levels
-from autorig.rig.muscles.record import MUSCLE_NAMES, PAIR_NAMES, Muscles
+from autorig.rig.muscles.record import MUSCLE_NAMES, PAIR_NAMES, Field, Muscles
 from autorig.rig.muscles.table import CREASES
 from tests.simple_head import ellipsoid, grid_faces, rig_of, simple_head
 
@@ -180,14 +179,22 @@ def test_skin_does_not_fold_over(rig):
         assert areas[turned].sum() < 0.5, name
 
 
-def test_bones_stop_a_push_and_let_a_slide_pass(template_rig):
-    push, slide = np.array([[0, 0, -1.0]]), np.array([[0.1, 0, 0]])
-    np.testing.assert_allclose(off_skull(push + slide, -push, np.array([0.2])), [[0.1, 0, -0.2]])
-    assert off_ball(-2 * push, 1.5 * push, np.array([0, 0, 0, 1.0]))[0, 2] > -1
+def test_the_teeth_stop_a_push_and_let_a_slide_pass(template_rig):
     teeth = template_rig.position("9.10")[None] + (0, 0.3, 0)
-    start, arch = teeth - push, dental_arch(template_rig, 1)
-    assert -0.05 < (start + off_teeth(start, 2 * push, *arch) - teeth)[0, 2] < 0.4
-    np.testing.assert_allclose(off_teeth(start, slide, *arch), slide)
+    arch, pushed, slid = dental_arch(template_rig, 1), teeth - (0, 0, 1), teeth + np.array([0.1, 0, 1])
+    assert -0.05 < (arch.push_out(pushed, np.array([0.08])) - teeth)[0, 2] < 0.4
+    np.testing.assert_array_equal(arch.push_out(slid, np.array([0.08])), slid)
+
+
+def test_a_pull_sinks_no_deeper_than_the_flesh_over_the_skull(template_rig):
+    muscles = template_rig.muscles
+    (skull,), count = muscles.skull, len(MUSCLE_NAMES)
+    normals, flesh = skull.values[:, :3], skull.values[:, 3]
+    inward = Field(skull.vertices, np.c_[-5 * normals, np.ones(len(flesh))].astype(np.float32))
+    nowhere = Field(np.zeros(0, int), np.zeros((0, 0)))
+    bare = replace(muscles, pulls=(inward,) * count, near=(nowhere,) * 3, gauge_travel=muscles.gauge_travel * np.inf)
+    moves = bare.offsets(template_rig.vertices, {"procerus": 1})[skull.vertices]
+    assert (moves * normals).sum(1) == pytest.approx(-flesh, abs=0.02)
 
 
 def crease_depth(rig, activations):
@@ -210,7 +217,7 @@ def test_stretched_skin_has_no_creases(kth_rig):
 
 @pytest.mark.parametrize(("step", "shown"), [(0.1, True), (0.35, True), (0.6, True), (1.2, False)])
 def test_creases_widen_and_then_fade_on_a_coarse_mesh(kth_rig, step, shown):
-    face, count = read_face(kth_rig), int(14 / step)
+    face, count = read_tissue(kth_rig), int(14 / step)
     flat = np.c_[np.mgrid[:count, :count].reshape(2, -1).T[:, ::-1] * step - (7, 3), np.zeros(count**2)]
     sheet = Mesh.from_faces(flat + np.array([0, 0, face.points["4.1"][2]]), grid_faces(count, count))
     face = replace(

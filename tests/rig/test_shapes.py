@@ -16,7 +16,7 @@ from autorig.render.view import View, project
 from autorig.rig.build.shapes.face import Face
 from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.build.shapes.mouth import jaw_at
-from autorig.rig.build.shapes.teeth import Teeth
+from autorig.rig.build.shapes.teeth import TeethGuard
 from autorig.rig.build.shapes.transfer import Transfer
 from tests.simple_head import rig_of, simple_head
 
@@ -171,7 +171,7 @@ def test_lips_that_are_drawn_into_the_teeth_are_pushed_out(either_rig):
     face = Face(either_rig)
     drawn_in = face.faps({16: -600, 17: -600})
     areas = []
-    for motion in (drawn_in, Teeth(face).cleared(drawn_in, jaw_at(face, {}))):
+    for motion in (drawn_in, TeethGuard(face).cleared(drawn_in, jaw_at(face, {}))):
         posed = either_rig.vertices.copy()
         posed[face.vertices] += motion
         areas.append(showing(either_rig, posed, "2.2", *MOUTH))

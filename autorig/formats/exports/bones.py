@@ -6,6 +6,8 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.similarity import compose, scale_of, transform
+from autorig.mpeg4.face import LEFT, RIGHT
+from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
@@ -43,10 +45,9 @@ def turn_of(frame: Floats) -> Floats:
 
 def skin_of(rig: Rig, frame: Floats) -> Skin:
     """Head and eyes turn as under their FAPs. The jaw, unlike the FAP open_jaw, takes the lower lip with it."""
-    head = fap_shares(rig, 48)
-    left, right = fap_shares(rig, 23), fap_shares(rig, 24)
+    head, left, right = (rig.fap_weights(fap).clip(0, 1) for fap in (FapNumber.HEAD_PITCH, LEFT.yaw_fap, RIGHT.yaw_fap))
     eye = head * np.maximum(left, right)
-    jaw = np.minimum(jaw_shares(rig), head - eye)
+    jaw = np.minimum(rig.jaw_shares(), head - eye)
     joints = np.tile(np.array([NECK, HEAD, JAW, LEFT_EYE]), (len(head), 1))
     joints[right > left, 3] = RIGHT_EYE
 
@@ -72,16 +73,3 @@ def point_nodes(rig: Rig, skin: Skin, frame: Floats) -> list[tuple[str, int, Flo
         (f"FP{name.replace('.', '_')}", bone, transform(to_bone[bone], rig.position(name)))
         for name, bone in sorted(bones.items(), key=lambda item: [int(part) for part in item[0].split(".")])
     ]
-
-
-def jaw_shares(rig: Rig) -> Floats:
-    """(V,) how far each vertex goes with the jaw. The jaw's thrust spares the lower lip, whose push makes up for it."""
-    return fap_shares(rig, 14, 16)
-
-
-def fap_shares(rig: Rig, *numbers: int) -> Floats:
-    """(V,) the summed weights of these FAPs, from 0 to 1."""
-    shares = np.zeros(len(rig.vertices))
-    for number in numbers:
-        shares[rig.maps[number].vertices] += rig.maps[number].weights
-    return shares.clip(0, 1)

@@ -7,7 +7,8 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
-from autorig.mpeg4.faps import FAPS_BY_NAME, FULL_VALUE
+from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.faps import FAPS_BY_NAME, FULL_VALUE, HEAD_TURNS, FapNumber
 from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, VISEMES
 from autorig.rig.record import Rig
 
@@ -15,7 +16,8 @@ TARGET_SETS = {"faps": tuple(FAPS_BY_NAME), "arkit": ARKIT_SHAPES, "visemes": VI
 ALL_SETS = tuple(TARGET_SETS)
 
 _NEGLIGIBLE = 0.001  # cm
-_TURNS_BY = {25: 23, 26: 24, 49: 48, 50: 48}  # all the turns of a part are posed by its first one's map
+# All the turns of a part are posed by its first one's map.
+_TURNS_BY = {side.pitch_fap: side.yaw_fap for side in SIDES} | dict.fromkeys(HEAD_TURNS, FapNumber.HEAD_PITCH)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +60,8 @@ def sparse_target(name: str, vertices: Integers, offsets: Floats) -> Target:
 
 def _fap_target(rig: Rig, name: str) -> Iterator[Target]:
     fap = FAPS_BY_NAME[name]
-    reach = rig.maps[_TURNS_BY.get(fap.number, fap.number)].vertices
-    if len(reach):
-        target = sparse_target(name, reach, rig.pose({name: FULL_VALUE}).take(reach, 0) - rig.vertices.take(reach, 0))
+    moved = rig.maps[_TURNS_BY.get(fap.number, fap.number)].vertices
+    if len(moved):
+        target = sparse_target(name, moved, rig.pose({name: FULL_VALUE}).take(moved, 0) - rig.vertices.take(moved, 0))
         if len(target.vertices):
             yield target

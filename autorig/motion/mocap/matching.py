@@ -18,48 +18,17 @@ from autorig.arrays import Floats, Integers
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.motion.mocap.cleaning import rigid_motion
 from autorig.motion.mocap.names import Hint, hint_of
+from autorig.mpeg4.face import INNER_CORNERS, LOWER_RIM, SIDES, UPPER_RIM, both_sides
 from autorig.mpeg4.faps import FAPS, FORWARD, UP
 from autorig.mpeg4.points import Point
 from autorig.mpeg4.units import measure_units
 from autorig.template.record import Template
 
 # These coincide with another point, so only a name can tell that a marker is on one.
-_BY_NAME_ONLY = (
-    Point.LOWER_LIP_INNER,
-    Point.LEFT_INNER_MOUTH_CORNER,
-    Point.RIGHT_INNER_MOUTH_CORNER,
-    Point.LEFT_LOWER_LIP_INNER,
-    Point.RIGHT_LOWER_LIP_INNER,
-    Point.HAIR_TOP,
-)
-_PUPILS = {
-    Point.LEFT_PUPIL: (Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID),
-    Point.RIGHT_PUPIL: (Point.RIGHT_UPPER_LID, Point.RIGHT_LOWER_LID),
-}  # and their lids
-_SELDOM_MARKED = (
-    Point.UPPER_LIP_INNER,
-    Point.LEFT_UPPER_LIP_INNER,
-    Point.RIGHT_UPPER_LIP_INNER,
-    Point.LEFT_PUPIL,
-    Point.RIGHT_PUPIL,
-    Point.RIGHT_CUPIDS_BOW,
-    Point.LEFT_CUPIDS_BOW,
-    Point.RIGHT_NOSTRIL_BASE,
-    Point.LEFT_NOSTRIL_BASE,
-)
-_MOST_MARKED = (
-    Point.LEFT_BROW_INNER,
-    Point.RIGHT_BROW_INNER,
-    Point.LEFT_BROW_MIDDLE,
-    Point.RIGHT_BROW_MIDDLE,
-    Point.LEFT_BROW_OUTER,
-    Point.RIGHT_BROW_OUTER,
-    Point.UPPER_LIP,
-    Point.LOWER_LIP,
-    Point.LEFT_MOUTH_CORNER,
-    Point.RIGHT_MOUTH_CORNER,
-    Point.NOSE_TIP,
-)
+_BY_NAME_ONLY = (*LOWER_RIM, *INNER_CORNERS, Point.HAIR_TOP)
+_SELDOM_MARKED = (*UPPER_RIM, *both_sides(Point.LEFT_PUPIL, Point.LEFT_CUPIDS_BOW, Point.LEFT_NOSTRIL_BASE))
+_BROWS = both_sides(Point.LEFT_BROW_INNER, Point.LEFT_BROW_MIDDLE, Point.LEFT_BROW_OUTER)
+_MOST_MARKED = (*_BROWS, *both_sides(Point.UPPER_LIP, Point.LOWER_LIP, Point.LEFT_MOUTH_CORNER, Point.NOSE_TIP))
 _MIDFACES = (0.0, -0.9, 0.7)  # cm more between the eyes and the nose. People differ enough here to confuse the pairing
 _REACH = 1.6  # cm between a marker and its point, before the template is bent
 _BENDS = ((0.25, 3.0), (0.15, 1.0))  # cm: how far, and over what distance, a face may differ beyond the identities
@@ -74,6 +43,7 @@ _COVERS = (
     (Point.UPPER_LIP, (0, -1, -0.7), 2.3),  # the lips and the chin
 )
 _FACE_SIZE = 5.0  # that distance for the whole face
+_TO_PLACE = 4  # paired markers; fewer do not fix a similarity with any to spare
 _CANDIDATES = 10  # for each cover
 _OFF_THE_SKIN = 0.8  # cm; a marker further off, as on a headband, tells nothing about the fit
 
@@ -87,7 +57,7 @@ class Match:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class _Face:
+class _Sites:
     ids: list[str]
     hints: list[Hint]
     sites: Floats  # (P, 3) the feature points
@@ -108,32 +78,25 @@ def match_markers(cloud: Floats, names: Sequence[str], template: Template) -> Ma
     return match
 
 
-def _face(template: Template) -> _Face:
-    ids = [*template.points, *_PUPILS]
+def _face(template: Template) -> _Sites:
+    ids = [*template.points, *(side.pupil for side in SIDES)]
     rows = {name: point.weights @ template.subdivision[list(point.vertices)] for name, point in template.points.items()}
     places = {point: template.position(point) for point in template.points}
-    for (pupil, (upper, lower)), ball in zip(_PUPILS.items(), template.balls, strict=True):
-        rows[pupil], places[pupil] = (rows[upper] + rows[lower]) / 2, ball.centre + np.multiply(FORWARD, ball.radius)
+    for side, ball in zip(SIDES, template.balls, strict=True):
+        rows[side.pupil] = (rows[side.upper_lid] + rows[side.lower_lid]) / 2
+        places[side.pupil] = ball.centre + np.multiply(FORWARD, ball.radius)
     sites, spread = np.array(list(places.values())), np.array(list(rows.values()))
     moves = np.array([(spread @ offsets).ravel() for offsets in template.identities.values()]) * _IDENTITY_SPREAD
     bending = sum(far**2 * np.exp(-cdist(sites, sites, "sqeuclidean") / (2 * width**2)) for far, width in _BENDS)
-    midface = np.outer(
-        np.interp(
-            sites[:, 1], [template.position(point)[1] for point in (Point.NOSE_TIP, Point.LEFT_LOWER_LID_FOLD)], (0, 1)
-        ),
-        UP,
-    )
+    nose_to_eyes = places[Point.NOSE_TIP][1], places[Point.LEFT_LOWER_LID_FOLD][1]
+    midface = np.outer(np.interp(sites[:, 1], nose_to_eyes, (0, 1)), UP)
     covariance = moves.T @ moves + np.kron(bending, np.eye(3)) + _IDENTITY_SPREAD**2 * np.outer(midface, midface)
     vertices = template.vertices
     # The neck, the back of the head and the inside of the mouth would only attract wrong fits.
-    outside = (vertices[:, 1] > template.position(Point.CHIN)[1] - 1) & (
-        vertices[:, 2] > template.position(Point.LEFT_EAR_BACK)[2]
-    )
-    outside &= (
-        np.linalg.norm((vertices - template.position(Point.UPPER_LIP_INNER) + (0, 0, 4.5)) / (3.5, 3, 3.8), axis=1) > 1
-    )
+    outside = (vertices[:, 1] > places[Point.CHIN][1] - 1) & (vertices[:, 2] > places[Point.LEFT_EAR_BACK][2])
+    outside &= np.linalg.norm((vertices - places[Point.UPPER_LIP_INNER] + (0, 0, 4.5)) / (3.5, 3, 3.8), axis=1) > 1
     _, sparse = np.unique((vertices[outside] / 0.3).round(), axis=0, return_index=True)
-    return _Face(
+    return _Sites(
         ids=ids,
         hints=[hint_of(point) for point in ids],
         sites=sites,
@@ -143,13 +106,13 @@ def _face(template: Template) -> _Face:
     )
 
 
-def _match(cloud: Floats, hints: list[Hint], face: _Face) -> Match:
+def _match(cloud: Floats, hints: list[Hint], face: _Sites) -> Match:
     regions = np.array([[_agreement(hint, own) for own in face.hints] for hint in hints])
     named = np.array([[hint.point == point for point in face.ids] for hint in hints])
     usual = np.array([_penalty(point) for point in face.ids])
     blind = np.broadcast_to(usual, named.shape)
     starts = _placements(cloud, face)
-    if named.sum() >= 4:
+    if named.sum() >= _TO_PLACE:
         marked, meant = np.nonzero(named)
         if np.ptp(cloud[marked], axis=0).any():
             starts.append(fit_similarity(cloud[marked], face.sites[meant]))
@@ -161,10 +124,10 @@ def _match(cloud: Floats, hints: list[Hint], face: _Face) -> Match:
     _, to_face, rows, columns = min(fits, key=lambda fit: fit[0])
 
     bent = face.sites
-    for _ in range(4 if len(rows) >= 4 else 0):
+    for _ in range(4 if len(rows) >= _TO_PLACE else 0):
         to_face, bent = _bent(cloud[rows], to_face, columns, face)
         rows, columns, _ = _assigned(transform(to_face, cloud), bent, hinted)
-        if len(rows) < 4:
+        if len(rows) < _TO_PLACE:
             break
     placed = transform(to_face, cloud)
     size = np.median(np.linalg.norm(placed - np.median(placed, 0), axis=1))
@@ -189,7 +152,7 @@ def _penalty(point: str) -> float:
     return 0.25 if point in _SELDOM_MARKED else 0 if any(fap.point == point for fap in FAPS.values()) else 0.08
 
 
-def _placements(cloud: Floats, face: _Face) -> list[Floats]:
+def _placements(cloud: Floats, face: _Sites) -> list[Floats]:
     """The likeliest (4, 4) similarities onto the skin: iterated closest points, from S starts at once."""
     centre = np.median(cloud, 0)
     size = np.median(np.linalg.norm(cloud - centre, axis=1))
@@ -206,7 +169,7 @@ def _placements(cloud: Floats, face: _Face) -> list[Floats]:
     return [compose(linear / size, shift - linear @ centre / size) for linear, shift in found]
 
 
-def _slid(cloud: Floats, turns: Floats, middle: Floats, radius: float, face: _Face) -> list[tuple[Floats, Floats]]:
+def _slid(cloud: Floats, turns: Floats, middle: Floats, radius: float, face: _Sites) -> list[tuple[Floats, Floats]]:
     """The best (3, 3) scaled turns and (3,) shifts of a centred cloud of size 1, which is given this radius."""
     scaled, shifts = radius * cloud, np.tile(middle, (len(turns), 1))
     for step in range(16):
@@ -223,7 +186,7 @@ def _slid(cloud: Floats, turns: Floats, middle: Floats, radius: float, face: _Fa
 
 
 def _paired(
-    cloud: Floats, to_face: Floats, penalties: Floats, face: _Face, longer: float
+    cloud: Floats, to_face: Floats, penalties: Floats, face: _Sites, longer: float
 ) -> tuple[float, Floats, Integers, Integers]:
     """A placement improved by pairing: its cost, its matrix, and the pairs' markers and points."""
     sites = face.sites + longer * face.midface
@@ -244,7 +207,7 @@ def _assigned(placed: Floats, sites: Floats, penalties: Floats) -> tuple[Integer
     return rows[kept], columns[kept], costs[rows, columns][kept]
 
 
-def _bent(marked: Floats, to_face: Floats, columns: Integers, face: _Face) -> tuple[Floats, Floats]:
+def _bent(marked: Floats, to_face: Floats, columns: Integers, face: _Sites) -> tuple[Floats, Floats]:
     """The likeliest frame and (P, 3) feature points, given the (N, 3) markers on the points of these indices."""
     count = 3 * len(columns)
     across = face.covariance[:, :, columns].reshape(-1, count)

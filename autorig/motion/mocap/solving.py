@@ -14,11 +14,12 @@ from scipy.spatial.transform import Rotation
 from autorig.arrays import Flags, Floats
 from autorig.errors import InputError
 from autorig.mesh.similarity import transform
-from autorig.motion.clip import FASTEST, Clip, check_duration
+from autorig.motion.clip import FASTEST, LONGEST, Clip, check_duration
 from autorig.motion.mocap.cleaning import bridged, resampled, rigid_motion, smoothed, strays, without_head
 from autorig.motion.mocap.matching import Match, match_markers
 from autorig.motion.plausible import absurd_values
-from autorig.mpeg4.faps import FAPS, FULL_VALUE, RADIANS_A_VALUE
+from autorig.mpeg4.face import SIDES, UPPER_RIM, both_sides
+from autorig.mpeg4.faps import FAPS, FULL_VALUE, RADIANS_A_VALUE, FapNumber
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
@@ -28,28 +29,22 @@ _LONG_GAP = 0.5  # seconds
 _WORST_MISFIT = 1.2  # cm from the skin if every marker finds a point, and less if fewer do
 _OPEN_JAW = 0.5  # cm below where the chin often is
 _TO_TURN = 3  # of markers seen, below which a frame tells nothing of the head
+_OFTEN_SEEN = 0.25  # of the frames; a marker seen in fewer is left out
+_SKIPPED = 1.6  # usual steps; a longer one has lost a frame
+_ALIKE = 0.08  # cm within which two frames show the same face
+_FLAT = 1e-3  # of a cloud's length; a thinner one was exported in two dimensions
+_FEWEST_PAIRED, _TINY = 6, 0.1  # markers on points, and cm of a unit: with less, the match is a chance one
 # Where a point has no marker, the mean of these stands for it.
 _STAND_INS = {
     Point.CHIN: ((Point.CHIN_FRONT,), (Point.LEFT_CHIN_CORNER, Point.RIGHT_CHIN_CORNER)),
-    Point.LEFT_UPPER_LID: ((Point.LEFT_UPPER_LID_FOLD,),),
-    Point.RIGHT_UPPER_LID: ((Point.RIGHT_UPPER_LID_FOLD,),),
-    Point.LEFT_LOWER_LID: ((Point.LEFT_LOWER_LID_FOLD,),),
-    Point.RIGHT_LOWER_LID: ((Point.RIGHT_LOWER_LID_FOLD,),),
+    **{side.upper_lid: ((side.own(Point.LEFT_UPPER_LID_FOLD),),) for side in SIDES},
+    **{side.lower_lid: ((side.own(Point.LEFT_LOWER_LID_FOLD),),) for side in SIDES},
     Point.UPPER_LIP: ((Point.RIGHT_CUPIDS_BOW, Point.LEFT_CUPIDS_BOW), (Point.LEFT_UPPER_LIP, Point.RIGHT_UPPER_LIP)),
     Point.LOWER_LIP: ((Point.LEFT_LOWER_LIP, Point.RIGHT_LOWER_LIP),),
 }
-_ON_BONE = (
-    Point.LEFT_EYE_OUTER,
-    Point.RIGHT_EYE_INNER,
-    Point.LEFT_EYE_INNER,
-    Point.RIGHT_EYE_OUTER,
-    Point.NOSE_TIP,
-    Point.RIGHT_NOSE_BRIDGE,
-    Point.LEFT_NOSE_BRIDGE,
-    Point.NOSE_RIDGE,
-    Point.LEFT_NOSE_SIDE,
-    Point.RIGHT_NOSE_SIDE,
-)
+_ON_BONE = both_sides(Point.LEFT_EYE_OUTER, Point.LEFT_EYE_INNER, Point.LEFT_NOSE_BRIDGE, Point.LEFT_NOSE_SIDE)
+_ON_BONE += (Point.NOSE_RIDGE, Point.NOSE_TIP)
+_EARS_AND_HAIR, _EYES_BROWS_AND_CHEEKS = ("10.", "11."), ("3.", "4.", "5.")  # how the ids of these groups start
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -66,11 +61,11 @@ def even_times(times: Floats, where: Callable[[int], str]) -> tuple[float, Float
         return _CLIP_RATE, np.zeros(len(times))
     times = times - times[0]
     steps = np.diff(times)
-    check_duration(times[-1], where(int(np.argmax(times > 3600))))
+    check_duration(times[-1], where(int(np.argmax(times > LONGEST))))
     usual = np.median(steps)
     if usual < 0.99 / FASTEST:
         raise InputError(f"{where(1)}: the frames are {usual:.2g} s apart, over the limit of {FASTEST:g} a second.")
-    usual = steps[steps < 1.6 * usual].mean()
+    usual = steps[steps < _SKIPPED * usual].mean()
     counts = np.rint(steps / usual).clip(1)
     if counts.sum() > 20 * len(times) + 1000:
         raise InputError(
@@ -87,7 +82,7 @@ def marker_clip(take: Take, template: Template) -> Clip:
     rate, times = even_times(take.times, take.where)
     seen = np.isfinite(take.positions.sum(2))
     telling = seen & (seen.sum(1, keepdims=True) >= _TO_TURN)
-    used = np.flatnonzero(telling.mean(0) >= 0.25)
+    used = np.flatnonzero(telling.mean(0) >= _OFTEN_SEEN)
     if not _FEWEST <= len(used) <= _MOST:
         raise InputError(f"{take.where(0)}: {len(used)} markers are in view. A face needs from {_FEWEST} to {_MOST}.")
     names, frames = [take.names[index] for index in used], np.where(telling[..., None], take.positions, np.nan)[:, used]
@@ -111,7 +106,9 @@ def marker_clip(take: Take, template: Template) -> Clip:
     tracks = _faps({point: moves[:, index] for point, index in match.markers.items()}, match.units)
     angles = _head_angles(linear @ turns @ np.linalg.inv(linear), np.isfinite(frames[..., 0]).sum(1) >= _TO_TURN)
     angles = smoothed(resampled(times, angles, grid), rate)
-    tracks |= dict(zip((50, 48, 49), angles.T / RADIANS_A_VALUE, strict=True))
+    tracks |= dict(
+        zip((FapNumber.HEAD_ROLL, FapNumber.HEAD_PITCH, FapNumber.HEAD_YAW), angles.T / RADIANS_A_VALUE, strict=True)
+    )
     clip = Clip.of(rate, tracks)
     warnings += absurd_values(clip.faps, lambda index: take.where(int(np.abs(times - index / rate).argmin())))
     return Clip.of(rate, tracks, warnings=warnings).resampled(rate / math.ceil(rate / (_CLIP_RATE + 1)))
@@ -119,11 +116,15 @@ def marker_clip(take: Take, template: Template) -> Clip:
 
 def _matched(cloud: Floats, names: list[str], template: Template, where: str) -> Match:
     extents = np.linalg.svd(cloud - cloud.mean(0), compute_uv=False)
-    if extents[2] <= 1e-3 * extents[0]:
+    if extents[2] <= _FLAT * extents[0]:
         raise InputError(f"{where}: the markers lie in one plane. Export them in three dimensions.")
     match = match_markers(cloud, names, template)
     paired = len(match.markers) / min(len(cloud), 40)  # the rest of a dense set has no points to pair with
-    if match.misfit > _WORST_MISFIT * paired or len(match.markers) < 6 or min(match.units.values()) < 0.1:
+    if (
+        match.misfit > _WORST_MISFIT * paired
+        or len(match.markers) < _FEWEST_PAIRED
+        or min(match.units.values()) < _TINY
+    ):
         raise InputError(f"{where}: the markers do not form a face. Export those of one face, and no others.")
     return match
 
@@ -149,9 +150,9 @@ def _trust(rest: Floats, match: Match, template: Template) -> Floats:
     """(M,) how likely each marker is to move only with the skull."""
     trust = np.where(rest[:, 1] < template.position(Point.NOSE_BASE)[1], 1e-3, 0.3)
     for point, index in match.markers.items():
-        if point in _ON_BONE or point.startswith(("10.", "11.")):
+        if point in _ON_BONE or point.startswith(_EARS_AND_HAIR):
             trust[index] = 1
-        elif point.startswith(("3.", "4.", "5.")):
+        elif point.startswith(_EYES_BROWS_AND_CHEEKS):
             trust[index] = min(trust[index], 0.05)
     return trust
 
@@ -167,16 +168,13 @@ def _head_angles(turns: Floats, seen: Flags) -> Floats:
 def _neutral(paths: Floats, match: Match, rate: float) -> tuple[Floats, float]:
     """The (M, 3) neutral face and its time: the first, unless the jaw hangs open then."""
     start = 0
-    if chins := [
-        match.markers[point]
-        for point in (Point.CHIN, Point.CHIN_FRONT, Point.LEFT_CHIN_CORNER, Point.RIGHT_CHIN_CORNER)
-        if point in match.markers
-    ]:
+    chin = both_sides(Point.CHIN, Point.CHIN_FRONT, Point.LEFT_CHIN_CORNER)
+    if chins := [match.markers[point] for point in chin if point in match.markers]:
         height = paths[:, chins[0], 1]
         if height[0] < np.quantile(height, 0.9) - _OPEN_JAW:
             shut = np.flatnonzero(height >= np.quantile(height, 0.8))
             start = shut[np.abs(paths[shut] - np.median(paths[shut], 0)).sum((1, 2)).argmin()]
-    alike = np.linalg.norm(paths - paths[start], axis=2).max(1) < 0.08  # their mean has less noise than one frame
+    alike = np.linalg.norm(paths - paths[start], axis=2).max(1) < _ALIKE  # their mean has less noise than one frame
     return paths[alike].mean(0), start / rate
 
 
@@ -192,12 +190,8 @@ def _faps(moves: dict[str, Floats], units: Mapping[str, float]) -> dict[int, Flo
     else:
         moves.pop(Point.CHIN_FRONT, None)
     if Point.LOWER_LIP_INNER not in moves:  # then a marker between the lips may be on either
-        moves = {
-            point: move
-            for point, move in moves.items()
-            if point not in (Point.UPPER_LIP_INNER, Point.LEFT_UPPER_LIP_INNER, Point.RIGHT_UPPER_LIP_INNER)
-        }
-    pushed = {16: Point.LOWER_LIP, 17: Point.UPPER_LIP}  # the inner lips have these FAPs, and no outer twin
+        moves = {point: move for point, move in moves.items() if point not in UPPER_RIM}
+    pushed = {FapNumber.PUSH_B_LIP: Point.LOWER_LIP, FapNumber.PUSH_T_LIP: Point.UPPER_LIP}  # these have no outer twin
     points = {fap: fap.point if fap.point in moves else pushed.get(fap.number) for fap in FAPS.values()}
     return {
         fap.number: moves[point] @ fap.axis * FULL_VALUE / units[fap.unit]

@@ -13,11 +13,15 @@ from numpy.typing import NDArray
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.normals import dot
-from autorig.rig.muscles.bones import ARCH_CELLS, off_ball, off_skull, off_teeth
 from autorig.rig.muscles.names import MUSCLE_NAMES, PAIR_NAMES, muscle_levels
+from autorig.template.arch import DentalArch
+from autorig.template.ball import Eyeball
 
 __all__ = ["MUSCLE_NAMES", "PAIR_NAMES", "Field", "Muscles"]
 
+ARCH_CELLS, ARCH_ANGLE = 48, 2.0  # of the stored DentalArch: its rows and columns, and its `widest`
+
+_CLEARANCE = 0.08  # that skin keeps from the teeth and the eyeballs, unless it began nearer
 _VERSION = 1
 _WIDTHS = {"pulls": 4, "creases": 3, "lids": 6, "jaw": 3, "skull": 4, "near": 0}  # values a vertex, in each set
 _COUNTS = {"pulls": len(MUSCLE_NAMES), "lids": 4, "jaw": 1, "skull": 1, "near": 3}
@@ -54,7 +58,7 @@ class Muscles:
     skull: tuple[Field, ...]  # one, of all that is pulled: the skull's normal, and the depth of flesh over it
     near: tuple[Field, ...]  # the skin that can reach the left eyeball, the right one and the teeth
     balls: Floats  # (2, 4) the eyeballs' centres and radii
-    arch_frame: Floats  # (4,) see muscle_bones.arch_places
+    arch_frame: Floats  # (4,) the DentalArch's base and row height
     arch_radii: Floats  # (ARCH_CELLS, ARCH_CELLS)
 
     def offsets(self, rest: Floats, activations: Mapping[str, float]) -> Floats:
@@ -64,11 +68,11 @@ class Muscles:
         moves = self._pulled(len(rest), levels)
         self._add_creases(rest, moves)
         carried = self._lids(len(rest), levels)
-        for near, ball in zip(self.near, self.balls, strict=False):
-            at = _moving(near, moves)
-            moves[at] = off_ball(rest.take(at, 0) + carried.take(at, 0), moves.take(at, 0), ball)
-        at = _moving(self.near[2], moves)
-        moves[at] = off_teeth(rest.take(at, 0), moves.take(at, 0), self.arch_frame, self.arch_radii)
+        for near, stored in zip(self.near, self.balls, strict=False):
+            ball, at = Eyeball(stored[:3], stored[3], cornea=False), _moving(near, moves)
+            start = rest.take(at, 0) + carried.take(at, 0)
+            moves[at] = ball.push_out(start + moves.take(at, 0), ball.clearance(start).clip(max=_CLEARANCE)) - start
+        self._keep_off_teeth(rest, moves)
         _add(carried, self.jaw[0], float(levels @ self.drives[:, 4]))
         moves += carried
         return moves
@@ -82,7 +86,8 @@ class Muscles:
         rows = np.flatnonzero(sums[:, 3].take(skull.vertices))
         at, bone = skull.vertices[rows], skull.values.take(rows, 0)
         pulled, moves = sums.take(at, 0), np.zeros((count, 3), np.float32)
-        _put(moves, at, off_skull(pulled[:, :3] / np.maximum(pulled[:, 3:], 1), bone[:, :3], bone[:, 3]))
+        mean, normals, flesh = pulled[:, :3] / np.maximum(pulled[:, 3:], 1), bone[:, :3], bone[:, 3]
+        _put(moves, at, mean + normals * np.maximum(-flesh - dot(mean, normals), 0)[:, None])  # none enters the skull
         return moves
 
     def _add_creases(self, rest: Floats, moves: Floats) -> None:
@@ -91,6 +96,15 @@ class Muscles:
         shortening = -dot(moves[second] - moves[first], before) / np.maximum(np.sqrt(dot(before, before)), 1e-9)
         for crease, depth in zip(self.creases, (shortening / self.gauge_travel).clip(0, 1).tolist(), strict=True):
             _add(moves, crease, depth)
+
+    def _keep_off_teeth(self, rest: Floats, moves: Floats) -> None:
+        base, row_height = self.arch_frame[:3], self.arch_frame[3]
+        arch = DentalArch(base=base, row_height=row_height, widest=ARCH_ANGLE, radii=self.arch_radii)
+        at = _moving(self.near[2], moves)
+        start = rest.take(at, 0)
+        before = arch.clearance(start)
+        outside = (1 + before / (5 * _CLEARANCE)).clip(0, 1)  # the lining behind the teeth is left there
+        moves[at] = arch.push_out(start + moves.take(at, 0), before.clip(max=_CLEARANCE), outside) - start
 
     def _lids(self, count: int, levels: Floats) -> Floats:
         shares = levels @ self.drives[:, :4]

@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.formats.exports.bones import fap_shares, jaw_shares
+from autorig.mpeg4.face import LEFT_LIPS, LID_FAPS, MIDDLE_LIPS, OUTER_FAP_OF_INNER, RIGHT_LIPS, SIDES
 from autorig.mpeg4.faps import FAPS
-from autorig.mpeg4.parts import Role
+from autorig.mpeg4.parts import ORGANS
 from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
 
@@ -24,48 +24,21 @@ _KINDS = _SPHERE | {
     "RaisedCosInfluenceWaveZ": (0, 0, 1),
 }
 # Xface fills in an inner lip FAP from its outer twin and the other way round, so the two share the work.
-_INNER_TO_OUTER = dict(zip(range(4, 14), range(51, 61), strict=True))
-_TWINS = _INNER_TO_OUTER | {outer: inner for inner, outer in _INNER_TO_OUTER.items()}
-_UPPER_LIP = (
-    Point.UPPER_LIP_INNER,
-    Point.LEFT_UPPER_LIP_INNER,
-    Point.RIGHT_UPPER_LIP_INNER,
-    Point.UPPER_LIP,
-    Point.LEFT_UPPER_LIP,
-    Point.RIGHT_UPPER_LIP,
-)
-_LOWER_LIP = (
-    Point.LOWER_LIP_INNER,
-    Point.LEFT_LOWER_LIP_INNER,
-    Point.RIGHT_LOWER_LIP_INNER,
-    Point.LOWER_LIP,
-    Point.LEFT_LOWER_LIP,
-    Point.RIGHT_LOWER_LIP,
-)
-_CORNERS = (
-    (Point.LEFT_INNER_MOUTH_CORNER, Point.LEFT_MOUTH_CORNER),
-    (Point.RIGHT_INNER_MOUTH_CORNER, Point.RIGHT_MOUTH_CORNER),
-)
-_LIDS = (Point.LEFT_UPPER_LID, Point.RIGHT_UPPER_LID, Point.LEFT_LOWER_LID, Point.RIGHT_LOWER_LID)
+_TWINS = OUTER_FAP_OF_INNER | {outer: inner for inner, outer in OUTER_FAP_OF_INNER.items()}
+_PAIRS = (MIDDLE_LIPS, LEFT_LIPS, RIGHT_LIPS)
+_UPPER_LIP = (*(pair.upper.inner for pair in _PAIRS), *(pair.upper.outer for pair in _PAIRS))
+_LOWER_LIP = (*(pair.lower.inner for pair in _PAIRS), *(pair.lower.outer for pair in _PAIRS))
+_CORNERS = tuple((side.inner_mouth_corner, side.mouth_corner) for side in SIDES)
+_LIDS = tuple(FAPS[number].point for number in LID_FAPS)
 # A vertex keeps its first eight influences, so those that shape the mouth come first.
 _FIRST = (Point.CHIN, *_UPPER_LIP, *_LOWER_LIP, *_CORNERS[0], *_CORNERS[1])
 # Nor may these points' regions reach far past another point: the jaw's past the lip, or a side's past the middle.
-_STOPS = {
-    Point.CHIN: Point.LOWER_LIP,
-    Point.LEFT_UPPER_LIP_INNER: Point.UPPER_LIP_INNER,
-    Point.RIGHT_UPPER_LIP_INNER: Point.UPPER_LIP_INNER,
-    Point.LEFT_LOWER_LIP_INNER: Point.LOWER_LIP_INNER,
-    Point.RIGHT_LOWER_LIP_INNER: Point.LOWER_LIP_INNER,
-}
-_STOPS |= {
-    Point.LEFT_UPPER_LIP: Point.UPPER_LIP,
-    Point.RIGHT_UPPER_LIP: Point.UPPER_LIP,
-    Point.LEFT_LOWER_LIP: Point.LOWER_LIP,
-    Point.RIGHT_LOWER_LIP: Point.LOWER_LIP,
+_STOPS = {Point.CHIN: Point.LOWER_LIP} | {
+    side: middle for lip in (_UPPER_LIP, _LOWER_LIP) for middle, *sides in (lip[:3], lip[3:]) for side in sides
 }
 
-_ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
-_FAINT = 0.05  # a weight
+_WITH_JAW = 0.5  # the share of the jaw's motion that parts the lower lip from the upper
+_FAINT = 0.05  # a vertex with a lower weight does not widen a region
 _SAMPLES = 1000
 _RADII = np.geomspace(0.1, 12, 60)[:, None]  # in the largest distance that the FAP reaches
 
@@ -81,17 +54,16 @@ class Region:
 
 def regions(rig: Rig) -> list[Region]:
     """For each point that a FAP shifts: a region on the skin and all that is joined to it, and one on each organ."""
-    mesh, on_jaw = rig.mesh, jaw_shares(rig)
-    organs = [mesh.vertices_of(mesh.faces_of(*(n for n in rig.parts if rig.parts[n] == role))) for role in _ORGANS]
+    on_jaw, organs = rig.jaw_shares() >= _WITH_JAW, [rig.vertices_in(role) for role in ORGANS]
     skin = ~np.any(organs, axis=0)
     on_skin, on_organs = {}, []
     for point in (each for each in dict.fromkeys((*_FIRST, *rig.points)) if each in rig.points):
         numbers = [number for number, fap in FAPS.items() if fap.point == point and fap.kind == "translate"]
         if not numbers:
             continue
-        maps = {number: fap_shares(rig, *{number, _TWINS.get(number, number)}) for number in numbers}
+        maps = {number: rig.fap_weights(*{number, _TWINS.get(number, number)}).clip(0, 1) for number in numbers}
         reached = maps[numbers[0]] > _FAINT
-        side = on_jaw < 0.5 if point in _UPPER_LIP else on_jaw >= 0.5 if point in _LOWER_LIP else True
+        side = ~on_jaw if point in _UPPER_LIP else on_jaw if point in _LOWER_LIP else True
         # Only a sphere fades out all round, and leaves no step in the skin. A lid must spare the other lid.
         allowed, kinds = (skin & reached, _KINDS) if point in _LIDS else (skin & side, _SPHERE)
         if (allowed & reached).any():

@@ -17,7 +17,8 @@ from autorig.formats.files.text import safe_stem
 from autorig.formats.files.xml_files import Element, add, write_xml
 from autorig.formats.landmarks.xface import VERSION
 from autorig.mesh.similarity import scale_of
-from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER, Role
+from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.parts import Role
 from autorig.rig.record import Rig
 
 _MOST_VERTICES = 65_000  # Xface counts in 16 bits, and a few vertices are added
@@ -29,7 +30,7 @@ _ITEMS = {
     Role.LOWER_TEETH: "LowerTeeth",
     Role.TONGUE: "Tongue",
 }
-_CENTRES = {Role.LEFT_EYE: LEFT_EYE_CENTER, Role.RIGHT_EYE: RIGHT_EYE_CENTER}
+_CENTRES = {side.eye: side.eye_centre for side in SIDES}
 
 
 @dataclass(frozen=True, eq=False)

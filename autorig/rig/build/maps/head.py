@@ -7,6 +7,7 @@ import numpy as np
 from autorig.anatomy.head import Head
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
+from autorig.mpeg4.face import SIDES, Side
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.points import PIVOT, Point
@@ -48,10 +49,10 @@ def fap_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dic
     maps |= jaw_maps(vertices, on_jaw, head.markers[JAW_CENTER], points[Point.CHIN])
     maps |= tongue_maps(vertices, spans[Role.TONGUE], points)
     maps |= head_maps(vertices, head.markers[PIVOT], points[Point.CHIN])
-    for side, role in enumerate((Role.LEFT_EYE, Role.RIGHT_EYE)):
+    for side in SIDES:
         carried = np.zeros(len(vertices))
-        carried[: len(head.neutral)] = 1 - smoothstep(head.template.eyes[side].levels, 2, 19)
-        maps |= eyeball_maps(side, spans[role], carried, head.organs[role].dilation, fapu["IRISD0"])
+        carried[: len(head.neutral)] = 1 - smoothstep(head.template.eyes[side.index].levels, 2, 19)
+        maps |= eyeball_maps(side, spans[side.eye], carried, head.organs[side.eye].dilation, fapu["IRISD0"])
         maps |= _lid_maps(head, side, fapu["IRISD0"])
     return maps
 
@@ -59,23 +60,21 @@ def fap_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dic
 def _corner_maps(head: Head, weights: SkinWeights, fapu: Mapping[str, float]) -> dict[int, FapMap]:
     """A mouth corner that moves out also moves back: around the teeth, or along a muzzle."""
     maps = {}
-    for corner, half_way, numbers in (
-        (Point.LEFT_MOUTH_CORNER, Point.LEFT_UPPER_LIP_INNER, {6, 53}),
-        (Point.RIGHT_MOUTH_CORNER, Point.RIGHT_UPPER_LIP_INNER, {7, 54}),
-    ):
-        along = head.position(corner) - head.position(half_way)
+    for side in SIDES:
+        along = head.position(side.mouth_corner) - head.position(side.own(Point.LEFT_UPPER_LIP_INNER))
         back = fapu["MW0"] * float(np.clip(-0.75 * along[2] / max(abs(along[0]), 1e-6), 0.3, 3))
-        for number in numbers & set(weights.maps):
+        for number in weights.maps.keys() & side.stretch_corner_faps:
             maps[number] = sparse_map(weights.maps[number], np.outer(weights.maps[number], (0, 0, -back)))
     return maps
 
 
-def _lid_maps(head: Head, side: int, iris_unit: float) -> dict[int, FapMap]:
-    opening, eye = head.template.eyes[side], head.eyes[side]
-    upper, lower = head.points[FAPS[19 + side].point], head.points[FAPS[21 + side].point]
+def _lid_maps(head: Head, side: Side, iris_unit: float) -> dict[int, FapMap]:
+    opening, eye = head.template.eyes[side.index], head.eyes[side.index]
+    upper, lower = head.points[side.upper_lid], head.points[side.lower_lid]
     gap = float((upper.of(head.neutral) - lower.of(head.neutral))[1])
     maps = {}
-    for number, travel, point in ((19 + side, eye.upper_travel, upper), (21 + side, eye.lower_travel, lower)):
+    lids = (side.blink_fap, eye.upper_travel, upper), (side.lower_lid_fap, eye.lower_travel, lower)
+    for number, travel, point in lids:
         # The lid's point must travel the gap exactly, so the hidden edge behind it makes sure of the seal.
         own = max(abs(point.of(travel)[1]), 1e-6)
         sealed = travel.copy()

@@ -52,7 +52,7 @@ def with_eye_maps(draft: Draft, anatomy: Anatomy, scan: Scan) -> Draft:
             normals = vertex_normals(scan.vertices, scan.triangles[globe.triangles])[scan.copies[turning]]
             dilation = _dilation(draft.mesh.vertices[turning] - globe.centre, normals, min(globe.radius, _LARGEST))
             carried = _thrust_along(draft, side, globe, anatomy.lids[side.index])
-            gaze = eyeball_maps(side.index, turning, carried, dilation, _iris_unit(draft))
+            gaze = eyeball_maps(side, turning, carried, dilation, _iris_unit(draft))
             draft = replace(draft, maps={**draft.maps, **gaze})
         draft = _with_blink(draft, anatomy, scan, side, turning)
     return draft

@@ -5,33 +5,36 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import dot, unit
-from autorig.rig.build.muscles.face import Face
+from autorig.mpeg4.face import Side
+from autorig.rig.build.muscles.tissue import Tissue
 from autorig.rig.muscles.record import Field
 from autorig.rig.muscles.table import Crease
 
 _EDGES_A_FOLD = 3.0  # fewer make spikes
 _WIDEST = 1.7  # times the table's spacing; folds fade out on a mesh that needs them wider
+_SHALLOWEST = 5e-4  # cm; less is stored as zero
+_IN_PATCH = 0.2  # of the full depth; fainter folds do not show how coarse the mesh is
 
 
-def lay_crease(face: Face, crease: Crease, side: int) -> list[tuple[Field, Integers]]:
+def lay_crease(tissue: Tissue, crease: Crease, side: Side) -> list[tuple[Field, Integers]]:
     """Each strip of the patch at full depth, and the (2,) vertices whose nearing deepens it."""
-    scale = face.scales[crease.region]
-    ends = np.array([face.place(at, crease.region, side) for at in (crease.start, crease.end)])
+    scale = tissue.scales[crease.region]
+    ends = np.array([tissue.place(at, crease.region, side) for at in (crease.start, crease.end)])
     middle, half = ends.mean(0), float(np.linalg.norm(ends[1] - ends[0])) / 2
-    rows = face.within(middle, 1.5 * max(half, crease.length * scale))
-    normal, over = face.normals[_nearest(face, middle)], unit(ends[1] - ends[0])
+    rows = tissue.within(middle, 1.5 * max(half, crease.length * scale))
+    normal, over = tissue.normals[_nearest(tissue, middle)], unit(ends[1] - ends[0])
     sideways = unit(np.cross(over, normal))
     if sideways[0] * middle[0] < 0:
         sideways = -sideways
-    across, along, height = np.array([over, sideways, normal]) @ (face.positions[rows] - middle).T
+    across, along, height = np.array([over, sideways, normal]) @ (tissue.positions[rows] - middle).T
     patch = smoothstep(np.abs(across), half, 0.45 * half) * smoothstep(
         np.abs(along) / scale, crease.length, 0.3 * crease.length
     )
-    patch *= smoothstep(np.abs(height) / scale, 3.5, 2) * face.free[rows]
+    patch *= smoothstep(np.abs(height) / scale, 3.5, 2) * tissue.free[rows]
     phase = (across - crease.bend * along**2 / scale) / np.maximum(1 + crease.fan * along / scale, 0.4)
 
     finest = crease.spacing * scale
-    needed = _EDGES_A_FOLD * _edge_step(face, rows, phase, patch)
+    needed = _EDGES_A_FOLD * _edge_step(tissue, rows, phase, patch)
     spacing = np.clip(needed, finest, _WIDEST * finest)
     depth = crease.depth * scale * smoothstep(needed / spacing, 1.4, 1)
     ridges = np.cos(2 * np.pi * phase / spacing)
@@ -41,24 +44,24 @@ def lay_crease(face: Face, crease: Crease, side: int) -> list[tuple[Field, Integ
     strips = []
     for centre, own in zip(centres, np.eye(crease.strips), strict=True):
         share = lift * np.interp(along, centres, own)
-        kept = np.abs(share) > 5e-4
-        field = Field.rounded(face.vertices[rows[kept]], share[kept, None] * face.normals[rows[kept]])
-        strips.append((field, face.vertices[[_nearest(face, end + centre * sideways) for end in ends]]))
+        kept = np.abs(share) > _SHALLOWEST
+        field = Field.rounded(tissue.vertices[rows[kept]], share[kept, None] * tissue.normals[rows[kept]])
+        strips.append((field, tissue.vertices[[_nearest(tissue, end + centre * sideways) for end in ends]]))
     return strips
 
 
-def _nearest(face: Face, place: Floats) -> int:
-    apart = face.positions - place.astype(np.float32)
+def _nearest(tissue: Tissue, place: Floats) -> int:
+    apart = tissue.positions - place.astype(np.float32)
     return int(np.argmin(dot(apart, apart)))
 
 
-def _edge_step(face: Face, rows: Integers, phase: Floats, patch: Floats) -> float:
+def _edge_step(tissue: Tissue, rows: Integers, phase: Floats, patch: Floats) -> float:
     """How far across the folds the patch's larger triangles reach. One figure for it all keeps seams shut."""
-    phases = np.full(len(face.vertices), np.nan)
+    phases = np.full(len(tissue.vertices), np.nan)
     phases[rows] = phase
-    inside = np.zeros(len(face.vertices), bool)
-    inside[rows] = patch > 0.2
-    steps = np.ptp(phases[face.triangles[inside[face.triangles[:, 0]]]], axis=1)
+    inside = np.zeros(len(tissue.vertices), bool)
+    inside[rows] = patch > _IN_PATCH
+    steps = np.ptp(phases[tissue.triangles[inside[tissue.triangles[:, 0]]]], axis=1)
     steps = np.sort(steps[np.isfinite(steps)])
     if not len(steps):
         return np.inf

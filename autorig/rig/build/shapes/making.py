@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from autorig.arrays import Floats
+from autorig.mpeg4.face import LOWER_LIP_FAPS
 from autorig.mpeg4.shapes import SHAPES
-from autorig.rig.build.shapes.eyes import Eyeballs, eye_motions
-from autorig.rig.build.shapes.face import LOWER_LIP, Face
+from autorig.rig.build.shapes.eyes import EyeGuard, eye_motions
+from autorig.rig.build.shapes.face import Face
 from autorig.rig.build.shapes.mouth import gathered, jaw_at, jaw_motions, lip_to_teeth, sealed, thinned, tongue_placed
 from autorig.rig.build.shapes.recipes import (
     BLENDS,
@@ -17,7 +18,7 @@ from autorig.rig.build.shapes.recipes import (
     Blend,
     fap_values,
 )
-from autorig.rig.build.shapes.teeth import Teeth
+from autorig.rig.build.shapes.teeth import TeethGuard
 from autorig.rig.build.shapes.transfer import Transfer, transferred_units
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
@@ -26,7 +27,7 @@ from autorig.rig.record import Rig
 def make_shapes(rig: Rig, transfer: Transfer | None = None) -> dict[str, Shape]:
     """All the shapes, by name. Without a transfer from the template, a rig's FAP maps make them all."""
     face = Face(rig)
-    teeth, eyeballs = Teeth(face), Eyeballs(face)
+    teeth, eyeballs = TeethGuard(face), EyeGuard(face)
     motions = {name: eyeballs.cleared(motion) for name, motion in _skin_motions(face, teeth, transfer).items()}
     motions |= eye_motions(face)
     jaw = jaw_motions(face)
@@ -38,7 +39,7 @@ def make_shapes(rig: Rig, transfer: Transfer | None = None) -> dict[str, Shape]:
     return {name: face.shape(motions[name]) for name in SHAPES}
 
 
-def _skin_motions(face: Face, teeth: Teeth, transfer: Transfer | None) -> dict[str, Floats]:
+def _skin_motions(face: Face, teeth: TeethGuard, transfer: Transfer | None) -> dict[str, Floats]:
     units = {} if transfer is None else transferred_units(face, transfer, FROM_TEMPLATE, LIPS_SHUT)
     motions = {}
     for name in SKIN_SHAPES:
@@ -54,14 +55,14 @@ def _skin_motions(face: Face, teeth: Teeth, transfer: Transfer | None) -> dict[s
     return motions
 
 
-def _blended(face: Face, teeth: Teeth, motions: Mapping[str, Floats], blend: Blend) -> Floats:
+def _blended(face: Face, teeth: TeethGuard, motions: Mapping[str, Floats], blend: Blend) -> Floats:
     motion, may_touch = face.still(), None
     for name, weight in blend.weights.items():
         motion += weight * motions[name]
     if blend.lips == "sealed":
         motion = sealed(face, motion)
     elif blend.lips == "lower on teeth":
-        motion, may_touch = lip_to_teeth(face, motion), face.weights(LOWER_LIP).clip(0, 1)
+        motion, may_touch = lip_to_teeth(face, motion), face.weights(LOWER_LIP_FAPS).clip(0, 1)
     if blend.tongue is not None:
         motion = tongue_placed(face, motion, blend.tongue)
     return teeth.cleared(motion, jaw_at(face, blend.weights), may_touch)

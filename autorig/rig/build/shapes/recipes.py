@@ -4,46 +4,52 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME
+from autorig.mpeg4.face import LEFT, LEFT_LIPS, MIDDLE_LIPS, RIGHT, RIGHT_LIPS
+from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME, FapNumber
 from autorig.mpeg4.shapes import ARKIT_SHAPES
 
 # Groups of FAPs. An inner lip point and its outer twin go together.
-_OUT, _UP, _OTHER_OUT = (6, 53), (12, 59), (7, 54)  # the left corner, and the right
-_TOP_MIDDLE, _TOP_LEFT, _TOP_SIDES = (4, 51), (8, 55), (8, 9, 55, 56)  # downward
-_LOW_MIDDLE, _LOW_LEFT, _LOW_SIDES = (5, 52), (10, 57), (10, 11, 57, 58)  # upward
-_CORNERS_OUT = (*_OUT, *_OTHER_OUT)
+_OUT, _UP, _OTHER_OUT = LEFT.stretch_corner_faps, LEFT.raise_corner_faps, RIGHT.stretch_corner_faps
+_TOP_MIDDLE, _TOP_LEFT = MIDDLE_LIPS.upper.faps, LEFT_LIPS.upper.faps  # downward
+_LOW_MIDDLE, _LOW_LEFT = MIDDLE_LIPS.lower.faps, LEFT_LIPS.lower.faps  # upward
+_TOP_SIDES, _LOW_SIDES = _TOP_LEFT + RIGHT_LIPS.upper.faps, _LOW_LEFT + RIGHT_LIPS.lower.faps
+_PUSH_TOP, _PUSH_LOW = (FapNumber.PUSH_T_LIP,), (FapNumber.PUSH_B_LIP,)
+_LIFT_CHEEK, _PUFF_CHEEK = (FapNumber.LIFT_L_CHEEK,), (FapNumber.PUFF_L_CHEEK,)
+_INNER_BROW, _MIDDLE_BROW = (FapNumber.RAISE_L_I_EYEBROW,), (FapNumber.RAISE_L_M_EYEBROW,)
+_OUTER_BROW = (FapNumber.RAISE_L_O_EYEBROW,)
 
 # The shapes of the skin as FAP values, which add. A right-hand shape is the mirror image of the left-hand one.
 _BY_FAPS: dict[str, dict[tuple[int, ...], float]] = {
-    "mouthFunnel": {
-        _TOP_MIDDLE: -150,
-        _TOP_SIDES: -115,
-        _LOW_MIDDLE: -210,
-        _LOW_SIDES: -160,
-    },
+    "mouthFunnel": {_TOP_MIDDLE: -150, _TOP_SIDES: -115, _LOW_MIDDLE: -210, _LOW_SIDES: -160},
     "mouthPucker": {},
     "mouthLeft": {_OUT: 190, _OTHER_OUT: -190, _UP: 50},
-    "mouthSmileLeft": {_OUT: 160, _UP: 370, (*_LOW_LEFT, 41): 100, _TOP_LEFT: -100, (39,): 30},
+    "mouthSmileLeft": {_OUT: 160, _UP: 370, _LOW_LEFT + _LIFT_CHEEK: 100, _TOP_LEFT: -100, _PUFF_CHEEK: 30},
     "mouthFrownLeft": {_OUT: 25, _UP: -290},
     "mouthDimpleLeft": {_OUT: 100, _UP: 60},
     "mouthStretchLeft": {_OUT: 150, _UP: -170, _LOW_LEFT: -70, _TOP_LEFT: 70},
-    "mouthRollLower": {(16,): -210},
-    "mouthRollUpper": {(17,): -190},
-    "mouthShrugLower": {(16,): 170, (18, *_LOW_MIDDLE): 150, _LOW_SIDES: 110, _TOP_MIDDLE: -150, _TOP_SIDES: -110},
-    "mouthShrugUpper": {(17,): 110, _TOP_MIDDLE: -150, _TOP_SIDES: -120},
-    "mouthPressLeft": {_OUT: 40, (16, 17): -35},
-    "mouthLowerDownLeft": {_LOW_LEFT: -260, _LOW_MIDDLE: -140, (16,): 30},
-    "mouthUpperUpLeft": {_TOP_LEFT: -220, _TOP_MIDDLE: -120, (41,): 25},
-    "browDownLeft": {(31,): -130, (33,): -90, (35,): -30, (37,): 60},
-    "browInnerUp": {(31, 32): 170, (33, 34): 50},
-    "browOuterUpLeft": {(35,): 150, (33,): 130, (31,): 20},
-    "cheekPuff": {(39, 40): 150, (16, 17): 100, _CORNERS_OUT: -30},
-    "cheekSquintLeft": {(41,): 100, (39,): 10},
+    "mouthRollLower": {_PUSH_LOW: -210},
+    "mouthRollUpper": {_PUSH_TOP: -190},
+    "mouthShrugLower": {
+        _PUSH_LOW: 170,
+        (FapNumber.DEPRESS_CHIN, *_LOW_MIDDLE): 150,
+        _LOW_SIDES: 110,
+        _TOP_MIDDLE: -150,
+        _TOP_SIDES: -110,
+    },
+    "mouthShrugUpper": {_PUSH_TOP: 110, _TOP_MIDDLE: -150, _TOP_SIDES: -120},
+    "mouthPressLeft": {_OUT: 40, _PUSH_LOW + _PUSH_TOP: -35},
+    "mouthLowerDownLeft": {_LOW_LEFT: -260, _LOW_MIDDLE: -140, _PUSH_LOW: 30},
+    "mouthUpperUpLeft": {_TOP_LEFT: -220, _TOP_MIDDLE: -120, _LIFT_CHEEK: 25},
+    "browDownLeft": {_INNER_BROW: -130, _MIDDLE_BROW: -90, _OUTER_BROW: -30, (FapNumber.SQUEEZE_L_EYEBROW,): 60},
+    "browInnerUp": {(*_INNER_BROW, FapNumber.RAISE_R_I_EYEBROW): 170, (*_MIDDLE_BROW, FapNumber.RAISE_R_M_EYEBROW): 50},
+    "browOuterUpLeft": {_OUTER_BROW: 150, _MIDDLE_BROW: 130, _INNER_BROW: 20},
+    "cheekPuff": {(*_PUFF_CHEEK, FapNumber.PUFF_R_CHEEK): 150, _PUSH_LOW + _PUSH_TOP: 100, _OUT + _OTHER_OUT: -30},
+    "cheekSquintLeft": {_LIFT_CHEEK: 100, _PUFF_CHEEK: 10},
     "noseSneerLeft": {
-        (41,): 50,
-        (61,): 25,
-        (63,): 20,
-        (31,): -50,
+        _LIFT_CHEEK: 50,
+        (FapNumber.STRETCH_L_NOSE,): 25,
+        (FapNumber.RAISE_NOSE,): 20,
+        _INNER_BROW: -50,
         _TOP_LEFT: -60,
         _LOW_LEFT: 60,
         _TOP_MIDDLE: -30,

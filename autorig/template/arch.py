@@ -1,0 +1,46 @@
+"""The room that teeth take, and the way in which lips and cheeks are kept out of it. Lengths are cm."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from autorig.arrays import Floats
+from autorig.mesh.sampling import bilinear
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class DentalArch:
+    """Teeth seen from an upright axis behind them, as a wall whose radius depends on height and angle."""
+
+    base: Floats  # (3,) the point on the axis where the first row lies
+    row_height: float
+    widest: float  # radians from straight ahead to the first and to the last column
+    radii: Floats  # (rows, columns)
+
+    def around(self, points: Floats) -> Self:
+        """With each cell's radius that of the farthest of (N, 3) points in it, or else zero."""
+        rows, columns, distances = self._polar(points)
+        row, column = np.rint([rows, columns]).astype(np.intp)
+        seen = (row >= 0) & (row < self.radii.shape[0]) & (column >= 0) & (column < self.radii.shape[1])
+        radii = np.zeros_like(self.radii)
+        np.maximum.at(radii, (row[seen], column[seen]), distances[seen])
+        return replace(self, radii=radii)
+
+    def clearance(self, points: Floats) -> Floats:
+        """(N,) how far each of (N, 3) points is outside the wall."""
+        rows, columns, distances = self._polar(points)
+        return np.asarray(distances - bilinear(self.radii, rows, columns))
+
+    def push_out(self, points: Floats, clearance: Floats, share: float | Floats = 1) -> Floats:
+        """(N, 3) points moved away from the axis, by a `share` of what they lack of their (N,) `clearance`."""
+        rows, columns, distances = self._polar(points)
+        sunk = np.maximum(clearance - distances + bilinear(self.radii, rows, columns), 0) * share
+        outward = (points - self.base) * np.array([1, 0, 1], np.float32)
+        return np.asarray(points + outward * (sunk / np.maximum(distances, 1e-9))[:, None])
+
+    def _polar(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """The (N,) rows and columns, not rounded, and distances from the axis."""
+        across, up, forward = (points - self.base).T
+        columns = (np.arctan2(across, forward) / self.widest + 1) * (self.radii.shape[1] - 1) / 2
+        return up / self.row_height, columns, np.sqrt(across**2 + forward**2)
