@@ -24,6 +24,7 @@ from autorig.formats.batch.rigs import has_thumbnails, recover
 from autorig.formats.batch.state import Family, Index, Record, State, claimed, digest
 from autorig.formats.batch.summary import Entry
 from autorig.formats.files.limits import check_mesh_options
+from autorig.mpeg4.numbers import one_number
 
 EXPORTS = ("usdz", "fdp")
 _FOUNDERS = 15  # the most heads from which shared tags are drawn
@@ -116,9 +117,9 @@ def run_batch(
 def _check_options(exports: Sequence[str], jobs: int | None, timeout: float) -> None:
     if unknown := set(exports) - set(EXPORTS):
         raise InputError(f"{min(unknown)!r} is no format to export. Give {' or '.join(EXPORTS)}.")
-    if jobs is not None and jobs < 1:
+    if jobs is not None and not one_number("jobs", jobs) >= 1:
         raise InputError(f"{jobs} jobs would do nothing. Give 1 or more.")
-    if not timeout > 0:
+    if not one_number("timeout", timeout) > 0:
         raise InputError(f"a timeout of {timeout:g} s leaves a head no time. Give more than 0.")
 
 

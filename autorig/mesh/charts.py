@@ -7,6 +7,7 @@ from autorig.mesh.closest import Surface
 from autorig.mesh.topology import border_vertices, half_edges, unique_edges, vertex_pieces
 
 _SLACK = 2e-4  # of a texture's side: under a texel, which any padding covers
+_ON_OUTLINE = 0.999  # of a place's weight on border vertices: all of it, but for rounding
 _ROUNDS = 8
 _FEW_EDGES = 40_000  # more than this are short, and it is enough to test those along a seam
 
@@ -36,7 +37,7 @@ def inward_shifts(uvs: Floats, fine: Integers, coarse: Integers) -> Floats:
         points = (first + along * (second - first)).reshape(-1, 3)
         found = surface.closest(points, candidates=4)
         # From deep inside a chart, the nearest place of its rim is on the rim's inner side.
-        outside = (found.distance > _SLACK) & ((outline[rim[found.triangle]] * found.weights).sum(1) > 0.999)
+        outside = (found.distance > _SLACK) & ((outline[rim[found.triangle]] * found.weights).sum(1) > _ON_OUTLINE)
         strays = np.flatnonzero(outside & (found.position[:, 2].round() == points[:, 2].round()))
         if not len(strays):
             break

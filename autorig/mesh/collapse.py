@@ -19,6 +19,7 @@ from autorig.mesh.topology import edge_keys, half_edges
 FLAT = 0.004  # the bending that a plane counts as, so that its triangles stay even
 _LEAST_AGREEMENT = 0.45  # the cosine between a triangle's normals before and after
 _THINNEST = 0.04  # a triangle's area over its longest side squared
+_WIDENED = 1.2  # a sliver whose area grows more than this is being mended, and is not fined
 # Fines, as the bending that would cost as much. They are finite, so that nothing stays dense while the rest is ruined.
 _THIN_FINE, _SEAM_FINE, _FOLD_FINE = 0.3, 8.0, 30.0
 _OUTLINE = 0.5  # the weight of a seam's or border's line, against that of the surface
@@ -74,7 +75,7 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
     before, after = np.sqrt(dot(normals, normals)), np.sqrt(dot(new_normals, new_normals))
     folded = dot(normals, new_normals) < _LEAST_AGREEMENT * before * after
     longest = np.maximum.reduce([dot(side, side) for side in (first - tip, second - tip, second - first)])
-    thin = (after <= _THINNEST * longest) & (after <= 1.2 * before)
+    thin = (after <= _THINNEST * longest) & (after <= _WIDENED * before)
     old_uv, new_uv, first_uv, second_uv = (
         work.wedge_uvs.take(each, 0) for each in (wedges[0], new_wedges, *wedges[1:])
     )
@@ -83,7 +84,7 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
     fines[centre[thin & ~dying]], fines[centre[folded & ~dying]] = _THIN_FINE, _FOLD_FINE
     steps = work.vertices.take(targets, 0) - work.vertices
     errors += fines * dot(steps, steps) * np.bincount(centre, before, count)
-    errors[_pinching(work.triangles, ring, targets, vertices[:, dying], np.isfinite(errors), count)] = np.inf
+    errors[_pinching(work.triangles, ring, targets, vertices[:, dying], np.isfinite(errors))] = np.inf
     return Plan(
         errors=errors, targets=targets, rows=rows, columns=columns, dying=dying, wedges=new_wedges, normals=new_normals
     )
@@ -142,18 +143,16 @@ def _best_targets(
     return chosen_errors, targets, np.stack([centre, neighbour])
 
 
-def _pinching(
-    triangles: Integers, ring: Integers, targets: Integers, dying: Integers, going: Flags, count: int
-) -> Integers:
+def _pinching(triangles: Integers, ring: Integers, targets: Integers, dying: Integers, going: Flags) -> Integers:
     """The centres whose collapse would make an edge that is there already, or that another collapse makes too."""
     centre, neighbour = ring[:, going.take(ring[0])]
     new = neighbour != targets.take(centre)
-    beside = np.full((2, count), -1)  # the far corners of the one or two triangles that vanish
+    beside = np.full((2, len(targets)), -1)  # the far corners of the one or two triangles that vanish
     far = dying[1] + dying[2] - targets.take(dying[0])
     beside[0, dying[0]], beside[1, dying[0, ::-1]] = far, far[::-1]
     new &= (neighbour != beside[0].take(centre)) & (neighbour != beside[1].take(centre))
     centre, keys = centre[new], edge_keys(targets.take(centre[new]), neighbour[new])
-    is_target = np.zeros(count, bool)
+    is_target = np.zeros(len(targets), bool)
     is_target[targets[centre]] = True
     starts, ends = half_edges(triangles)
     near = np.flatnonzero(is_target.take(starts) | is_target.take(ends))

@@ -5,11 +5,13 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.mesh.record import Mesh
 
+FLAT_COLOUR = 0.02  # vertex colours that vary less are one colour, which a program gave to a bare mesh
+
 
 def has_colour(mesh: Mesh) -> bool:
     """Whether a texture or vertex colours paint the mesh."""
     textured = len(mesh.uvs) > 0 and any(material.texture for material in mesh.materials)
-    return textured or (mesh.colours is not None and bool(np.ptp(mesh.colours, axis=0).max() > 0.02))
+    return textured or (mesh.colours is not None and bool(np.ptp(mesh.colours, axis=0).max() > FLAT_COLOUR))
 
 
 def interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:

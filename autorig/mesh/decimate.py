@@ -1,6 +1,6 @@
 """Brings a dense mesh under a triangle limit, sparing what matters."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,7 +15,16 @@ _WHOLE_FACE, _FACE_SHARE = 0.8, 0.7  # of the limit: the most that an untouched 
 _IMPORTANCE = 30  # how many times more an error counts where importance is 1
 _OFFERED = 0.7  # the most of a region's vertices that one round considers, cheapest first
 _SMALL_PIECE = 60  # triangles that a separate piece keeps
+_ON_FACE = 0.5  # the importance above which a vertex counts as the face's
+_PROGRESS = 0.01  # of the excess triangles; a round that removes fewer has stalled
 _PATIENCE = 5  # rounds without progress before nothing is spared, and again before giving up
+
+
+@dataclass(frozen=True, eq=False)
+class _Prices:
+    likely: Floats  # (V,) the guessed cost of removing each vertex
+    weights: Floats  # (V,) how much its error counts
+    refusals: Floats  # (V,) the cost that it was last found to have
 
 
 def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
@@ -29,12 +38,12 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
     work, uv_rows = _patchwork(mesh)
     fine = work.wedges
     count, random = len(mesh.vertices), np.random.default_rng(0)
-    face = importance > 0.5
+    face = importance > _ON_FACE
     weights, pieces, spared = _weights(work, importance, limit)
     spare_face = _touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
     if spare_face:
         face[work.triangles[_touching(work.triangles, face)]] = True
-    refusals: Floats = np.zeros(count)  # the cost that each vertex was last found to have
+    refusals: Floats = np.zeros(count)
     stalled = 0
     while len(work.triangles) > limit and stalled < 2 * _PATIENCE:
         costs = _likely_errors(work) * weights
@@ -44,13 +53,13 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
         else:
             sizes = np.bincount(pieces.take(work.triangles[:, 0]), minlength=len(spared))
             free = (costs > 0) & ~(spared & (sizes <= _SMALL_PIECE))[pieces]
-            on_face = _touching(work.triangles, importance > 0.5).sum()
+            on_face = _touching(work.triangles, importance > _ON_FACE).sum()
             rest = len(work.triangles) - on_face
             face_budget = on_face if spare_face else min(on_face, max(_FACE_SHARE * limit, limit - rest))
             quotas = [(free & face, on_face - face_budget), (free & ~face, rest - (limit - face_budget))]
         before = len(work.triangles)
-        work, refusals = _round(work, costs, weights, refusals, quotas, random)
-        stalled += before - len(work.triangles) < 0.01 * (before - limit)
+        work, refusals = _round(work, _Prices(costs, weights, refusals), quotas, random)
+        stalled += before - len(work.triangles) < _PROGRESS * (before - limit)
     work = _without_crumbs(work, pieces, limit)
     mapped = (uv_rows >= 0)[work.wedges].all(1)
     if mapped.any():
@@ -62,16 +71,11 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
 
 
 def _round(
-    work: Patchwork,
-    costs: Floats,
-    weights: Floats,
-    refusals: Floats,
-    quotas: list[tuple[Flags, float]],
-    random: np.random.Generator,
+    work: Patchwork, prices: _Prices, quotas: list[tuple[Flags, float]], random: np.random.Generator
 ) -> tuple[Patchwork, Floats]:
     """Remove cheap vertices from each (V,) region, up to so many triangles. Also gives the new (V,) refusals."""
-    count = len(costs)
-    expected, bars = np.maximum(costs, refusals), np.zeros(count)
+    count, refusals = len(work.vertices), prices.refusals
+    expected, bars = np.maximum(prices.likely, refusals), np.zeros(count)
     quotas = [(region, int(0.52 * excess) + 2) for region, excess in quotas if excess > 0 and region.any()]
     for region, wanted in quotas:
         bars[region] = np.quantile(expected[region], min(_OFFERED, 6 * wanted / region.sum() + 0.02))
@@ -80,7 +84,7 @@ def _round(
     if not chosen.any():
         return work, refusals / 2
     plan = plan_collapses(work, chosen, 1 + random.random(count) * np.where(refusals > 0, 8, 1))
-    errors = plan.errors * weights
+    errors = plan.errors * prices.weights
     going = np.zeros(count, bool)
     for region, wanted in quotas:
         able = np.flatnonzero(region & np.isfinite(errors))

@@ -43,7 +43,7 @@ def fragments(
     drawn = np.flatnonzero((rows > 0) & (columns > 0) & (np.abs(area) > 1e-12))
     batch = np.cumsum(rows[drawn] * (columns[drawn] + _PIXELS_A_ROW)) // _PIXELS_A_BATCH
     for chosen in np.split(drawn, np.flatnonzero(np.diff(batch)) + 1):
-        yield _spans(chosen, x.take(chosen, 1), y.take(chosen, 1), z.take(chosen, 1), width, height)
+        yield _spans(chosen, [axis.take(chosen, 1) for axis in (x, y, z)], width, height)
 
 
 def barycentric(points: Floats, triangles: Integers, raster: Raster) -> tuple[Integers, Integers, Floats]:
@@ -58,19 +58,17 @@ def barycentric(points: Floats, triangles: Integers, raster: Raster) -> tuple[In
     return pixel, triangle, (areas / areas.sum(0)).T
 
 
-def _spans(
-    triangles: Integers, x: Floats, y: Floats, z: Floats, width: int, height: int
-) -> tuple[Integers, Integers, Floats]:
-    """Scan-convert N triangles, given as (3, N) coordinates: each covered pixel's triangle, index and depth.
+def _spans(triangles: Integers, corners: list[Floats], width: int, height: int) -> tuple[Integers, Integers, Floats]:
+    """Scan-convert N triangles, given as (3, N) x, y and z: each covered pixel's triangle, index and depth.
 
     A pixel on a top or left edge is covered and one on a bottom or right edge is not. An edge is always followed
     from its top, so two triangles that share it leave no gap and no overlap.
     """
-    count = len(triangles)
+    count, y = len(triangles), corners[1]
     rank = np.stack([(y[0] > y[1]) * 1 + (y[0] > y[2]), (y[1] >= y[0]) * 1 + (y[1] > y[2])])
     order = np.empty(3 * count, np.int64)
     order[(np.vstack([rank, 3 - rank.sum(0)]) * count + np.arange(count)).ravel()] = np.arange(3 * count)
-    x, y, z = (each.take(order).reshape(3, count) for each in (x, y, z))
+    x, y, z = (each.take(order).reshape(3, count) for each in corners)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     area[area == 0] = np.inf
     slope_x = ((z[1] - z[0]) * (y[2] - y[0]) - (z[2] - z[0]) * (y[1] - y[0])) / area

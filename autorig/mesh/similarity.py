@@ -24,15 +24,10 @@ def compose(linear: Floats, shift: Floats) -> Floats:
 
 
 def rotation(pitch: float, yaw: float, roll: float = 0) -> Floats:
-    """(3, 3) roll about z, then pitch about x, then yaw about y, in radians.
+    """(3, 3) roll about z, then pitch about x, then yaw about y, in radians."""
+    from scipy.spatial.transform import Rotation  # slow to import, and most poses turn nothing
 
-    This is for posing and drawing, which take less time than importing scipy's Rotation does.
-    """
-    turn = np.eye(3)
-    for angle, first, second in ((roll, 0, 1), (pitch, 1, 2), (yaw, 2, 0)):
-        cosine, sine = math.cos(angle), math.sin(angle)
-        turn[[first, second]] = np.array([[cosine, -sine], [sine, cosine]]) @ turn[[first, second]]
-    return turn
+    return np.asarray(Rotation.from_euler("zxy", (roll, pitch, yaw)).as_matrix())
 
 
 def view_axes(yaw: float, pitch: float) -> Floats:
@@ -50,8 +45,8 @@ def fit_similarity(source: Floats, target: Floats, weights: Floats | None = None
     source_centre, target_centre = (share * source).sum(0), (share * target).sum(0)
     before, after = source - source_centre, target - target_centre
     left, _, right = np.linalg.svd((share * after).T @ before)
-    rotation = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
-    linear = rotation * np.sqrt((share * after**2).sum() / (share * before**2).sum())
+    turn = left @ np.diag([1, 1, np.linalg.det(left @ right)]) @ right
+    linear = turn * np.sqrt((share * after**2).sum() / (share * before**2).sum())
     return compose(linear, target_centre - linear @ source_centre)
 
 

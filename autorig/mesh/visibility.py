@@ -8,6 +8,8 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.raster import Raster, rasterise
 from autorig.mesh.similarity import view_axes
 
+_GRAZING = 0.1  # the cosine to the viewer below which one pixel spans too much depth to tell
+
 
 @dataclass(frozen=True, eq=False)
 class DepthMap:
@@ -34,7 +36,7 @@ class DepthMap:
         """(N,) which points, with (N, 3) unit normals, face the viewer and are not covered."""
         facing = normals @ self.axes[2]
         slack = self.pixel * (0.3 + 0.8 * np.sqrt(1 - facing.clip(-1, 1) ** 2) / np.maximum(facing, 0.3))
-        return np.asarray((facing > 0.1) & (self.behind(points) < slack))
+        return np.asarray((facing > _GRAZING) & (self.behind(points) < slack))
 
 
 def depth_map(

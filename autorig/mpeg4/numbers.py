@@ -1,6 +1,7 @@
-"""The numbers that a user may give to a control of the face."""
+"""The numbers that a user may give to a control of the face, or to an option."""
 
 import math
+from contextlib import suppress
 from numbers import Rational, Real
 from typing import Any
 
@@ -16,6 +17,14 @@ def finite_number(what: str, value: Any, remedy: str = "Give a finite number.") 
     return float(value)
 
 
+def one_number(what: str, value: Any) -> float:
+    """An option's `value` as a float, which may be infinite or NaN: its range is for the caller to check."""
+    if hasattr(value, "__float__") and not getattr(value, "ndim", 0):
+        with suppress(OverflowError, TypeError, ValueError):
+            return float(value)
+    raise InputError(f"{what} is {spelled(value)}. Give one number of an ordinary size.")
+
+
 def spelled(value: Any) -> str:
     """Any value, in a few characters on one line."""
     if not isinstance(value, Real):
@@ -25,4 +34,5 @@ def spelled(value: Any) -> str:
 
 def _too_large(number: Any) -> bool:
     """A whole number is compared as it is, since it may not fit a float."""
-    return bool(_LARGEST < abs(number if isinstance(number, Rational) else float(number)) < math.inf)
+    size: Any = abs(number if isinstance(number, Rational) else float(number))
+    return bool(_LARGEST < size < math.inf)

@@ -88,7 +88,7 @@ def high_level_weights(number: int, value: HighLevelValue) -> list[tuple[str, fl
 
 
 def _filled(what: str, value: HighLevelValue, defaults: tuple[int, ...]) -> list[object]:
-    is_sequence = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1)
+    is_sequence = isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0
     given: list[object] = list(value) if is_sequence else [value]  # type: ignore[arg-type]
     if not 1 <= len(given) <= len(defaults):
         raise InputError(f"{what} has {len(given)} values. Give from 1 to {len(defaults)}.")

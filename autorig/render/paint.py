@@ -6,13 +6,13 @@ import numpy as np
 from PIL import Image
 
 from autorig.arrays import Flags, Floats, Integers, Pixels
+from autorig.mesh.colour import FLAT_COLOUR
 from autorig.mesh.material import Texture
 from autorig.mesh.record import Mesh
 from autorig.mesh.sampling import texels
 
 _PROBES = np.array([(4, 1, 1), (1, 4, 1), (1, 1, 4), (2, 2, 2), (6, 0, 0), (0, 6, 0), (0, 0, 6)]) / 6
 _OPAQUE = 250  # of 255; compression leaves solid alpha a little short
-_VARIED = 0.02  # the spread of vertex colours, below which they are one flat colour
 
 
 class Paint:
@@ -79,7 +79,7 @@ class Paint:
         if self._colours is None or not len(self.materials):
             return False
         commonest = self.materials == np.bincount(self.materials).argmax()
-        return bool(self._colours.take(self.corners[0, commonest], 1).std(1).max() > _VARIED)
+        return bool(self._colours.take(self.corners[0, commonest], 1).std(1).max() > FLAT_COLOUR)
 
 
 def _interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:

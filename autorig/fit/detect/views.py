@@ -70,9 +70,9 @@ class View:
         column, row = ((places * (1, -1) + 0.5) * size - 0.5).clip(0, size - 1.001).T
         left, top = column.astype(int), row.astype(int)
         corners = self.depth[[top, top, top + 1, top + 1], [left, left + 1, left, left + 1]]
-        between = bilinear(self.depth.astype(float), row, column)
-        nearest = self.depth[top + (row - top > 0.5), left + (column - left > 0.5)]
-        return np.asarray(np.where(np.ptp(corners, axis=0) < _STEEPEST / size, between, nearest))
+        nearest = self.depth[np.rint(row).astype(int), np.rint(column).astype(int)]
+        smooth = bilinear(self.depth.astype(float), row, column)
+        return np.where(np.ptp(corners, axis=0) < _STEEPEST / size, smooth, nearest)
 
 
 def look(mesh: Mesh, camera: Floats, size: int, lighting: Lighting, coloured: bool) -> View:

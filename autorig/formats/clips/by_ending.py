@@ -9,6 +9,7 @@ from autorig.formats.files import limits
 from autorig.formats.files.text import plain_lines
 from autorig.formats.rig_folder import check_output, writing_output
 from autorig.motion.clip import Clip
+from autorig.mpeg4.numbers import one_number
 from autorig.rig.record import Rig
 
 CLIP_ENDINGS = (".glb", ".mp4", ".gif", ".fap", ".csv")
@@ -75,7 +76,7 @@ def write_clip(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> None:
     `size` is the side of a .mp4 or a .gif, in pixels.
     """
     check_clip_path(path)
-    if not 16 <= size <= 2048:
+    if not 16 <= one_number("size", size) <= 2048:
         raise InputError(f"{path}: a size of {size} pixels cannot be drawn. Give one from 16 to 2048.")
     ending = path.suffix.lower()
     with writing_output(rig, path) as partial:
@@ -95,7 +96,7 @@ def write_clip(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> None:
         else:
             from autorig.formats.clips.video import write_gif, write_mp4
 
-            (write_mp4 if ending == ".mp4" else write_gif)(rig, clip, partial, size)
+            (write_mp4 if ending == ".mp4" else write_gif)(rig, clip, partial, int(size))
 
 
 def _kind(path: Path) -> str:

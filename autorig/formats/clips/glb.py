@@ -145,8 +145,8 @@ def _rotation(angles: Floats) -> Rotation:
 
 def _unturn(posed: Floats, rig: Rig, number: int, centre: Floats, angles: Floats) -> None:
     """Put an eye's vertices where its bone, turned by (3,) angles, takes them to `posed`."""
-    reach = rig.maps[number]
-    if angles.any() and len(reach.vertices):
-        shares, kinds = np.unique(reach.weights.clip(0, 1), return_inverse=True)
+    fap_map = rig.maps[number]
+    if angles.any() and len(fap_map.vertices):
+        shares, kinds = np.unique(fap_map.weights.clip(0, 1), return_inverse=True)
         back = np.linalg.pinv(np.eye(3) + shares[:, None, None] * (_rotation(angles).as_matrix() - np.eye(3)))
-        posed[reach.vertices] = centre + np.einsum("nab,nb->na", back[kinds], posed[reach.vertices] - centre)
+        posed[fap_map.vertices] = centre + np.einsum("nab,nb->na", back[kinds], posed[fap_map.vertices] - centre)

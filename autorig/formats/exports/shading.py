@@ -16,6 +16,7 @@ from autorig.mesh.record import Mesh
 
 _CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
 _ANY_AXIS = np.array([1, 2**0.5, np.pi], np.float32)  # only a zero vector has no part along this, in practice
+_UNIT = 0.999  # a normal that is shorter had no direction to be scaled along
 _UNSEEN = 0.02  # a change of a unit normal, about a degree
 
 
@@ -61,7 +62,7 @@ class Normals:
         self._corner_owners = self._owners[mesh.triangles].astype(np.int32)
         self._sums = _sum_at(self._corner_owners, self._areas, len(mesh.vertices))
         self.rest: Floats = unit(self._sums)[self._owners]  # (V, 3)
-        self.rest[np.linalg.norm(self.rest, axis=1) < 0.999] = (0, 0, 1)  # on polygons without area
+        self.rest[np.linalg.norm(self.rest, axis=1) < _UNIT] = (0, 0, 1)  # on polygons without area
 
     def change(self, target: Target) -> tuple[Integers, Floats]:
         """The (N,) ascending vertices whose normals a target turns visibly, and their (N, 3) changes."""

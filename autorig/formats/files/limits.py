@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from autorig.errors import InputError
+from autorig.mpeg4.numbers import one_number
 
 MESH_BYTES = 2 * 1024**3
 TEXT_BYTES = 50 * 1024**2
 TRIANGLES = 20_000_000
 IMAGE_SIDE = 16_384
 COORDINATE = 1e30  # squares and cubes of anything smaller are still finite
+
+_FEWEST_TRIANGLES = 5000  # that a head may be reduced to, and keep lids and lips
 
 
 def read_bytes(path: Path, kind: str, limit: int) -> bytes:
@@ -41,5 +44,7 @@ def check_mesh_options(mesh: str, max_triangles: int) -> None:
     """Refuse options that no head can be rigged with."""
     if mesh not in ("own", "template"):
         raise InputError(f'mesh is {mesh!r}. Give "own" or "template".')
-    if not max_triangles >= 5000:
-        raise InputError(f"a limit of {max_triangles} triangles leaves too few for a face. Give 5000 or more.")
+    if not one_number("max_triangles", max_triangles) >= _FEWEST_TRIANGLES:
+        raise InputError(
+            f"a limit of {max_triangles} triangles leaves too few for a face. Give {_FEWEST_TRIANGLES} or more."
+        )

@@ -68,7 +68,7 @@ class _Sites:
 
 def match_markers(cloud: Floats, names: Sequence[str], template: Template) -> Match:
     """Match the (M, 3) markers of a resting face. A left-handed take is told by the sides in its names."""
-    face, hints = _face(template), [hint_of(name) for name in names]
+    face, hints = _sites(template), [hint_of(name) for name in names]
     match = _match(cloud, hints, face)
     sides = np.array([hint.side for hint in hints]) * np.sign(transform(match.to_face, cloud)[:, 0])
     if (sides < 0).sum() > max(3 * (sides > 0).sum(), 1):
@@ -78,7 +78,7 @@ def match_markers(cloud: Floats, names: Sequence[str], template: Template) -> Ma
     return match
 
 
-def _face(template: Template) -> _Sites:
+def _sites(template: Template) -> _Sites:
     ids = [*template.points, *(side.pupil for side in SIDES)]
     rows = {name: point.weights @ template.subdivision[list(point.vertices)] for name, point in template.points.items()}
     places = {point: template.position(point) for point in template.points}

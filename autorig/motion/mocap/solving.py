@@ -31,6 +31,9 @@ _OPEN_JAW = 0.5  # cm below where the chin often is
 _TO_TURN = 3  # of markers seen, below which a frame tells nothing of the head
 _OFTEN_SEEN = 0.25  # of the frames; a marker seen in fewer is left out
 _SKIPPED = 1.6  # usual steps; a longer one has lost a frame
+_ROUNDED = 0.99  # of a step, which is the least that rounded times may show of it
+_DRIFT = 0.1  # frames over the whole take; a rate this near to a whole number is that number
+_OFF_GRID = 0.25  # frames; times that stray further are uneven in truth, and are kept
 _ALIKE = 0.08  # cm within which two frames show the same face
 _FLAT = 1e-3  # of a cloud's length; a thinner one was exported in two dimensions
 _FEWEST_PAIRED, _TINY = 6, 0.1  # markers on points, and cm of a unit: with less, the match is a chance one
@@ -63,7 +66,7 @@ def even_times(times: Floats, where: Callable[[int], str]) -> tuple[float, Float
     steps = np.diff(times)
     check_duration(times[-1], where(int(np.argmax(times > LONGEST))))
     usual = np.median(steps)
-    if usual < 0.99 / FASTEST:
+    if usual < _ROUNDED / FASTEST:
         raise InputError(f"{where(1)}: the frames are {usual:.2g} s apart, over the limit of {FASTEST:g} a second.")
     usual = steps[steps < _SKIPPED * usual].mean()
     counts = np.rint(steps / usual).clip(1)
@@ -72,9 +75,9 @@ def even_times(times: Floats, where: Callable[[int], str]) -> tuple[float, Float
             f"{where(int(steps.argmax()) + 1)}: the time jumps by {steps.max():g} s. Split the take there."
         )
     rate = float(counts.sum() / times[-1])
-    rate = round(rate) if abs(rate - round(rate)) * times[-1] < 0.1 and rate > 1 else rate
+    rate = round(rate) if abs(rate - round(rate)) * times[-1] < _DRIFT and rate > 1 else rate
     on_grid = np.r_[0, counts.cumsum()] / rate
-    return rate, on_grid if np.abs(on_grid - times).max() < 0.25 / rate else times
+    return rate, on_grid if np.abs(on_grid - times).max() < _OFF_GRID / rate else times
 
 
 def marker_clip(take: Take, template: Template) -> Clip:

@@ -20,6 +20,7 @@ __all__ = ["Segment", "is_known", "is_vowel", "speech_clip"]
 
 _EDGE = 0.04  # seconds at each end of a sound in which its dominance already falls
 _REACHES = 8  # beyond this many, a dominance is nothing
+_GAP = 1e-3  # seconds; a shorter one between two sounds comes of rounded times, and is no pause
 _SETTLING = 0.2  # seconds for the mouth to come to rest after the last sound
 _CLOSING, _OPENING = 0.07, 0.05  # seconds that the lips take for p, b and m
 
@@ -74,7 +75,7 @@ def _timeline(
     """Each gesture with its start and end. A diphthong's parts share its time, and silence fills the gaps."""
     reached = -1.0
     for segment, shown in zip(segments, gestures, strict=True):
-        if segment.start > reached + 1e-3:
+        if segment.start > reached + _GAP:
             yield SILENCE, reached, segment.start
         shown = shown or (UNKNOWN,)
         shares = np.cumsum([0, 1.5, *[1] * (len(shown) - 1)])

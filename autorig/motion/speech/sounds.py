@@ -65,6 +65,7 @@ _PAIRS = (
     "pcl p,bcl b,tcl t,dcl d,kcl k,gcl g,q ʔ,y j"
 )
 _ARPABET = {letter: letter for letter in "bdfgklmnprstvwz"} | dict(pair.split() for pair in _PAIRS.split(","))
+_MOSTLY = 0.8  # of the symbols are ARPAbet's, if that is the alphabet: aligners add a few of their own
 _PAUSES = ("sil", "sp", "spn", "pau", "epi", "h#", "pause", "silence", "<p:>", "<p>", "<sil>", "<eps>")
 _AFFRICATE = re.compile("[tdʈɖ]([ʃʒʂʐɕʑszɬ])")
 _MARKS = "\"'%:~=`\\.^#-_|/!;,*[]"  # stress, length and the like
@@ -76,7 +77,7 @@ def gestures_of(symbols: Sequence[str]) -> list[tuple[Gesture, ...] | None]:
     `S` and `y` are other sounds in ARPAbet than in SAMPA and IPA, so the symbols are read as a whole.
     """
     names = [_arpabet_name(symbol) for symbol in symbols if not _is_pause(symbol)]
-    arpabet = any(len(name) > 1 for name in names) and sum(map(bool, names)) >= 0.8 * len(names)
+    arpabet = any(len(name) > 1 for name in names) and sum(map(bool, names)) >= _MOSTLY * len(names)
     found = {symbol: _gestures(symbol, arpabet) for symbol in set(symbols)}
     return [found[symbol] for symbol in symbols]
 

@@ -39,6 +39,7 @@ _STOPS = {Point.CHIN: Point.LOWER_LIP} | {
 
 _WITH_JAW = 0.5  # the share of the jaw's motion that parts the lower lip from the upper
 _FAINT = 0.05  # a vertex with a lower weight does not widen a region
+_IDLE = 1e-3  # a FAP with a lower weight moves nothing that shows, and is left out
 _SAMPLES = 1000
 _RADII = np.geomspace(0.1, 12, 60)[:, None]  # in the largest distance that the FAP reaches
 
@@ -119,7 +120,7 @@ def _fit(
         vertices=np.flatnonzero(allowed & (offsets**2 @ direction < radius**2)),
         kind=kind,
         rim=rig.position(point) - radius * direction / np.linalg.norm(direction),
-        weights={number: weight for number, weight in weights.items() if weight > 1e-3},
+        weights={number: weight for number, weight in weights.items() if weight > _IDLE},
     )
 
 

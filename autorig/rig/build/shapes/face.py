@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.similarity import rotation
 from autorig.mpeg4.face import LOWER_LIP_FAPS, RAISE_CORNER_FAPS, UPPER_LIP_FAPS
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
 from autorig.mpeg4.parts import ORGANS, Role
@@ -92,4 +92,4 @@ class Face:
 
 def turn_change(pitch: float, yaw: float) -> Floats:
     """(3, 3) from an offset to its move in a turn downward, and then to the left, by so many radians."""
-    return np.asarray(Rotation.from_euler("xy", (pitch, yaw)).as_matrix() - np.eye(3), np.float32)
+    return np.asarray(rotation(pitch, yaw) - np.eye(3), np.float32)
