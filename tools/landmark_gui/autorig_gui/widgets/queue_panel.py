@@ -36,9 +36,7 @@ class QueuePanel(QWidget):
         self.review = Review()
         self._opened: str | None = None  # the name of the head that the window was last asked for
         self._left_accepted: Entry | None = None  # the window may still be saving its corrections
-        self._settling = kit.timer(
-            self, _SETTLE, self._open_rigged, once=True
-        )  # heads scrolled past stay shut
+        self._settling = kit.timer(self, _SETTLE, self._open_rigged, once=True)  # heads scrolled past stay shut
         self._polling = kit.timer(self, _POLL, self._collect)
 
         self.progress = kit.label()
