@@ -25,6 +25,7 @@ from autorig.mesh.decimate import decimate
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
+from autorig.mpeg4.parts import IN_MOUTH
 from autorig.mpeg4.points import PIVOT
 from autorig.rig.build.assembly import Draft, checked_units, finish, template_draft
 from autorig.rig.build.maps.exact import make_exact
@@ -103,7 +104,7 @@ def _draft(head: Head, placement: Placement, tags: Tags, options: Options) -> Dr
 
 def retag(rig: Rig, points: Mapping[str, SurfacePoint], template: Template) -> Rig:
     """The rig with its points a little way off, its FAPs, units and muscles to suit, and its poses checked again."""
-    units, maps = checked_units(points, rig.vertices), make_exact(rig.maps, points, len(rig.vertices))
+    units, maps = checked_units(points, rig.vertices), make_exact(rig.maps, points, rig.vertices_in(*IN_MOUTH))
     tagged = replace(rig, points=points, fapu=units, maps=maps)
     return poses_judged_again(replace(tagged, muscles=make_muscles(tagged)), rig, template)
 

@@ -14,7 +14,8 @@ class Role(StrEnum):
     OTHER = "other"  # hair, lashes, clothes, clear shells
 
 
+IN_MOUTH = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 # The parts that the skin does not draw along.
-ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
+ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, *IN_MOUTH)
 
 JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER = MARKERS = ("JAW_CENTER", "LEFT_EYE_CENTER", "RIGHT_EYE_CENTER")

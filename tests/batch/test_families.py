@@ -56,7 +56,7 @@ def test_a_library_gets_one_set_of_tags_that_later_heads_do_not_change(tmp_path,
         if progress.stage == "Sharing tags" and progress.done:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(run, "_open_pool", lambda *arguments: InlinePool())
+    monkeypatch.setattr(run, "LocalPool", lambda *arguments: InlinePool())
     heads, out = tmp_path / "heads", tmp_path / "out"
     for variant, name in enumerate("bc"):
         add_head(heads / f"{name}.obj", variant)

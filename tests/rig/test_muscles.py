@@ -11,6 +11,7 @@ from autorig.mesh.normals import area_vectors
 from autorig.mesh.raster import rasterise
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import unique_edges
+from autorig.mpeg4.face import LEFT
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS
 from autorig.rig.build.muscles.creases import lay_crease
@@ -229,7 +230,7 @@ def test_creases_widen_and_then_fade_on_a_coarse_mesh(kth_rig, step, shown):
         triangles=sheet.triangles,
     )
     lift = np.zeros(count**2)
-    for strip, _ in lay_crease(face, CREASES[0], 0):
+    for strip, _ in lay_crease(face, CREASES[0], LEFT):
         lift[strip.vertices] += strip.values[:, 2]
     assert np.ptp(lift) > 0.08 if shown else not lift.any()
     assert np.abs(np.diff(lift[unique_edges(sheet.triangles)[0]])).max() < 0.7 * step

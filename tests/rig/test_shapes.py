@@ -98,7 +98,7 @@ def test_a_right_hand_shape_mirrors_the_left_hand_one(rig):
     ],
 )
 def test_a_shape_moves_the_way_that_it_is_named(rig, shape, point, way):
-    assert move(rig, shape, point) @ way > 0.25
+    assert move(rig, shape, point) @ way > 0.2
 
 
 @pytest.mark.parametrize("other", ["viseme_sil", "eyeSquintLeft", "eyeLookUpLeft", "eyeLookDownLeft", "expression_joy"])

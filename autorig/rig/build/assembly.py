@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from autorig.anatomy.head import Head
+from autorig.anatomy.parts.names import role_faces
 from autorig.anatomy.template_mesh import LOWER_CAVITY, PARTS
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
@@ -14,7 +15,7 @@ from autorig.fit.frame import true_scale
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose, scale_of, transform
-from autorig.mpeg4.parts import LEFT_EYE_CENTER, MARKERS, RIGHT_EYE_CENTER, Role
+from autorig.mpeg4.parts import IN_MOUTH, LEFT_EYE_CENTER, MARKERS, RIGHT_EYE_CENTER, Role
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.mpeg4.units import measure_units
 from autorig.rig.build.maps.exact import make_exact
@@ -90,7 +91,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
         markers={name: transform(matrix, draft.markers[name]) for name in MARKERS},
         fapu=checked_units(points, mesh.vertices),
         jaw=draft.jaw,
-        maps=make_exact(maps, points, len(mesh.vertices)),
+        maps=make_exact(maps, points, mesh.vertices_of(role_faces(mesh, parts, *IN_MOUTH))),
         scene=scene,
         to_rig=matrix @ to_head,
         notes=draft.notes,

@@ -18,7 +18,7 @@ from autorig.mesh.fields import edge_distance, harmonic_fill
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, HEAD_TURNS, FapNumber
-from autorig.mpeg4.parts import JAW_CENTER, Role
+from autorig.mpeg4.parts import IN_MOUTH, JAW_CENTER, Role
 from autorig.mpeg4.points import CORE_POINTS, PIVOT, POINTS, Point
 from autorig.mpeg4.units import measure_units
 from autorig.rig.build.assembly import Draft, template_draft
@@ -34,7 +34,7 @@ from autorig.rig.build.modelled.mouth import tongue_points, with_mouth_maps
 from autorig.rig.build.muscles.making import make_muscles
 from autorig.rig.build.own_mesh import carried_maps, moving_vertices
 from autorig.rig.build.shapes.making import make_shapes
-from autorig.rig.posing import FapMap
+from autorig.rig.build.shapes.transfer import Transfer
 from autorig.rig.record import Rig
 from autorig.template.record import Template
 
@@ -68,6 +68,7 @@ def rig_from_clusters(model: KthModel, template: Template) -> Rig:
             raise InputError(f"{model.source}: {unit} comes out as {length:.2f} cm. Check {_UNIT_POINTS[unit]}.")
     subject = told_subject(model, parts, template)
     points = _points(model, subject)
+    draft = _draft(model, parts, subject, points)
     rig = Rig(
         mesh=model.mesh,
         parts=parts.roles,
@@ -76,13 +77,14 @@ def rig_from_clusters(model: KthModel, template: Template) -> Rig:
         markers=model.markers,
         fapu=fapu,
         jaw=model.jaw,
-        maps=make_exact(_maps(model, parts, subject, points), points, len(model.mesh.vertices)),
+        maps=make_exact(draft.maps, points, subject.vertices_of(*IN_MOUTH)),
         scene=model.scene,
         to_rig=to_rig,
         tags=model.tags,
         notes=model.notes,
     )
-    return replace(rig, shapes=make_shapes(rig), muscles=make_muscles(rig), reasons=tuple(_reasons(rig)))
+    shapes = make_shapes(rig, Transfer(template, draft.binding))
+    return replace(rig, shapes=shapes, muscles=make_muscles(rig), reasons=tuple(_reasons(rig)))
 
 
 def _completed(model: KthModel, parts: Parts) -> KthModel:
@@ -125,8 +127,8 @@ def _points(model: KthModel, subject: Subject) -> dict[str, SurfacePoint]:
     }
 
 
-def _maps(model: KthModel, parts: Parts, subject: Subject, points: Mapping[str, SurfacePoint]) -> dict[int, FapMap]:
-    """All 66 maps, not yet exact."""
+def _draft(model: KthModel, parts: Parts, subject: Subject, points: Mapping[str, SurfacePoint]) -> Draft:
+    """With all 66 maps, not yet exact."""
     head, anatomy, count = subject.head, subject.anatomy, len(model.mesh.vertices)
     fitted = template_draft(head, whole_head(head, head.template.skin))
     flesh = subject.vertices_of(Role.SKIN, Role.INNER_MOUTH) | anatomy.follows
@@ -148,7 +150,7 @@ def _maps(model: KthModel, parts: Parts, subject: Subject, points: Mapping[str, 
         maps=maps,
     )
     draft = with_mouth_maps(with_eye_maps(_with_told_jaw(draft, parts, subject), anatomy, subject.scan), subject)
-    return {**draft.maps, **dict.fromkeys(HEAD_TURNS, sparse_map(np.ones(count)))}
+    return replace(draft, maps={**draft.maps, **dict.fromkeys(HEAD_TURNS, sparse_map(np.ones(count)))})
 
 
 def _with_told_jaw(draft: Draft, parts: Parts, subject: Subject) -> Draft:

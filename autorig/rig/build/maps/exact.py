@@ -7,21 +7,22 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.point import SurfacePoint
-from autorig.mpeg4.faps import FAPS, JAW_FAPS, RIDE_THE_JAW
+from autorig.mpeg4.faps import FAPS, FLESH_FAPS, JAW_FAPS, RIDE_THE_JAW
 from autorig.rig.posing import FapMap
 
 _NEGLIGIBLE = 2e-4  # a weight, or centimetres
 _ZERO = 1e-9
 
 
-def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], vertex_count: int) -> dict[int, FapMap]:
+def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], rigid: Flags) -> dict[int, FapMap]:
     """Mix the maps of each axis by the inverse of their matrix of weights at the feature points.
 
     The points in RIDE_THE_JAW keep the motion that the jaw's FAPs give them. Slides and arcs are cancelled at
     the points too. Two points on the very same vertices cannot be told apart, and share their motion.
+    The (V,) `rigid` teeth and tongue take none of the jaw's motion that is mixed into a FAP of the flesh.
     """
     exact = dict(maps)
-    tagged = np.zeros(vertex_count, bool)
+    tagged = np.zeros(len(rigid), bool)
     tagged[[vertex for point in points.values() for vertex in point.vertices]] = True
     for axis in range(3):
         numbers = [
@@ -32,7 +33,7 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], v
         if not numbers:
             continue
         probes = [points[FAPS[number].point] for number in numbers]
-        reached = np.zeros(vertex_count, bool)
+        reached = np.zeros(len(rigid), bool)
         reached[np.concatenate([maps[number].vertices for number in numbers])] = True
         vertices = np.flatnonzero(reached)
         weights = np.array([_at(maps[number].vertices, maps[number].weights, vertices) for number in numbers])
@@ -41,6 +42,8 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], v
         riders = np.array([FAPS[number].point in RIDE_THE_JAW for number in numbers])
         wanted = np.where(np.outer(np.isin(numbers, JAW_FAPS), riders), at_points, np.eye(len(numbers)))
         for number, mixed in zip(numbers, wanted @ inverse @ weights, strict=True):
+            if number in FLESH_FAPS and number not in JAW_FAPS:
+                mixed[rigid[vertices]] = 0
             kept = _matters(mixed, tagged[vertices])
             widened = _widened(exact[number], vertices[kept], drop_weights=True)
             exact[number] = replace(widened, weights=_at(vertices, mixed, widened.vertices))

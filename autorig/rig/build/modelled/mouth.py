@@ -14,14 +14,13 @@ from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS, FapNumber
-from autorig.mpeg4.parts import JAW_CENTER, Role
+from autorig.mpeg4.parts import IN_MOUTH, JAW_CENTER, Role
 from autorig.mpeg4.points import Point
 from autorig.rig.build.assembly import Draft, scaled_map
 from autorig.rig.build.maps.parts import columns_of, jaw_maps, map_of, tongue_maps
 from autorig.rig.build.modelled.edits import corrected, point_on, role_triangles
 from autorig.rig.posing import FapMap
 
-_ORGANS = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 _LIPS_REACH = 3.0  # so far into the cavity
 _LIPS_HOLD, _JAW_HOLDS = 0.7 * LIP_BAND, 1.5 * LIP_BAND  # from the rims: a lining is part of the lip, or free of it
 _CHEEKS = 1.0  # above and below the bite, where a free lining stretches between the jaws
@@ -30,7 +29,7 @@ _CROWN = 0.85  # the height of a front tooth
 
 
 def adopt_mouth(draft: Draft, subject: Subject) -> Draft:
-    own = {role for role in _ORGANS if role in subject.anatomy.parts.values()}
+    own = {role for role in IN_MOUTH if role in subject.anatomy.parts.values()}
     points: dict[str, SurfacePoint] = {}
     for role, way in ((Role.UPPER_TEETH, 1), (Role.LOWER_TEETH, -1)):
         if role in own:
@@ -44,7 +43,7 @@ def adopt_mouth(draft: Draft, subject: Subject) -> Draft:
 
 def with_mouth_maps(draft: Draft, subject: Subject) -> Draft:
     """The motion of teeth, tongue and cavity, for a draft whose points are on them. No vertex or point moves."""
-    own = set(_ORGANS) & set(subject.anatomy.parts.values())
+    own = set(IN_MOUTH) & set(subject.anatomy.parts.values())
     if own or subject.anatomy.lips is not None:
         draft = replace(draft, maps={**draft.maps, **_inner_maps(draft, subject)})
     if Role.TONGUE in own:
@@ -83,7 +82,7 @@ def tongue_points(vertices: Floats, triangles: Integers) -> dict[str, SurfacePoi
 def _fitted_in(draft: Draft, head: Head, own: set[Role]) -> Draft:
     """Generated teeth and tongue, moved to suit a row of the model's own as they suited the generated one."""
     rows = [role for role in (Role.LOWER_TEETH, Role.UPPER_TEETH) if role in own]
-    added = np.unique(role_triangles(draft, *(role for role in _ORGANS if role not in own)))
+    added = np.unique(role_triangles(draft, *(role for role in IN_MOUTH if role not in own)))
     if not rows or not len(added):
         return draft
     role, name, vertices = rows[0], TEETH_POINTS[rows[0]][0], draft.mesh.vertices.copy()
@@ -101,7 +100,7 @@ def _inner_maps(draft: Draft, subject: Subject) -> dict[int, FapMap]:
     soft = subject.vertices_of(Role.INNER_MOUTH) & ~rigid & ~skin & (distance >= _LIPS_HOLD)
     rows = np.flatnonzero(rigid | soft)
 
-    used = np.unique(scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH, *_ORGANS)])
+    used = np.unique(scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH, *IN_MOUTH)])
     local = np.searchsorted(used, scan.copies[rows])
     graph = edge_graph(scan.vertices, scan.triangles[anatomy.triangles_of(Role.INNER_MOUTH)])[used][:, used]
     graph.data = 1 / np.maximum(graph.data, 0.02)

@@ -24,8 +24,8 @@ from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
 
 
-def make_shapes(rig: Rig, transfer: Transfer | None = None) -> dict[str, Shape]:
-    """All the shapes, by name. Without a transfer from the template, a rig's FAP maps make them all."""
+def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
+    """All the shapes, by name."""
     face = Face(rig)
     teeth, eyeballs = TeethGuard(face), EyeGuard(face)
     motions = {name: eyeballs.cleared(motion) for name, motion in _skin_motions(face, teeth, transfer).items()}
@@ -39,8 +39,8 @@ def make_shapes(rig: Rig, transfer: Transfer | None = None) -> dict[str, Shape]:
     return {name: face.shape(motions[name]) for name in SHAPES}
 
 
-def _skin_motions(face: Face, teeth: TeethGuard, transfer: Transfer | None) -> dict[str, Floats]:
-    units = {} if transfer is None else transferred_units(face, transfer, FROM_TEMPLATE, LIPS_SHUT)
+def _skin_motions(face: Face, teeth: TeethGuard, transfer: Transfer) -> dict[str, Floats]:
+    units = transferred_units(face, transfer, FROM_TEMPLATE, LIPS_SHUT)
     motions = {}
     for name in SKIN_SHAPES:
         of_unit, of_faps = FROM_TEMPLATE[name] if name in units else (0, 1)
