@@ -103,7 +103,7 @@ def test_a_rig_that_cannot_be_written_is_absent_and_tried_again(heads, tmp_path)
 
     call = (heads, "-o", tmp_path / "out", "--jobs", 1)
     limited = libraries.start(*call, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**5, 10**5)))
-    assert "b.obj: failed: the rig could not be written" in finish(limited).stdout
+    assert "cannot be written (File too large)" in finish(limited).stdout
     assert not (tmp_path / "out/b").exists()
     with running(*call) as batch:
         read_until(batch, "Rigging: 1 to do")

@@ -39,8 +39,8 @@ def read_fdp(path: Path, mesh: Mesh, notes: list[str]) -> MarkList:
     root = read_xml(path, "landmark", limits.TEXT_BYTES)
     if root.tag != "xfdp":
         raise FileFault("this is not an Xface .fdp file: it has no <xfdp>. Save it again from XfaceEd.")
-    for file in root.iterfind("head/file"):
-        if (version := attribute(file, "version").strip()) not in ("0.1", VERSION):
+    for entry in root.iterfind("head/file"):
+        if (version := attribute(entry, "version").strip()) not in ("0.1", VERSION):
             raise FileFault(f"version {quoted(version)} is not known. Update autorig, or save it as {VERSION}.")
     tags, own = _tags(root), root.find("head/autorig")
     named = [re.split(r"[/\\]", attribute(each, "file").strip())[-1] for each in _rest_meshes(root)]

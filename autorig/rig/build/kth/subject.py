@@ -118,7 +118,7 @@ def _told_lips(model: KthModel, head: Head, skin: Integers, copies: Integers) ->
         edge_distance(lengths, _way_through(lengths, [copies[model.clusters[name]] for name in rim]))
         for rim in (upper, lower)
     )
-    x = np.linspace(*fitted.upper[[0, -1], 0], 101)
+    x = np.linspace(fitted.upper[0, 0], fitted.upper[-1, 0], 101)
     level, tops, bottoms = fitted.at(x), *(np.array([at[name] for name in rim]) for rim in (upper, lower))
     told = Rims(tops, bottoms).at(x)
     line, half = (level.upper + level.lower) / 2, (told.upper - told.lower) / 2 * (0, 1, 1)
