@@ -54,9 +54,9 @@ def _input_colours(source: Mesh, scan: Scan, target: Mesh, triangles: Integers, 
         uvs, materials, plain = _plain_triangles(source, scan, target)
         for index, material in enumerate(source.materials):
             chosen = np.flatnonzero((plain & (materials == index))[triangles])
-            if material.texture and len(chosen):
+            if material.texture and not material.tinted and len(chosen):
                 corners = target.triangles.take(triangles[chosen], 0)
-                colours[chosen] = material.texture.sample(interpolate(uvs, corners, weights[chosen]))[:, :3]
+                colours[chosen] = material.sample(interpolate(uvs, corners, weights[chosen]))[:, :3]
                 searched[chosen] = False
     points = interpolate(target.vertices, target.triangles[triangles[searched]], weights[searched])
     places = scan.places(points)

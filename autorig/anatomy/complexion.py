@@ -10,7 +10,7 @@ from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
 from autorig.mesh.fields import edge_distance, harmonic_fill, smooth, smoothstep
-from autorig.mesh.material import Colour, Material
+from autorig.mesh.material import Material, as_colour
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh
 from autorig.template.eyeball import IRIS_RADIUS, SCLERA, eye_material
@@ -62,7 +62,7 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
     paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
     iris = _iris_colour(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
-    return Complexion(np.c_[colours, shares], eye_material(_clipped(iris), _clipped(tint * SCLERA)))
+    return Complexion(np.c_[colours, shares], eye_material(as_colour(iris), as_colour(tint * SCLERA)))
 
 
 def _scanned_colours(head: Head, source: Mesh, scan: Scan) -> tuple[Floats, Floats]:
@@ -87,8 +87,3 @@ def _iris_colour(head: Head, source: Mesh, scan: Scan) -> Floats:
     colours = colours_at(source, places.triangles, places.weights)[:, :3]
     darker = colours[np.argsort(colours.sum(1))[len(colours) // 10 : 2 * len(colours) // 3]].mean(0)
     return np.asarray(darker * max(1.15, 0.17 / max(darker.mean(), 1e-3)))
-
-
-def _clipped(values: Floats) -> Colour:
-    red, green, blue = np.clip(values, 0, 1).tolist()
-    return red, green, blue

@@ -46,7 +46,7 @@ class Progress:
 class Result:
     entries: list[Entry]  # the worst first
     fitted: int  # heads that were done in this run; the others were up to date
-    unread: list[str]  # models in formats such as FBX, without a twin that can be read
+    unread: list[str]  # models in formats such as .blend, without a twin that can be read
 
 
 def run_batch(
@@ -72,7 +72,7 @@ def run_batch(
     heads = find_heads(folder, unread)
     if not heads:
         fault = "there is no mesh in this folder or under it" + (" that can be read" if unread else "")
-        raise InputError(f"{folder}: {fault}. Give a folder of OBJ, PLY, STL or GLB.")
+        raise InputError(f"{folder}: {fault}. Give a folder of OBJ, PLY, GLB or FBX.")
     version = product_version()
     settings = Settings(
         folder=str(library),

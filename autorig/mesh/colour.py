@@ -32,8 +32,9 @@ def colours_at(mesh: Mesh, triangles: Integers, weights: Floats) -> Floats:
     mapped = triangle_uvs.min(1)[triangles] >= 0
     for index, material in enumerate(mesh.materials):
         if material.texture and len(chosen := np.flatnonzero(mapped & (materials == index))):
-            texels = material.texture.sample(interpolate(mesh.uvs, triangle_uvs[triangles[chosen]], weights[chosen]))
-            colours[chosen, :3] = texels[:, :3]
+            texels = material.sample(interpolate(mesh.uvs, triangle_uvs[triangles[chosen]], weights[chosen]))
+            tint = colours[chosen, :3] if material.tinted and mesh.colours is not None else 1
+            colours[chosen, :3] = texels[:, :3] * tint
             if texels.shape[1] == 4:
                 colours[chosen, 3] *= texels[:, 3]
     return colours

@@ -113,6 +113,13 @@ class Mesh:
             materials=tuple(self.materials[index] for index in materials),
         )
 
+    def reversed(self, faces: Flags) -> Self:
+        """With the (F,) flagged polygons wound the other way, each from the same first corner."""
+        starts, sizes = np.repeat(self.starts, self.sizes), np.repeat(self.sizes, self.sizes)
+        order = np.arange(len(self.corners))
+        order = np.where(np.repeat(faces, self.sizes), starts + (starts - order) % sizes, order)
+        return replace(self, corners=self.corners[order], corner_uvs=self.corner_uvs[order])
+
     def sorted_by_group(self, order: Sequence[str]) -> Self:
         """One run of polygons for each group, in this order, which must name every group in use."""
         rank = np.array([order.index(name) if name in order else -1 for name in self.groups])

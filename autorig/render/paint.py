@@ -30,6 +30,7 @@ class Paint:
         self._uvs = np.ascontiguousarray(np.nan_to_num(mesh.uvs.T), np.float32)
         self._corner_uvs = mesh.corner_uvs[np.ascontiguousarray(mesh.triangle_corners.T)]
         self._textures = {index: each.texture for index, each in enumerate(mesh.materials) if each.texture}
+        self._looks = mesh.materials
         self._levels: dict[tuple[Texture, int], Pixels] = {}
         mapped = np.isin(self.materials, list(self._textures)) & (self._corner_uvs.min(0) >= 0)
         self._texture_of = np.where(mapped, self.materials, -1)  # (T,)
@@ -46,8 +47,13 @@ class Paint:
             if len(chosen := np.flatnonzero(texture_of == index)):
                 inside = triangles[chosen]
                 uvs = _interpolate(self._uvs, self._corner_uvs.take(inside, 1), weights.take(chosen, 1))
-                found = texels(self._level(texture, inside[:: len(inside) // 200 + 1], areas), *uvs).T
+                folded = self._looks[index].folded(uvs.T).T
+                found = texels(self._level(texture, inside[:: len(inside) // 200 + 1], areas), *folded).T
+                if self._looks[index].tinted and self._colours is not None:
+                    found[:3] *= colours[:3, chosen]
                 found[3] *= self._plain[3, index]
+                if (cutoff := self._looks[index].cutoff) is not None:
+                    found[3] = found[3] >= cutoff
                 for channel, values in zip(colours, found, strict=True):
                     channel[chosen] = values
         return colours

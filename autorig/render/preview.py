@@ -1,9 +1,13 @@
 """Pictures of a rig: a portrait, and the sheet that shows at a glance whether it is right."""
 
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from autorig.arrays import Floats, Pixels
+from autorig.mesh.colour import has_colour
+from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 from autorig.mpeg4.points import Point
 from autorig.render.paint import Paint
 from autorig.render.picture import Picture, View, draw, project, render
@@ -18,17 +22,18 @@ _EARS_AND_HAIR = ("10", "11")  # groups of feature points
 _TONGUE = (Point.TONGUE_TIP, Point.TONGUE_MIDDLE, Point.LEFT_TONGUE_EDGE, Point.RIGHT_TONGUE_EDGE)
 _TEETH = (Point.UPPER_TEETH_GUM, Point.LOWER_TEETH_GUM, Point.UPPER_TEETH_EDGE, Point.LOWER_TEETH_EDGE)
 _SURE, DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
+_BLACK = 0.05
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 
 
 def portrait(rig: Rig, vertices: Floats, size: int = 768) -> Pixels:
     """(size, size, 3) the rig at these (V, 3) positions. The frame is set by the neutral face, so it holds still."""
-    return render(rig.mesh.moved(vertices), face_view(rig, margin=1.28), size)
+    return render(_visible(rig.mesh).moved(vertices), face_view(rig, margin=1.28), size)
 
 
 def preview(rig: Rig) -> Pixels:
     """(H, W, 3) a labelled sheet: the tags, the neutral face from two sides, and the trial poses."""
-    paint, front = Paint(rig.mesh), face_view(rig)
+    paint, front = Paint(_visible(rig.mesh)), face_view(rig)
     neutral = draw(paint, rig.vertices, front, _PANEL)
     panels = {
         "Tags": _tagged(rig, neutral, front),
@@ -44,6 +49,14 @@ def preview(rig: Rig) -> Pixels:
         _label(panel, label, top=8)
         sheet.paste(panel, (index % _COLUMNS * pitch, index // _COLUMNS * pitch))
     return np.asarray(sheet)
+
+
+def _visible(mesh: Mesh) -> Mesh:
+    """A head that is all black was exported without a colour, and is drawn grey."""
+    if has_colour(mesh) or max(max(material.colour) for material in mesh.materials) > _BLACK:
+        return mesh
+    grey = tuple(replace(material, colour=DEFAULT_MATERIAL.colour) for material in mesh.materials)
+    return replace(mesh, materials=grey, colours=None)
 
 
 def face_view(rig: Rig, *, yaw: float = 0.0, margin: float = 1.0) -> View:

@@ -106,9 +106,9 @@ def test_a_head_that_moves_keeps_its_corrections(quick):
 
 def test_models_that_cannot_be_read_are_named_unless_they_have_been_exported(quick):
     add(quick, "a")
-    for name in ("A.fbx", "b.FBX", "c.txt"):
+    for name in ("A.blend", "a.fbx", "b.BLEND", "c.txt"):
         (quick.heads / name).touch()
-    assert quick.run() == ["a.obj"] and quick.result.unread == ["b.FBX"]
+    assert quick.run() == ["a.obj"] and quick.result.unread == ["b.BLEND"]
 
 
 def test_options_template_and_version_count(quick, tmp_path, monkeypatch):

@@ -1,8 +1,10 @@
 """Whatever a file holds, a reader gives a sound result or a short InputError."""
 
+import contextlib
 import json
 import os
 import re
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from autorig.formats.landmarks import read_landmarks
 from autorig.formats.meshes.reading import read_mesh
 from autorig.mpeg4.points import POINTS
 from tests.formats import sample_inputs as samples
+from tests.formats import sample_scenes as scenes
 from tests.formats.refusals import assert_short
 from tests.formats.test_landmarks import FILES, IBUG, MESH, npy
 
@@ -47,6 +50,12 @@ MESHES = {
     "head.glb": samples.glb(_TREE, _BUFFER),
     "head.gltf": json.dumps({**_TREE, "buffers": [{"uri": samples.data_uri(_BUFFER)}]}),
     "head.cy": samples.echo(np.full((4, 3), 50.0)),
+    "text.fbx": scenes.ascii_fbx(scenes.fbx_records()),
+    "binary.fbx": scenes.binary_fbx(scenes.fbx_records()),
+    "new.wrl": scenes.VRML,
+    "old.wrl": scenes.OLD_VRML,
+    "head.dae": scenes.DAE,
+    "head.zip": scenes.zipped({"head.obj": samples.OBJ, "head.mtl": samples.MTL}),
     "head.xyz": "x y z\n1 2 3 0 0 1\n4 5.5 6 0 1 0\n",
 }
 LANDMARKS = [*FILES.values(), npy(IBUG)]
@@ -72,6 +81,18 @@ def spoiled(draw, content):
     return data
 
 
+@contextlib.contextmanager
+def memory_capped():
+    """A file of a few hundred bytes must not make a reader take 300 MB."""
+    tracemalloc.start()
+    try:
+        yield
+    finally:
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 300e6
+
+
 @pytest.mark.parametrize("name", MESHES)
 @seeded
 @given(data=st.data())
@@ -80,7 +101,8 @@ def test_mesh_readers(tmp_path, name, data):
         samples.saved(tmp_path, companion, MESHES[companion])
     path = samples.saved(tmp_path, name, data.draw(spoiled(MESHES[name])))
     try:
-        mesh = read_mesh(tmp_path / "head.obj" if path.suffix in (".mtl", ".png") else path).mesh
+        with memory_capped():
+            mesh = read_mesh(tmp_path / "head.obj" if path.suffix in (".mtl", ".png") else path).mesh
     except InputError as error:
         assert_short(error, tmp_path)
         return

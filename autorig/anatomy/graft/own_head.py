@@ -44,7 +44,7 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
     void = skin & (np.bincount(source.triangle_faces, scan.sound) == 0)
     backward = np.bincount(source.triangle_faces, np.where(scan.reversed, 1, -1) * scan.sound) > 0
     backward &= ~role_faces(grouped, anatomy.parts, Role.OTHER)  # shells and hair cards face as their maker meant
-    repaired = _reversed(grouped, backward)
+    repaired = grouped.reversed(backward)
 
     template, modelled = head.template, (*anatomy.modelled_eyes, anatomy.modelled_mouth)
     rebuilt = [index for index in range(3) if not modelled[index]]
@@ -111,14 +111,6 @@ def _buried(head: Head, source: Mesh, scan: Scan, openings: list[Opening]) -> Fl
     if buried.any():
         buried[buried] = under_skin(head, centres[buried])
     return np.bincount(source.triangle_faces, buried[scan.sheets] & scan.sound) > 0
-
-
-def _reversed(mesh: Mesh, faces: Flags) -> Mesh:
-    """With these polygons wound the other way, each from the same first corner."""
-    starts, sizes = np.repeat(mesh.starts, mesh.sizes), np.repeat(mesh.sizes, mesh.sizes)
-    order = np.arange(len(mesh.corners))
-    order = np.where(np.repeat(faces, mesh.sizes), starts + (starts - order) % sizes, order)
-    return replace(mesh, corners=mesh.corners[order], corner_uvs=mesh.corner_uvs[order])
 
 
 def _overlaid(mesh: Mesh, patches: Mesh) -> Mesh:

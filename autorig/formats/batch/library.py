@@ -9,6 +9,7 @@ import sys
 import tomllib
 import traceback
 import unicodedata
+import zipfile
 from collections.abc import Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -20,11 +21,11 @@ from typing import Any
 from autorig.errors import InputError
 from autorig.formats.batch.state import STATE, Stamps, digest
 from autorig.formats.files.digests import file_digest
+from autorig.formats.meshes.endings import BY_PREFERENCE, MESH_ENDINGS, PLAIN_ENDINGS, SCENE_ENDINGS, UNPACKED_PREFIX
 
-# As in formats.meshes and formats.cyberware, which are slow to import.
-MESH_ENDINGS = (".obj", ".ply", ".stl", ".glb", ".gltf", ".off", ".xyz", ".pcd", ".cy", ".echo")
+# As in formats.meshes.cyberware, which is slow to import.
 CYBERWARE_SIGNATURE = b"Cyberware Digitizer Data"
-_UNREAD_ENDINGS = (".fbx", ".usd", ".usda", ".usdc", ".usdz", ".dae", ".wrl", ".x3d", ".3ds", ".blend", ".abc", ".vrm")
+_UNREAD_ENDINGS = (".x3d", ".3ds", ".blend", ".abc", ".max", ".ma", ".mb", ".ztl")
 _LANDMARK_NAME = re.compile(r"(\.landmarks\.|[_-](landmarks|lmks|picked_points)\.|\.(pp|mrk\.json|fcsv|ljson)$)")
 _PACKAGE = Path(__file__).resolve().parents[2]
 _SYSTEM_FOLDERS = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", "lost+found", "@eaDir")
@@ -75,7 +76,7 @@ def find_heads(folder: Path, unread: list[str] | None = None) -> list[Found]:
                 (links if entries[name].is_symlink() else places).append((place / name, f"{prefix}{name}/"))
             else:
                 files.append(name)
-        found = list(_heads_among(place, prefix, files))
+        found = list(_heads_among(place, prefix, _without_twins(files, entries.keys() - files)))
         heads += found
         if unread is not None and (others := [name for name in files if name.lower().endswith(_UNREAD_ENDINGS)]):
             stems = {folded(head.name.rpartition(".")[0]) for head in found}
@@ -97,6 +98,18 @@ def _is_rig(folder: Path) -> bool:
         return False
 
 
+def _without_twins(files: list[str], folders: Iterable[str]) -> list[str]:
+    """Less the scenes that were exported as a plain mesh or in a better format, and the archives that were unpacked."""
+    stems = {folded(Path(name).stem) for name in files if name.lower().endswith(PLAIN_ENDINGS)}
+    twins = set()
+    for ending in SCENE_ENDINGS:
+        stems |= set(map(folded, folders)) if ending == ".zip" else set()
+        own = {name: folded(Path(name).stem) for name in files if name.lower().endswith(ending)}
+        twins |= {name for name, stem in own.items() if stem in stems}
+        stems |= set(own.values())
+    return [name for name in files if name not in twins]
+
+
 def _heads_among(place: Path, prefix: str, files: list[str]) -> Iterator[Found]:
     marks = sorted((folded(name), name) for name in files if _LANDMARK_NAME.search(folded(name)))
     for name in files:
@@ -113,6 +126,12 @@ def _heads_among(place: Path, prefix: str, files: list[str]) -> Iterator[Found]:
 
 
 def _is_head(path: Path) -> bool:
+    if path.suffix.lower() == ".zip":
+        with (
+            contextlib.suppress(OSError, ValueError, RuntimeError, zipfile.BadZipFile),
+            zipfile.ZipFile(path) as archive,
+        ):
+            return any(name.lower().endswith((*BY_PREFERENCE, ".zip")) for name in archive.namelist())
     if path.suffix:
         return path.suffix.lower() in MESH_ENDINGS and not path.name.lower().endswith(".landmarks.xyz")
     with contextlib.suppress(OSError):  # a Cyberware scanner's files have no ending
@@ -203,7 +222,7 @@ def _install_hook() -> None:
     def hook(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in ("open", "os.listdir", "os.scandir") or (reading := _reading.get()) is None:
             return
-        if not isinstance(arguments[0], str | os.PathLike) or _importing():
+        if not isinstance(arguments[0], str | os.PathLike) or UNPACKED_PREFIX in str(arguments[0]) or _importing():
             return
         token = _reading.set(None)
         try:

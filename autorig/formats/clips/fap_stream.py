@@ -17,6 +17,7 @@ from autorig.mpeg4.shapes import high_level_weights
 
 _FLAGS = 68
 _HIGH_LEVEL_VALUES = {1: 4, 2: 6}
+_MOST_SKIPPED = 216_000  # frames to fill in: an hour at 60 a second
 _BYTES = 500 * 1024**2  # an hour of every FAP at 100 frames a second is less
 _LARGEST = 1e9
 _AGAIN = "It may have been cut short: save or copy it again."
@@ -67,6 +68,9 @@ def read_fap_stream(path: Path) -> Clip:
                 shapes[name] = np.zeros(count)
             shapes[name][index] += weight
     span = frames[-1] - frames[0] + 1
+    if span - count > _MOST_SKIPPED:
+        limit = f"the limit of {_MOST_SKIPPED:,} skipped frames"
+        raise InputError(f"{path}, line {lines[-1][0]}: the numbering is over {limit}. Check it, and the rate.")
     if span < promised:
         raise InputError(f"{path}, line {lines[-1][0]}: the file ends after {span} of its {promised} frames. {_AGAIN}")
 

@@ -6,17 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from autorig.arrays import Floats, Integers
 from autorig.formats.exports.morph_targets import Target
-from autorig.mesh.material import Material
+from autorig.mesh.material import GLASS, Material
 from autorig.mesh.normals import unit, vertex_normals
+from autorig.mesh.raster import rasterise
 from autorig.mesh.record import Mesh
 
 _CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
 _ANY_AXIS = np.array([1, 2**0.5, np.pi], np.float32)  # only a zero vector has no part along this, in practice
 _UNIT = 0.999  # a normal that is shorter had no direction to be scaled along
+_TILED_CLEAR = 0.01  # of an image that is tiled: fewer clear texels are strays
 _UNSEEN = 0.02  # a change of a unit normal, about a degree
 
 
@@ -110,18 +112,44 @@ def _seam_owners(mesh: Mesh) -> Integers:
 
 
 def roughness(material: Material) -> float:
-    """That which gives as wide a highlight as the material's Phong exponent."""
+    """Its own, or that which gives as wide a highlight as its Phong exponent."""
+    if material.roughness is not None:
+        return material.roughness
     return float((2 / (max(float(material.shininess), 0) + 2)) ** 0.25)
 
 
-def has_clear_texels(material: Material) -> bool:
-    if material.texture is None:
+def own_alpha(material: Material) -> float:
+    """The opacity, less what transmission takes away."""
+    return float(np.clip(material.opacity / (1 - GLASS * material.transmission), 0, 1))
+
+
+def has_clear_texels(part: Primitive) -> bool:
+    """Whether the UVs reach a texel that is not opaque. Those at an island's very edge do not count."""
+    if part.material.texture is None or part.uvs is None:
         return False
-    with Image.open(io.BytesIO(material.texture.data)) as image:
-        has_alpha = image.has_transparency_data
-    return has_alpha and bool(material.texture.pixels[..., 3].min() < 255)
+    with Image.open(io.BytesIO(part.material.texture.data)) as image:
+        if not image.has_transparency_data:
+            return False
+    clear = part.material.texture.pixels[..., 3] < 255
+    corners = part.uvs[part.triangles]
+    corners = (corners - np.floor(corners.mean(1, keepdims=True))).reshape(-1, 2)
+    if not clear.any() or np.abs(corners - 0.5).max() > 1 or part.material.wrap != ("repeat", "repeat"):
+        return bool(clear.any() and (part.material.sample(part.uvs)[:, 3].min() < 1 or clear.mean() > _TILED_CLEAR))
+    height, width = clear.shape
+    points = np.c_[corners[:, 0] * width, (1 - corners[:, 1]) * height, np.zeros(len(corners))]
+    reached = rasterise(points, np.arange(len(points)).reshape(-1, 3), width, height).triangle >= 0
+    inner = ndimage.minimum_filter(reached, 3)
+    return bool(clear[inner if inner.any() else reached].any())
 
 
-def linear(srgb: Floats) -> Floats:
-    srgb = srgb.clip(0, 1)
-    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4).clip(0, 1)
+def tangents(part: Primitive, vertices: Floats, normals: Floats) -> Floats:
+    """(N, 4) unit vectors along rising u and their handedness, for a part's (N, 3) vertices and normals."""
+    assert part.uvs is not None
+    sides, steps = (values[part.triangles[:, 1:]] - values[part.triangles[:, :1]] for values in (vertices, part.uvs))
+    turn = np.sign(steps[:, 0, 0] * steps[:, 1, 1] - steps[:, 1, 0] * steps[:, 0, 1])[:, None]
+    along_u = unit(turn * (sides[:, 0] * steps[:, 1, 1:] - sides[:, 1] * steps[:, 0, 1:]))
+    sums = _sum_at(part.triangles, np.c_[along_u, turn].T, len(vertices))
+    tangent = unit(sums[:, :3] - normals * (sums[:, :3] * normals).sum(1, keepdims=True))
+    lost = np.linalg.norm(tangent, axis=1) < _UNIT
+    tangent[lost] = unit(np.cross(normals[lost], _ANY_AXIS))
+    return np.column_stack([tangent, np.where(sums[:, 3] < 0, -1, 1)])

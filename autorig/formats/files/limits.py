@@ -8,6 +8,7 @@ from autorig.mpeg4.numbers import one_number
 MESH_BYTES = 2 * 1024**3
 TEXT_BYTES = 50 * 1024**2
 TRIANGLES = 20_000_000
+PIECES = 100_000  # of a scene, counted after instancing; each takes about a millisecond
 IMAGE_SIDE = 16_384
 COORDINATE = 1e30  # squares and cubes of anything smaller are still finite
 
@@ -38,6 +39,21 @@ def check_triangles(path: Path, count: int) -> None:
     """Refuse a mesh that has, or says that it has, too many triangles."""
     if count > TRIANGLES:
         raise InputError(f"{path}: the mesh is over the limit of {TRIANGLES:,} triangles. Decimate it first.")
+
+
+def check_scene(path: Path, *, triangles: int = 0, vertices: int = 0, pieces: int = 0) -> None:
+    """Refuse a scene that says that it has too much, with each instance counted."""
+    check_triangles(path, triangles)
+    if vertices > TRIANGLES:
+        raise InputError(f"{path}: the mesh is over the limit of {TRIANGLES:,} vertices. Decimate it first.")
+    if pieces > PIECES:
+        raise InputError(f"{path}: the scene is over the limit of {PIECES:,} objects. Export the head alone.")
+
+
+def check_unpacked(path: Path, size: int) -> None:
+    """Refuse what says that it unpacks to too many bytes."""
+    if size > MESH_BYTES:
+        raise InputError(f"{path}: unpacked, it is over the limit of {MESH_BYTES // 1024**3} GB. Give a smaller file.")
 
 
 def check_mesh_options(mesh: str, max_triangles: int) -> None:

@@ -59,7 +59,11 @@ def own_dtd(name: str) -> bytes:
 
 def read_xml(path: Path, kind: str, limit: int, *, long_texts: bool = False) -> Element:
     """The root element. The file's own DOCTYPE is never followed."""
-    text = text_in(limits.read_bytes(path, kind, limit))
+    return parse_xml(path, limits.read_bytes(path, kind, limit), long_texts=long_texts)
+
+
+def parse_xml(path: Path, data: bytes, *, long_texts: bool = False) -> Element:
+    text = text_in(data)
     if "<!ENTITY" in text:
         raise InputError(f"{path}: the file declares XML entities, which are not read. Write their text in place.")
     if declaration := _DECLARATION.match(text):

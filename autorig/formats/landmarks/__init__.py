@@ -15,11 +15,12 @@ from autorig.formats.landmarks.identify import identify
 from autorig.formats.landmarks.json_files import JSON_START, read_json
 from autorig.formats.landmarks.names import by_name
 from autorig.formats.landmarks.picked_points import read_picked_points
-from autorig.formats.landmarks.record import FileFault, Mark, MarkList, Position
+from autorig.formats.landmarks.record import FileFault, Mark, MarkList, Position, check_count
 from autorig.formats.landmarks.tables import read_table
 from autorig.formats.landmarks.values import position_of
 from autorig.mesh.record import Mesh
 
+_COMMAS_A_POINT, _TAGS_A_POINT = 100, 5  # more than any format spends, so a huge file is refused unparsed
 # What follows the head's stem in the name of its landmark file, best first.
 _ENDINGS = (
     r"\.landmarks\.json",
@@ -41,6 +42,7 @@ def read_landmarks(path: Path, mesh: Mesh) -> LandmarkFile:
     data = limits.read_bytes(path, "landmark", limits.TEXT_BYTES)
     notes: list[str] = []
     try:
+        check_count(max(data.count(b",") // _COMMAS_A_POINT, data.count(b"<") // _TAGS_A_POINT))
         points = _first_usable(_mark_lists(path, data, mesh, notes), mesh, notes)
     except FileFault as fault:
         raise InputError(f"{path}, line {fault.line}: {fault}" if fault.line else f"{path}: {fault}") from None

@@ -17,7 +17,7 @@ from autorig.formats.landmarks.on_mesh import distance_to_mesh
 from autorig.formats.landmarks.record import FileFault, Mark, MarkList, as_position, check_count
 from autorig.formats.meshes.images import find_file
 from autorig.formats.meshes.reading import read_mesh
-from autorig.formats.meshes.vrml_points import PlacedPoints, read_vrml_points
+from autorig.formats.meshes.vrml.points import PlacedPoints, read_vrml_points
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 

@@ -1,5 +1,10 @@
 """What the mesh readers share. `lines` give the line of each vertex or polygon, where a file has lines."""
 
+import struct
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +12,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
+from autorig.mesh.record import DEFAULT_MATERIAL, Mesh, join
 
 
 def check_vertices(path: Path, vertices: Floats, lines: Integers | None = None) -> None:
@@ -66,6 +71,61 @@ def bare_mesh(vertices: Floats, corners: Integers, sizes: Integers) -> Mesh:
         face_materials=np.zeros(len(sizes), np.int64),
         materials=(DEFAULT_MATERIAL,),
     )
+
+
+def placed(mesh: Mesh, matrices: Floats) -> Mesh:
+    """The mesh under a (4, 4) matrix, or (V, 4, 4) one for each vertex. A mirror image stays right way out."""
+    linear = matrices[..., :3, :3]
+    moved = mesh.moved((linear @ mesh.vertices[..., None])[..., 0] + matrices[..., :3, 3])
+    mirrored = np.broadcast_to(np.linalg.det(linear) < 0, len(mesh.vertices))[mesh.corners]
+    return moved.reversed(np.ones(len(mesh.sizes), bool)) if 2 * mirrored.sum() > len(mirrored) else moved
+
+
+def polygons_of(indices: Integers) -> tuple[Integers, Integers]:
+    """(C,) corners and (F,) sizes of polygons that -1 separates."""
+    sizes = np.diff(np.r_[-1, np.flatnonzero(indices == -1), len(indices)]) - 1
+    return indices[indices != -1], sizes[sizes > 0]
+
+
+def with_corner_colours(mesh: Mesh, colours: Floats) -> Mesh:
+    """The mesh with (C, 3) colours of its corners on its vertices."""
+    on_vertices = np.ones((len(mesh.vertices), 3))
+    on_vertices[mesh.corners] = unit_colours(colours)
+    return replace(mesh, colours=on_vertices)
+
+
+def with_corner_uvs(mesh: Mesh, uvs: Floats, rows: Integers) -> Mesh:
+    """The mesh with (C,) rows of (U, 2) UVs. A corner whose row is out of range has none."""
+    rows = np.where((rows >= 0) & (rows < len(uvs)), rows, -1).reshape(len(mesh.corners))
+    return replace(mesh, uvs=np.nan_to_num(uvs, posinf=0, neginf=0).clip(-1e6, 1e6), corner_uvs=rows)
+
+
+def scene_of(path: Path, parts: Sequence[Mesh]) -> Mesh:
+    """One mesh of a scene's placed parts."""
+    if not parts:
+        raise InputError(f"{path}: the scene has no faces. Export the head as a mesh.")
+    mesh = join(parts)
+    check_vertices(path, mesh.vertices)
+    return mesh
+
+
+@contextmanager
+def damage_reported(path: Path, kind: str) -> Iterator[None]:
+    """A damaged file raises the errors of plain lookups, such as KeyError. Within this block they become ours."""
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+        struct.error,
+        zlib.error,
+    ):
+        raise InputError(f"{path}: this is not {kind}, or it is damaged or cut short. Export it again.") from None
 
 
 def corner_mean(mesh: Mesh, face_colours: Floats) -> Floats:

@@ -15,10 +15,13 @@ from PIL import Image
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.text import quoted, safe_stem, same_in_ascii
-from autorig.mesh.material import Texture
+from autorig.mesh.material import Colour, Texture
 
 # Pillow knows more, but some of those run other programs to decode a file.
 _FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "WEBP", "GIF", "PPM", "SGI", "DDS", "TGA")
+UNCUT_OPACITY = 0.35  # for a card of lashes or hair whose cut-out map was left behind
+FIRST_TILE, _TILES_TRIED = 1001, 30
+_TILE_MARK = re.compile(r"(?i)<udim>|%\(udim\)d|<uvtile>|(?<=[._])1001(?=\.\w+$)")
 _TEXTURE_FOLDERS = ("", "textures/", "texture/", "tex/", "maps/", "images/", "../textures/")
 
 # Pillow's own limit, which also holds when a texture is decoded later, is below ours.
@@ -93,6 +96,8 @@ def _too_large(source: str) -> InputError:
 
 def as_texture(data: bytes, stem: str, source: str) -> Texture:
     """PNG and JPEG as they are; any other image as PNG. `source` names the image in errors."""
+    if data.startswith(b"\xabKTX"):
+        raise NotAnImageError(f"{source}: KTX2 textures are not read. Export the model with PNG, JPEG or WebP ones.")
     with _decoding(source), Image.open(io.BytesIO(data), formats=_FORMATS) as image:
         if max(image.size) > limits.IMAGE_SIDE:
             raise _too_large(source)
@@ -115,12 +120,32 @@ class TextureShelf:
     notes: list[str]
     _loaded: dict[tuple[Path, str], Texture | None] = field(default_factory=dict)
     _named: dict[str, Texture] = field(default_factory=dict)
+    _decoded: dict[bytes, Texture] = field(default_factory=dict)
+    _tiled: dict[Texture, tuple[Path, str]] = field(default_factory=dict)  # by one tile: who names the set, and how
 
     def load(self, owner: Path, written: str) -> Texture | None:
         """The image that the file `owner` names. One that is missing or no image gives a note and None."""
         if (owner, written) not in self._loaded:
-            self._loaded[owner, written] = self._load(owner, written)
+            tiles = (_tile_name(written, FIRST_TILE + step) for step in range(_TILES_TRIED))
+            present = (name for name in tiles if find_file(owner.parent, name, _TEXTURE_FOLDERS))
+            first = next(present, written) if _TILE_MARK.search(written) else written
+            texture = self._loaded[owner, written] = self._load(owner, first)
+            if texture and _TILE_MARK.search(written):
+                self._tiled[texture] = owner, written
         return self._loaded[owner, written]
+
+    def is_tiled(self, texture: Texture) -> bool:
+        return texture in self._tiled
+
+    def tile(self, texture: Texture, number: int) -> Texture:
+        """That UDIM tile of the texture's set. A texture without one repeats."""
+        if texture not in self._tiled:
+            return texture
+        owner, written = self._tiled[texture]
+        name = _tile_name(written, number)
+        if "1001" in written and not find_file(owner.parent, name, _TEXTURE_FOLDERS):  # a plain name, by chance
+            return texture
+        return self._load(owner, name) or texture
 
     def _load(self, owner: Path, written: str) -> Texture | None:
         found = _files_meant(owner.parent, written, _TEXTURE_FOLDERS)
@@ -142,7 +167,9 @@ class TextureShelf:
     def decode(self, data: bytes, stem: str, source: str) -> Texture | None:
         """The image in `data`. If there is none, a note and None."""
         try:
-            return self.add(as_texture(data, stem, source))
+            if data not in self._decoded:
+                self._decoded[data] = self.add(as_texture(data, stem, source))
+            return self._decoded[data]
         except NotAnImageError as error:
             self.notes.append(str(error))
             return None
@@ -154,6 +181,59 @@ class TextureShelf:
             if kept.data == texture.data:
                 break
         return kept
+
+
+def _tile_name(written: str, number: int) -> str:
+    row, column = divmod(number - FIRST_TILE, 10)
+    return _TILE_MARK.sub(lambda mark: f"u{column + 1}_v{row + 1}" if "uv" in mark[0].lower() else str(number), written)
+
+
+def cut_out(texture: Texture | None, colour: Colour, mask: Texture) -> Texture:
+    """The texture, or else the plain colour, with the opacity map as its alpha."""
+    clear = mask.pixels.shape[2] == 4 and mask.pixels[..., 3].min() < 255
+    alpha = Image.fromarray(mask.pixels[..., 3 if clear else 0])
+    if texture:
+        image = Image.fromarray(texture.pixels[..., :3])
+    else:
+        image = Image.new("RGB", alpha.size, tuple(round(255 * value) for value in colour))
+    image.putalpha(alpha.resize(image.size))
+    return Texture.from_pixels(Path((texture or mask).name).stem + "_alpha", np.asarray(image))
+
+
+def tinted(texture: Texture, colour: Colour, *, opaque: bool = False) -> Texture:
+    """The texture times a colour, and without its alpha if `opaque`. Where that changes nothing, the same file."""
+    clear = opaque and texture.name.endswith(".png") and texture.pixels[..., 3:].min(initial=255) < 255
+    if min(colour) > 254.5 / 255 and not clear:
+        return texture
+    pixels = texture.pixels[..., : 3 if opaque else 4]
+    table = (np.arange(256) * np.array([*colour, 1])[: pixels.shape[2], None]).round().astype(int).ravel().tolist()
+    stem, ending = texture.name.rsplit(".", 1)
+    changed = np.asarray(Image.fromarray(pixels).point(table))
+    return Texture.from_pixels(
+        f"{stem}_{'opaque' if clear else 'tinted'}", changed, "png" if ending == "png" else "jpg"
+    )
+
+
+def surface_map(roughness: tuple[Texture | None, int], metal: tuple[Texture | None, int]) -> Texture | None:
+    """One image with roughness in green and metal in blue, from a channel each of images that may be missing."""
+    if roughness[0] == metal[0] and (roughness[1], metal[1]) == (1, 2):
+        return roughness[0]
+    if not (first := roughness[0] or metal[0]):
+        return None
+    white = Image.new("L", first.pixels.shape[1::-1], 255)
+    bands = [
+        Image.fromarray(each.pixels[..., band]).resize(white.size) if each else white
+        for each, band in (roughness, metal)
+    ]
+    return Texture.from_pixels(
+        f"{Path(first.name).stem}_finish", np.asarray(Image.merge("RGB", [white, *bands])), "jpg"
+    )
+
+
+def holds_normals(bump: Texture) -> bool:
+    """Blender writes normal maps as bump maps. Those are mostly blue, and maps of height are grey."""
+    red, green, blue = bump.pixels[::8, ::8, :3].mean((0, 1))
+    return bool(blue > max(red, green) + 30)
 
 
 def texture_names(texture: Texture) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,13 +12,18 @@ import numpy as np
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.text import text_in
-from autorig.formats.meshes import cyberware
+from autorig.formats.meshes import archives, cyberware
+from autorig.formats.meshes.endings import UNPACKED_PREFIX
+from autorig.formats.meshes.fbx.reader import read_fbx
 from autorig.formats.meshes.gltf.reader import read_gltf
 from autorig.formats.meshes.obj.reader import read_obj
 from autorig.formats.meshes.off import OFF_HEADER, read_off
 from autorig.formats.meshes.ply import read_ply
 from autorig.formats.meshes.point_clouds import read_pcd, read_xyz
 from autorig.formats.meshes.stl import is_binary_stl, read_stl
+from autorig.formats.meshes.through_trimesh import read_3mf, read_dae
+from autorig.formats.meshes.usd import read_usd
+from autorig.formats.meshes.vrml.reader import read_vrml
 from autorig.mesh.record import Mesh
 
 _Reader = Callable[[Path, bytes, list[str]], Mesh]
@@ -28,23 +34,26 @@ _READERS: dict[str, _Reader] = {
     ".stl": read_stl,
     ".glb": read_gltf,
     ".gltf": read_gltf,
+    ".vrm": read_gltf,
+    ".fbx": read_fbx,
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), read_usd),
+    **dict.fromkeys((".wrl", ".vrml"), read_vrml),
+    ".dae": read_dae,
+    ".3mf": read_3mf,
     ".off": read_off,
     ".xyz": read_xyz,
     ".pcd": read_pcd,
     ".cy": cyberware.read_cyberware,
     ".echo": cyberware.read_cyberware,
 }
-MESH_ENDINGS = tuple(_READERS)
 
 _SNIFFED = 4096  # bytes
-_REMEDY = "Export the head as OBJ, PLY, STL or GLB."
+_REMEDY = "Export the head as OBJ, PLY, GLB or FBX."
 _OTHER_FILES = (
-    (rb"Kaydara FBX|; FBX", f"FBX is not read. {_REMEDY}"),
     (rb"BLENDER", f"Blender's own files are not read. {_REMEDY}"),
-    (rb"PXR-USDC|#usda", f"USD is not read. {_REMEDY}"),
     (
-        rb"PK\x03\x04|\x1f\x8b\x08|7z\xbc\xaf|Rar!",
-        "this is an archive, not a mesh. Unpack it and give the mesh inside.",
+        rb"\x1f\x8b\x08|7z\xbc\xaf|Rar!",
+        "of archives, only ZIP is read. Unpack it and give the mesh inside.",
     ),
     (
         rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|\x01\xda[\0\1]",
@@ -77,6 +86,21 @@ def read_mesh(path: Path) -> MeshFile:
     return MeshFile(mesh, tuple(dict.fromkeys(notes)), hashlib.sha256(data).hexdigest())
 
 
+def _read_zip(path: Path, data: bytes, notes: list[str]) -> Mesh:
+    with tempfile.TemporaryDirectory(prefix=UNPACKED_PREFIX, ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch, "inside")  # so that the folder above it is ours too
+        model = archives.unpack_model(path, data, folder, notes)
+        try:
+            content = limits.read_bytes(model, "mesh", limits.MESH_BYTES)
+            if (reader := _reader(model, content)) is _read_zip:
+                raise InputError(f"{model}: this is an archive, not a mesh. Unpack it and give the mesh inside.")
+            mesh = reader(model, content, notes)
+        except InputError as error:
+            raise type(error)(str(error).replace(str(folder), str(path))) from None
+    notes[:] = [note.replace(str(folder), str(path)) for note in notes]
+    return mesh
+
+
 def _reader(path: Path, data: bytes) -> _Reader:
     """Chosen by the content, and only then by the name."""
     start = text_in(data[:_SNIFFED]).encode()
@@ -85,6 +109,11 @@ def _reader(path: Path, data: bytes) -> _Reader:
     signatures: tuple[tuple[bytes | re.Pattern[bytes], _Reader], ...] = (
         (rb"(?i)\s*ply\s", read_ply),
         (rb"glTF", read_gltf),
+        (rb"Kaydara FBX|\s*; FBX", read_fbx),
+        (rb"PXR-USDC|#usda", read_usd),
+        (rb"\s*#VRML", read_vrml),
+        (rb"(?s).{0,400}<COLLADA\s", read_dae),
+        (rb"PK\x03\x04", {".usdz": read_usd, ".3mf": read_3mf}.get(path.suffix.lower(), _read_zip)),
         (rb"(?i)\s*solid\b", read_stl),
         (OFF_HEADER, read_off),
         (cyberware.SIGNATURE, cyberware.read_cyberware),

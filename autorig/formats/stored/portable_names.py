@@ -24,8 +24,8 @@ def portable_names(rig: Rig, taken_files: Iterable[str] = ()) -> Names:
     taken = {name.casefold() for name in taken_files}
     textures: dict[Texture, str] = {}
     for material in rig.mesh.materials:
-        for texture in (material.texture, material.normal_map):
-            if texture and texture not in textures:
+        for texture in material.maps.values():
+            if texture not in textures:
                 textures[texture] = next(name for name in texture_names(texture) if name.casefold() not in taken)
                 taken.add(textures[texture].casefold())
     return Names(
@@ -37,13 +37,9 @@ def portable_names(rig: Rig, taken_files: Iterable[str] = ()) -> Names:
 
 def renamed(rig: Rig, names: Names) -> Rig:
     """The same rig under these names."""
-
-    def texture(original: Texture | None) -> Texture | None:
-        return None if original is None else Texture(names.textures[original], original.data)
-
     materials = tuple(
         replace(
-            each, name=names.materials[each.name], texture=texture(each.texture), normal_map=texture(each.normal_map)
+            each.with_maps(lambda image: Texture(names.textures[image], image.data)), name=names.materials[each.name]
         )
         for each in rig.mesh.materials
     )

@@ -1,7 +1,7 @@
 """rig.json: all of a rig but its large arrays, its textures and the user's tags."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,7 +13,7 @@ from autorig.formats.files.limits import COORDINATE, TRIANGLES
 from autorig.formats.stored.portable_names import Names
 from autorig.formats.stored.rig_arrays import Arrays, stored_maps, stored_mesh, stored_muscles, stored_shapes
 from autorig.formats.stored.textures import read_texture_file
-from autorig.mesh.material import Material, Texture
+from autorig.mesh.material import MAPS, Material, Texture
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import PIVOT, POINTS
@@ -23,6 +23,7 @@ from autorig.rig.scene import Camera, GeometryNode, GroupKind, Light, Scene, Tra
 
 FORMAT = 1
 GENERATOR = "autorig"
+_ALWAYS_STORED = ("name", "colour", "specular", "shininess", "opacity", "texture", "normal_map")
 Json = Mapping[str, Any]
 _Number = Annotated[float, msgspec.Meta(gt=-COORDINATE, lt=COORDINATE)]
 _Vector = tuple[_Number, _Number, _Number]
@@ -43,16 +44,6 @@ class _Point(msgspec.Struct):
 class _Image(msgspec.Struct):
     name: str
     file: str
-
-
-class _Material(msgspec.Struct):
-    name: str
-    colour: _Vector
-    specular: _Vector
-    shininess: _Number
-    opacity: _Number
-    texture: _Image | None
-    normal_map: _Image | None
 
 
 class _Branch(msgspec.Struct):
@@ -81,7 +72,7 @@ class _Description(msgspec.Struct):
     confidence: dict[str, _Number]
     groups: list[str]
     original_names: dict[str, str]
-    materials: list[_Material]
+    materials: list[dict[str, Any]]
     scene: _Scene
 
 
@@ -117,10 +108,15 @@ def described_rig(document: Json, arrays: Arrays, tags: Tags, folder: Path) -> R
     stored = msgspec.convert(document, _Description, strict=False)
     read_texture = cache(lambda file: read_texture_file(folder, file))
 
-    def material(entry: _Material) -> Material:
-        maps = {"texture": entry.texture, "normal_map": entry.normal_map}
-        textures = {key: Texture(image.name, read_texture(image.file)) for key, image in maps.items() if image}
-        return Material(**msgspec.structs.asdict(entry) | textures)
+    def material(entry: dict[str, Any]) -> Material:
+        images = msgspec.convert({key: entry.get(key) for key in MAPS}, dict[str, _Image | None])
+        maps: dict[str, Any] = {
+            key: Texture(each.name, read_texture(each.file)) for key, each in images.items() if each
+        }
+        plain = msgspec.convert(entry | dict.fromkeys(MAPS), Material, strict=False)
+        for value in vars(plain).values():
+            msgspec.convert(value, _Number | tuple[_Number | str, ...] | str | bool | None)
+        return replace(plain, **maps)
 
     def original(group: str) -> str:
         return stored.original_names.get(group, group)
@@ -160,18 +156,14 @@ def _describe_point(rig: Rig, name: str) -> Json:
 
 
 def _describe_material(material: Material, names: Names) -> Json:
-    def texture(image: Texture | None) -> Json | None:
-        return None if image is None else {"name": image.name, "file": names.textures[image]}
-
-    return {
-        "name": material.name,
-        "colour": list(map(float, material.colour)),
-        "specular": list(map(float, material.specular)),
-        "shininess": float(material.shininess),
-        "opacity": float(material.opacity),
-        "texture": texture(material.texture),
-        "normal_map": texture(material.normal_map),
+    """Beyond the fields that every rig has, only those that say something."""
+    said = {
+        each.name: getattr(material, each.name)
+        for each in fields(material)
+        if each.name in _ALWAYS_STORED or getattr(material, each.name) != each.default
     }
+    images = {key: {"name": image.name, "file": names.textures[image]} for key, image in material.maps.items()}
+    return {key: images.get(key) or np.array(value).tolist() for key, value in said.items()}
 
 
 def _branch(entry: _Branch) -> TransformGroup:

@@ -73,7 +73,7 @@ TEXT_PLY = ply("ascii", {"vertex": PLY_VERTICES, "face": PLY_FACES}).decode()
         ("a.stl", STL.replace("0.5", "inf"), "line 13: .*infinite"),
         ("a.stl", STL[:-30], "cut short"),
         ("a.glb", glb(*samples.gltf_tree())[:-8], "cut short"),
-        ("a.fbx", b"Kaydara FBX Binary", "FBX is not read"),
+        ("a.fbx", b"Kaydara FBX Binary", "not an FBX mesh"),
         ("a.doc", b"words", "not a mesh"),
         ("a", echo(np.full((8, 4), 50.0))[:-2], "cut short"),
         ("a", echo(np.full((8, 4), np.nan)), "no faces"),
@@ -133,12 +133,6 @@ def test_gltf_takes_only_buffers_that_lie_beside_it(tmp_path, uri):
     tree["buffers"][0]["uri"] = uri
     with pytest.raises(InputError, match="the buffer"):
         read_mesh(saved(tmp_path, "in/a.gltf", json.dumps(tree)))
-
-
-def test_gltf_compression_is_named(tmp_path):
-    tree, buffer = samples.gltf_tree()
-    with pytest.raises(InputError, match="without compression"):
-        read_mesh(saved(tmp_path, "a.glb", glb({**tree, "extensionsRequired": ["KHR_draco_mesh_compression"]}, buffer)))
 
 
 @pytest.mark.parametrize("extra, side", [("", 1), ("THETA_RIGHTHAND=TRUE\n", -1)])

@@ -208,7 +208,7 @@ def test_limits(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="16,384 pixels"):
         read(tmp_path, mtl=MTL.replace("skin.png", "wide.png"))
     monkeypatch.setattr(limits, "TRIANGLES", 2)
-    with pytest.raises(InputError, match="limit of 2 triangles"):
+    with pytest.raises(InputError, match=r"limit of 2 (triangles|vertices)"):
         read(tmp_path)
     with (tmp_path / "head.obj").open("wb") as file:
         file.truncate(limits.MESH_BYTES + 1)
@@ -246,3 +246,31 @@ def test_a_different_texture_of_the_same_name_is_spared(tmp_path):
     assert other.read_bytes() == b"the user's own"
     assert sorted(path.name for path in other.parent.iterdir()) == ["new.mtl", "new.obj", "skin.png", "skin_2.png"]
     assert read_mesh(tmp_path / "out" / "new.obj").mesh.materials[0].texture.data == image()
+
+
+def test_a_maps_scale_and_offset_move_the_uvs(tmp_path):
+    saved(tmp_path, "skin.png", image())
+    saved(tmp_path, "head.mtl", MTL)
+    plain = read_mesh(saved(tmp_path, "head.obj", OBJ)).mesh
+    saved(tmp_path, "head.mtl", MTL.replace("map_Kd", "map_Kd -s 2 3 1 -o 0.5"))
+    moved = read_mesh(tmp_path / "head.obj").mesh
+    mapped = plain.corner_uvs >= 0
+    np.testing.assert_allclose(
+        moved.uvs[moved.corner_uvs[mapped]], plain.uvs[plain.corner_uvs[mapped]] * (2, 3) + (0.5, 0)
+    )
+
+
+@pytest.mark.parametrize("written", ["tile.<UDIM>.png", "tile.1001.png"])
+def test_udim_tiles_colour_the_faces_that_lie_in_them(tmp_path, written):
+    colours = {1001: (255, 0, 0), 1012: (0, 0, 255)}
+    for number, colour in colours.items():
+        saved(tmp_path, f"tile.{number}.png", image(colour=colour))
+    saved(tmp_path, "head.mtl", f"newmtl skin\nmap_Kd {written}\n")
+    text = "mtllib head.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0.5 0.5\nvt 1.5 1.5\nf 1/1 2/1 3/1\nf 1/2 3/2 2/2\n"
+    file = read_mesh(saved(tmp_path, "head.obj", text))
+    shown = [tuple(file.mesh.materials[index].texture.pixels[0, 0]) for index in file.mesh.face_materials]
+    assert shown == list(colours.values()) and file.notes == ()
+
+
+def test_an_empty_mtllib_line_gives_no_note(tmp_path):
+    assert read_mesh(saved(tmp_path, "head.obj", "mtllib \nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")).notes == ()

@@ -29,6 +29,10 @@ class Container:
         entries.append(entry)
         return len(entries) - 1
 
+    def use(self, *extensions: str, required: bool = False) -> None:
+        for key in ("extensionsUsed", "extensionsRequired")[: 1 + required]:
+            self.document[key] = list(dict.fromkeys([*self.document.get(key, []), *extensions]))
+
     def add_view(self, data: bytes, target: int | None = None) -> int:
         view = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": len(data)}
         self.buffer += data

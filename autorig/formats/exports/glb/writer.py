@@ -9,10 +9,11 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.formats.exports.bones import file_frame, skin_of, turn_of
 from autorig.formats.exports.glb.container import Container, Json
+from autorig.formats.exports.glb.materials import MaterialWriter
 from autorig.formats.exports.glb.skeleton import GlbAnimation, add_animation, add_nodes, skin_attributes
 from autorig.formats.exports.morph_targets import ALL_SETS, TARGET_SETS, Target, morph_targets, sparse_target
-from autorig.formats.exports.shading import Normals, Primitive, has_clear_texels, linear, primitives, roughness
-from autorig.mesh.material import Texture
+from autorig.formats.exports.shading import Normals, Primitive, primitives, tangents
+from autorig.mesh.material import to_linear
 from autorig.mesh.similarity import transform
 from autorig.rig.record import Rig
 
@@ -31,7 +32,7 @@ def write_glb(
     container = Container({"asset": {"version": "2.0", "generator": "autorig"}})
     frame = file_frame(rig, input_frame)
     skin, normals, turn = skin_of(rig, frame), Normals(rig.mesh), turn_of(frame)
-    add_texture = cache(lambda texture: _add_texture(container, texture))
+    materials = MaterialWriter(container)
     parts = list(primitives(rig.mesh))
     entries: list[Json] = []
     for part in parts:
@@ -42,9 +43,12 @@ def write_glb(
         }
         if part.uvs is not None:
             attributes["TEXCOORD_0"] = container.add_attribute(part.uvs * [1, -1] + [0, 1])
-        if rig.mesh.colours is not None and (part.uvs is None or part.material.texture is None):
-            attributes["COLOR_0"] = container.add_attribute(linear(rig.mesh.colours[part.vertices]))
-        material = container.add("materials", _material(part, "COLOR_0" in attributes, add_texture))
+            if part.material.normal_map:
+                along = tangents(part, rig.vertices[part.vertices], normals.rest[part.vertices])
+                attributes["TANGENT"] = container.add_attribute(np.c_[along[:, :3] @ turn.T, along[:, 3]])
+        if rig.mesh.colours is not None and (part.uvs is None or part.material.texture is None or part.material.tinted):
+            attributes["COLOR_0"] = container.add_attribute(to_linear(rig.mesh.colours[part.vertices]))
+        material = materials.add(part, coloured="COLOR_0" in attributes)
         entries.append(
             {"attributes": attributes, "indices": container.add_triangles(part.triangles), "material": material}
         )
@@ -95,30 +99,3 @@ def _offset_adder(container: Container, parts: list[Primitive], count: int) -> C
         return accessors
 
     return add
-
-
-def _material(part: Primitive, coloured: bool, add_texture: Callable[[Texture], int]) -> Json:
-    """glTF multiplies the colour into textures and vertex colours, whereas ours replace it: then it is white."""
-    material = part.material
-    texture, normal_map = (None, None) if part.uvs is None else (material.texture, material.normal_map)
-    colour = [1.0, 1.0, 1.0] if coloured or texture else linear(np.array(material.colour)).tolist()
-    surface: Json = {
-        "baseColorFactor": [*colour, float(np.clip(material.opacity, 0, 1))],
-        "metallicFactor": 0,
-        "roughnessFactor": roughness(material),
-    }
-    look: Json = {"name": material.name, "pbrMetallicRoughness": surface}
-    if texture:
-        surface["baseColorTexture"] = {"index": add_texture(texture)}
-    if normal_map:
-        look["normalTexture"] = {"index": add_texture(normal_map)}
-    if material.opacity < 1 or (texture and has_clear_texels(material)):
-        look |= {"alphaMode": "BLEND", "doubleSided": True}
-    return look
-
-
-def _add_texture(container: Container, texture: Texture) -> int:
-    """Without a sampler, a texture repeats."""
-    kind = "image/png" if texture.data.startswith(b"\x89PNG") else "image/jpeg"
-    image = {"name": texture.name, "mimeType": kind, "bufferView": container.add_view(texture.data)}
-    return container.add("textures", {"source": container.add("images", image)})

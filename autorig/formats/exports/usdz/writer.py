@@ -14,7 +14,8 @@ from autorig.errors import AutorigError
 from autorig.extras import require
 from autorig.formats.exports.bones import BONES, PARENTS, Skin, file_frame, skin_of, turn_of
 from autorig.formats.exports.morph_targets import Target, morph_targets
-from autorig.formats.exports.shading import Normals, linear
+from autorig.formats.exports.shading import Normals
+from autorig.mesh.material import to_linear
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.rig.record import Rig
@@ -76,7 +77,7 @@ def _define_mesh(stage: Any, mesh: Mesh, normals: Floats) -> Any:
         uvs.Set(Vt.Vec2fArray.FromNumpy(mesh.uvs))
         uvs.SetIndices(Vt.IntArray.FromNumpy(np.maximum(mesh.corner_uvs, 0)))
     if mesh.colours is not None:
-        face.CreateDisplayColorPrimvar(UsdGeom.Tokens.vertex).Set(_vectors(linear(mesh.colours)))
+        face.CreateDisplayColorPrimvar(UsdGeom.Tokens.vertex).Set(_vectors(to_linear(mesh.colours)))
     return face.GetPrim()
 
 

@@ -6,13 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from autorig.errors import InputError
 from autorig.formats.files.numbers import parse_number
 from autorig.formats.files.text import quoted, read_text, safe_name, same_in_ascii
-from autorig.formats.meshes.images import TextureShelf, find_file
+from autorig.formats.meshes.images import UNCUT_OPACITY, TextureShelf, cut_out, find_file, holds_normals
+from autorig.formats.meshes.mapping import moved_uvs, split_by_tile
 from autorig.mesh.material import Colour, Material, Texture
+from autorig.mesh.record import Mesh
 
 Statements = dict[str, str]  # the rest of each line, by its keyword in lower case
 
@@ -21,7 +22,6 @@ _MAP_OPTION = re.compile(
     rf"(?i)(?:^|\s)-(?:(?:[ost]|mm)(?:\s+{_NUMBER}(?=\s|$)){{1,3}}"
     r"|(?:blendu|blendv|bm|boost|cc|clamp|colorspace|imfchan|texres|type)\s+\S+)"
 )
-_UNCUT_LASH_OPACITY = 0.35
 
 
 def stated_name(rest: str) -> str:
@@ -29,10 +29,9 @@ def stated_name(rest: str) -> str:
     return safe_name(f" {rest} ".partition(" # ")[0])
 
 
-def read_materials(
-    mesh_path: Path, libraries: Sequence[str], names: Sequence[str], notes: list[str]
-) -> tuple[Material, ...]:
-    """A material for each name that the OBJ uses, from the libraries that its `mtllib` lines give."""
+def with_materials(mesh: Mesh, mesh_path: Path, libraries: Sequence[str], notes: list[str]) -> Mesh:
+    """The mesh with what its materials' names stand for in the libraries that its `mtllib` lines give."""
+    names = [material.name for material in mesh.materials]
     defined: dict[str, tuple[Path, Statements]] = {}
     for path in _find_libraries(mesh_path, libraries, names, notes):
         try:
@@ -43,7 +42,7 @@ def read_materials(
         defined |= {name: (path, statements) for name, statements in _parse(text).items()}
     folded = {name.casefold(): entry for name, entry in defined.items()}
     shelf = TextureShelf(notes)
-    materials = []
+    materials, placings = [], []
     for name in names:
         entry = defined.get(name) or folded.get(name.casefold())
         if entry is None and len(alike := list(filter(same_in_ascii(name).fullmatch, defined.keys() - names))) == 1:
@@ -53,23 +52,30 @@ def read_materials(
         if entry is None and defined and name != "default":
             notes.append(f"{mesh_path.name}: the material {quoted(name)} is not in its MTL file, so it is plain grey.")
         materials.append(_material(name, *entry, shelf) if entry else Material(name=name))
+        placings.append(_placing(entry[1].get("map_kd", "") if entry else ""))
     if not any(material.opacity for material in materials):  # nobody means a wholly invisible head
-        return tuple(replace(material, opacity=1.0) for material in materials)
-    return tuple(materials)
+        materials = [replace(material, opacity=1.0) for material in materials]
+    return split_by_tile(moved_uvs(replace(mesh, materials=tuple(materials)), np.array(placings)), shelf)
+
+
+def _placing(written: str) -> list[list[float]]:
+    """The scale and the offset of UVs that a map's `-s` and `-o` give."""
+    given = {option[0].split()[0].lower(): _numbers(option[0]) for option in _MAP_OPTION.finditer(written)}
+    return [[*given.get("-s", []), 1, 1][:2], [*given.get("-o", []), 0, 0][:2]]
 
 
 def _find_libraries(mesh_path: Path, libraries: Sequence[str], names: Sequence[str], notes: list[str]) -> list[Path]:
     folder = mesh_path.parent
     found: list[Path] = []
     missing = []
-    for written in dict.fromkeys(libraries):
+    for written in dict.fromkeys(filter(None, libraries)):
         if whole := find_file(folder, written):
             found.append(whole)
         elif several := [path for word in written.split() if (path := find_file(folder, word))]:
             found += several
         else:
             missing.append(written)
-    if not found and (missing or list(names) != ["default"]):  # the pair may have been renamed
+    if not found and (libraries or list(names) != ["default"]):  # the pair may have been renamed
         twin = find_file(folder, f"{mesh_path.stem}.mtl") or find_file(folder, f"{mesh_path.name}.mtl")
         if twin:
             return [twin]
@@ -107,9 +113,9 @@ def _material(name: str, path: Path, statements: Statements, shelf: TextureShelf
         specular, shininess = plain.specular, plain.shininess
     texture = image("map_kd", "kd_map")
     if (mask := image("map_d")) and mask != texture:
-        texture = shelf.add(_cut_out(texture, colour, mask))
+        texture = shelf.add(cut_out(texture, colour, mask))
     normal_map = image("norm", "map_kn", "map_normal")
-    if normal_map is None and (bump := image("map_bump", "bump")) and _holds_normals(bump):
+    if normal_map is None and (bump := image("map_bump", "bump")) and holds_normals(bump):
         normal_map = bump
     return Material(
         name=name,
@@ -119,6 +125,7 @@ def _material(name: str, path: Path, statements: Statements, shelf: TextureShelf
         opacity=_opacity(statements, colour, texture),
         texture=texture,
         normal_map=normal_map,
+        wrap=("clamp", "clamp") if re.search(r"(?i)-clamp +on", statements.get("map_kd", "")) else plain.wrap,
     )
 
 
@@ -147,26 +154,8 @@ def _opacity(statements: Statements, colour: Colour, texture: Texture | None) ->
     tint = _colour(statements.get("tf", ""))
     if tint and texture is None and statements.get("illum") == "4":
         # Maya writes opacity as `Tf`. Clear black is a card of lashes whose cut-out map was left behind.
-        return max(sum(tint) / 3, _UNCUT_LASH_OPACITY if max(colour) < 0.1 else 0.0)
+        return max(sum(tint) / 3, UNCUT_OPACITY if max(colour) < 0.1 else 0.0)
     return 1.0
-
-
-def _cut_out(texture: Texture | None, colour: Colour, mask: Texture) -> Texture:
-    """The texture, or else the plain colour, with the opacity map as its alpha."""
-    clear = mask.pixels.shape[2] == 4 and mask.pixels[..., 3].min() < 255
-    alpha = Image.fromarray(mask.pixels[..., 3 if clear else 0])
-    if texture:
-        image = Image.fromarray(texture.pixels[..., :3])
-    else:
-        image = Image.new("RGB", alpha.size, tuple(round(255 * value) for value in colour))
-    image.putalpha(alpha.resize(image.size))
-    return Texture.from_pixels(Path((texture or mask).name).stem + "_alpha", np.asarray(image))
-
-
-def _holds_normals(bump: Texture) -> bool:
-    """Blender writes normal maps as bump maps. Those are mostly blue, and maps of height are grey."""
-    red, green, blue = bump.pixels[::8, ::8, :3].mean((0, 1))
-    return bool(blue > max(red, green) + 30)
 
 
 def format_material(material: Material) -> str:

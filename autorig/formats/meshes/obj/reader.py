@@ -26,7 +26,8 @@ from autorig.formats.files.numbers import (
 )
 from autorig.formats.files.text import plain_lines
 from autorig.formats.meshes.arrays import check_corners, check_vertices, unit_colours
-from autorig.formats.meshes.obj.mtl import read_materials, stated_name
+from autorig.formats.meshes.obj.mtl import stated_name, with_materials
+from autorig.mesh.material import Material
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 
 _BLOCK_BYTES = 1 << 22  # bounds the memory for temporary arrays
@@ -65,7 +66,7 @@ class _Block:
 
 def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """The mesh in `data`, with the materials that it names. What the user should know is added to `notes`."""
-    limits.check_triangles(path, data.count(b"\nf "))
+    limits.check_scene(path, triangles=data.count(b"\nf "), vertices=data.count(b"\nv "))
     text = _tidy(data)
     vertex_rows, uv_rows, face_parts = [], [], []
     statements: list[tuple[int, bytes, str]] = []
@@ -99,7 +100,7 @@ def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
     used = [(line, stated_name(rest)) for line, keyword, rest in statements if keyword == b"usemtl"]
     materials, face_materials = _names_in_force(used, lines)
     libraries = [rest for _, keyword, rest in statements if keyword == b"mtllib"]
-    return Mesh(
+    mesh = Mesh(
         vertices=vertices,
         corners=corners,
         sizes=sizes,
@@ -108,9 +109,10 @@ def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
         face_groups=face_groups,
         groups=groups,
         face_materials=face_materials,
-        materials=read_materials(path, libraries, materials, notes),
+        materials=tuple(Material(name=name) for name in materials),
         colours=_colours(points, text),
     )
+    return with_materials(mesh, path, libraries, notes)
 
 
 def _tidy(data: bytes) -> bytes:

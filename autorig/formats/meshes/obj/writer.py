@@ -28,12 +28,7 @@ def write_obj(mesh: Mesh, path: Path, *, home: Path | None = None) -> Mesh:
     """
     home = home or path.parent
     materials = tuple(
-        replace(
-            material,
-            name=name,
-            texture=_write_texture(material.texture, path.parent, home),
-            normal_map=_write_texture(material.normal_map, path.parent, home),
-        )
+        replace(material.with_maps(lambda image: _write_texture(image, path.parent, home)), name=name)
         for material, name in zip(mesh.materials, safe_names(each.name for each in mesh.materials), strict=True)
     )
     mesh = replace(mesh, groups=safe_names(mesh.groups), materials=materials)
@@ -53,10 +48,7 @@ def _may_replace(library: Path) -> bool:
     return not library.is_file() or library.read_bytes().startswith(_STAMP)
 
 
-def _write_texture(texture: Texture | None, folder: Path, home: Path) -> Texture | None:
-    if texture is None:
-        return None
-
+def _write_texture(texture: Texture, folder: Path, home: Path) -> Texture:
     def is_free(path: Path) -> bool:
         return not os.path.lexists(path) or (path.is_file() and path.read_bytes() == texture.data)
 

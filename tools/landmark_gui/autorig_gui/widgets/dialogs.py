@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
-from autorig.formats.meshes.reading import MESH_ENDINGS
+from autorig.formats.meshes.endings import MESH_ENDINGS
 
 Button = QMessageBox.StandardButton
 _MESHES = " ".join(f"*{ending}" for ending in MESH_ENDINGS)

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from autorig.formats.meshes.reading import MESH_ENDINGS
+from autorig.formats.meshes.endings import MESH_ENDINGS
 from autorig_gui.widgets import dialogs, kit
 from autorig_gui.widgets.commands import Commands, chosen
 from autorig_gui.widgets.editor import Editor

@@ -1,0 +1,1 @@
+"""Autodesk FBX, binary and ASCII, from version 6.1 on."""
