@@ -16,7 +16,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from autorig.defaults import MAX_TRIANGLES, TIMEOUT
+from autorig.defaults import MAX_TRIANGLES, TIMEOUT, Expression
 from autorig.errors import AutorigError, InputError
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def fit(
     mesh: Literal["own", "template"] = "own",
     template: _Path | None = None,
     max_triangles: int = MAX_TRIANGLES,
+    expression: Expression = "auto",
     previous: _Path | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Rig:
@@ -59,16 +60,18 @@ def fit(
 
     `landmarks` is a file, or positions in the mesh's coordinates by name or id. Without it, a landmark file beside
     the head is used, or else the face is found. `mesh` says whether to rig the head's own mesh or the fitted template.
+    `expression` is taken off a scan that clearly has one, or else always kept or removed.
     `previous` is a rig folder whose tags.json is kept. `progress` is called with the name of each step.
     """
     from autorig.formats.files.limits import check_mesh_options
     from autorig.pipeline import Options, fit_file
 
-    check_mesh_options(mesh, max_triangles)
+    check_mesh_options(mesh, max_triangles, expression)
     options = Options(
         mesh=mesh,
         template=None if template is None else Path(template),
         max_triangles=max_triangles,
+        expression=expression,
         progress=progress or (lambda step: None),
     )
     clicks = Path(landmarks) if isinstance(landmarks, str | PathLike) else landmarks
@@ -165,6 +168,7 @@ def fit_folder(
     mesh: Literal["own", "template"] = "own",
     template: _Path | None = None,
     max_triangles: int = MAX_TRIANGLES,
+    expression: Expression = "auto",
     exports: Sequence[str] = (),
     jobs: int | None = None,
     timeout: float = TIMEOUT,
@@ -182,6 +186,7 @@ def fit_folder(
         mesh=mesh,
         template=None if template is None else Path(template),
         max_triangles=max_triangles,
+        expression=expression,
         exports=exports,
         jobs=jobs,
         timeout=timeout,

@@ -44,6 +44,7 @@ class Head:
     template: Template
     scanned: Floats  # (V, 3) the skin as the input shows it
     neutral: Floats  # (V, 3) the skin at rest
+    expressed: Floats | None = None  # (V, 3) the offsets that give it back an expression that was taken off
     shut: Flags  # (2,) whether the input's left and right eye are shut
     eyes: tuple[FittedEye, FittedEye]
     organs: Mapping[Role, Organ]
@@ -66,9 +67,14 @@ def furnish(
     shut: Flags,
     points: Mapping[str, SurfacePoint],
     overrides: Mapping[str, Floats],
+    expressed: Floats | None = None,
 ) -> Head:
-    """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `overrides`."""
-    neutral = seal_lips(scanned, template.mouth)
+    """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `overrides`.
+
+    The (V, 3) offsets `expressed` are taken off.
+    """
+    relaxed = scanned if expressed is None else scanned - expressed
+    neutral = sealed = seal_lips(relaxed, template.mouth)
     neutral, left = fit_eye(template, LEFT, neutral, bool(shut[0]), overrides)
     neutral, right = fit_eye(template, RIGHT, neutral, bool(shut[1]), overrides)
     skin = OuterSkin(template, neutral)
@@ -101,6 +107,7 @@ def furnish(
         template=template,
         scanned=scanned,
         neutral=tuck_cavity(template, neutral, skin),
+        expressed=None if expressed is None else scanned - sealed,
         shut=shut,
         eyes=(left, right),
         organs=organs,

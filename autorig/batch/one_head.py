@@ -102,7 +102,9 @@ def _fitted(job: Job, settings: Settings, folder: Path) -> Rig:
     saved = batch_rigs.saved_tags(folder)
     tags, notes = combined(job.tags, saved, batch_rigs.read_origin(folder).landmarks)
     template = None if settings.template is None else Path(settings.template)
-    options = Options(mesh=settings.mesh, template=template, max_triangles=settings.max_triangles)
+    options = Options(
+        mesh=settings.mesh, template=template, max_triangles=settings.max_triangles, expression=settings.expression
+    )
     job = replace(job, tags=tags, notes=job.notes + notes, blamed=folder / "tags.json" if notes else job.blamed)
     return fit_job(job, _template(settings), options)
 

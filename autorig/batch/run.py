@@ -17,7 +17,7 @@ from autorig.batch.names import assign_names
 from autorig.batch.pool import LocalPool, Pool
 from autorig.batch.publish import publish
 from autorig.batch.task import Outcome, Settings, Task
-from autorig.defaults import MAX_TRIANGLES, TIMEOUT
+from autorig.defaults import MAX_TRIANGLES, TIMEOUT, Expression
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch.library import Found, Stamper, find_heads, product_version, template_digest
 from autorig.formats.batch.rigs import has_thumbnails, recover
@@ -56,6 +56,7 @@ def run_batch(
     mesh: Literal["own", "template"] = "own",
     template: Path | None = None,
     max_triangles: int = MAX_TRIANGLES,
+    expression: Expression = "auto",
     exports: Sequence[str] = (),
     jobs: int | None = None,
     timeout: float = TIMEOUT,
@@ -63,7 +64,7 @@ def run_batch(
     progress: Callable[[Progress], None] = lambda progress: None,
 ) -> Result:
     """Rig what is not yet rigged. A head that fails is an entry; an error means that the run could not go on."""
-    check_mesh_options(mesh, max_triangles)
+    check_mesh_options(mesh, max_triangles, expression)
     _check_options(exports, jobs, timeout)
     library, place = Path(os.path.realpath(folder)), Path(os.path.realpath(out))
     if library.is_relative_to(place):
@@ -80,10 +81,11 @@ def run_batch(
         mesh=mesh,
         template=None if template is None else os.path.realpath(template),
         max_triangles=max_triangles,
+        expression=expression,
         exports=sorted(set(exports)),
         timeout=timeout,
         version=version,
-        key=digest(version, mesh, max_triangles, template_digest(template)),
+        key=digest(version, mesh, max_triangles, template_digest(template), *[expression] * (expression != "auto")),
     )
     with claimed(out):
         state = State(place)
@@ -100,6 +102,7 @@ def run_batch(
                 mesh=mesh,
                 template=settings.template,
                 max_triangles=max_triangles,
+                expression=expression,
             )
         )
         run = _Run(settings=settings, state=state, names=names, scheduler=scheduler, jobs=jobs, progress=progress)

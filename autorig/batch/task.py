@@ -8,6 +8,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from autorig.defaults import Expression
 from autorig.formats.batch.library import stamps_of
 from autorig.formats.batch.rigs import tags_digest, written_stamps
 from autorig.formats.batch.state import Family, Record
@@ -24,6 +25,7 @@ class Settings:
     mesh: Literal["own", "template"]
     template: str | None
     max_triangles: int | float
+    expression: Expression = "auto"
     exports: list[str]
     timeout: float  # seconds
     version: str

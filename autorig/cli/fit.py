@@ -9,6 +9,7 @@ import click
 import autorig
 from autorig.cli.options import PATH, fit_options
 from autorig.cli.reporting import guarded, progress, report
+from autorig.defaults import Expression
 from autorig.errors import InputError
 
 
@@ -26,6 +27,7 @@ def fit(
     mesh: Literal["own", "template"],
     template: Path | None,
     max_triangles: int,
+    expression: Expression,
     output: Path | None,
     force: bool,
     as_json: bool,
@@ -45,6 +47,7 @@ def fit(
         mesh=mesh,
         template=template,
         max_triangles=max_triangles,
+        expression=expression,
         previous=None if force else folder,
         progress=shown,
     )

@@ -11,8 +11,15 @@ PATH = click.Path(path_type=Path, readable=False)  # the readers say what is wro
 
 
 def fit_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds `mesh`, `template` and `max_triangles`."""
+    """Adds `mesh`, `template`, `max_triangles` and `expression`."""
     for option in (
+        click.option(
+            "--expression",
+            type=click.Choice(["auto", "keep", "remove"]),
+            default="auto",
+            show_default=True,
+            help="Take a smile, a pout or an open jaw off: if a scan clearly has one, never, or however faint.",
+        ),
         click.option(
             "--max-triangles",
             default=MAX_TRIANGLES,

@@ -1,6 +1,8 @@
 """Lays the template on a scan: an RBF warp, then stiff modes of shape, then free refinement."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from autorig.arrays import Flags, Floats
 from autorig.fit.anchors import Anchors, anchor_neck, anchor_seam
 from autorig.fit.coarse import ShapeModel
 from autorig.fit.colour_cues import anchor_eye_ends, anchor_lip_line, eye_contrasts, has_red_lips
+from autorig.fit.expression import Guess, Weights, offsets_of
 from autorig.fit.guides import Guides
 from autorig.fit.landmarks import ENOUGH_CLICKS
 from autorig.fit.matching import Matches, Probes, choose_probes
@@ -17,6 +20,7 @@ from autorig.fit.scan import Scan
 from autorig.fit.warp import rbf_offsets
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.face import SIDES
+from autorig.template.lips import lip_gap
 from autorig.template.record import Template
 
 # Each step: the radius within which matches are trusted, in cm, and how much softer than at the end they pull.
@@ -38,6 +42,7 @@ class Registration:
     shut: Flags  # (2,) whether the scan's left and right eye are shut
     openness: Floats  # (2,) the evidence for that: about -0.15 for a shut eye, 0.2 for an open one, 0 in doubt
     strain: float  # the root mean square of the coefficients of shape: how unusual the head is
+    expression: Weights = field(default_factory=dict)  # what `vertices` hold of one, if it was asked for
 
 
 def warp_template(template: Template, anchors: Anchors) -> Floats:
@@ -56,18 +61,24 @@ def register(
     guides: Guides | None = None,
     painted: Mesh | None = None,
     open_hint: Floats | float = 0,
+    guesses: Sequence[Guess] = (),
 ) -> Registration:
     """Fit the template by the clicks, the guides and the surface. `painted` is the input, if it has colour.
 
-    `open_hint` is added to the evidence that each eye is open.
+    `open_hint` is added to the evidence that each eye is open. The strengths of the `guesses` are fitted too.
     """
     probes, count = choose_probes(template), template.control_count
-    parted = guides is not None and guides.lip_gap > _PARTED
+    opened = any("jawOpen" in guess.shapes for guess in guesses)
+    parted = opened or (guides is not None and guides.lip_gap > _PARTED)
     moving = [*(_LID_SPREAD * template.blinks[:, :count])]
-    moving += [spread * template.expressions[name] for name, spread in _PARTING.items() if parted]
+    moving += [spread * template.expressions[name] for name, spread in _PARTING.items() if parted and not opened]
+    moving += [guess.spread * offsets_of(template, guess.shapes) for guess in guesses]
     modes = np.concatenate([shape_modes(template), moving], dtype=np.float32)
     model = ShapeModel(template, modes, probes, scan)
-    warped = warp_template(template, clicks) if len(clicks.targets) >= ENOUGH_CLICKS else template.vertices
+    expected = template.subdivision @ offsets_of(template, _weights(guesses, np.zeros(len(guesses))))
+    warped = expected + template.vertices
+    if len(clicks.targets) >= ENOUGH_CLICKS:
+        warped = expected + warp_template(template, replace(clicks, targets=clicks.targets - clicks.places @ expected))
     anchors = clicks + anchor_neck(template)
     if not parted:
         anchors += anchor_seam(template, template.mouth)
@@ -101,8 +112,33 @@ def register(
         anchors += anchor_lip_line(template, painted, scan, vertices)
     vertices = mend_ears(template, add_detail(template, scan, refine(template, probes, scan, anchors, vertices)))
     return Registration(
-        vertices=vertices, shut=shut, openness=openness, strain=float(np.sqrt((coefficients**2).mean()))
+        vertices=vertices,
+        shut=shut,
+        openness=openness,
+        strain=float(np.sqrt((coefficients**2).mean())),
+        expression=_lips_met(template, vertices, _weights(guesses, coefficients[len(modes) - len(guesses) :])),
     )
+
+
+def _weights(guesses: Sequence[Guess], coefficients: Floats) -> dict[str, float]:
+    """Of each shape, where each guess's strength is off by so many of its spreads."""
+    weights: dict[str, float] = defaultdict(float)
+    for guess, coefficient in zip(guesses, coefficients.tolist(), strict=True):
+        for name, weight in guess.shapes.items():
+            weights[name] += weight * max(guess.strength + guess.spread * coefficient, 0)
+    return {name: weight for name, weight in weights.items() if weight or name == "jawOpen"}
+
+
+def _lips_met(template: Template, vertices: Floats, weights: dict[str, float]) -> Weights:
+    """With as much more jaw as it takes to shut the lips, if they were parted."""
+    if "jawOpen" not in weights:
+        return weights
+
+    def gap(more: float) -> float:
+        offsets = template.subdivision @ offsets_of(template, weights | {"jawOpen": weights["jawOpen"] + more})
+        return float(np.quantile(lip_gap(vertices - offsets, template.mouth), 0.75))
+
+    return weights | {"jawOpen": max(weights["jawOpen"] + 0.1 * gap(0) / max(gap(0) - gap(0.1), 0.1), 0)}
 
 
 def _lid_costs(template: Template, probes: Probes, matches: Matches) -> Floats:

@@ -23,6 +23,7 @@ Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
 class Start:
     to_template: Floats  # (4, 4) a similarity from the input's coordinates
     detection: Detection | None  # if the detector had to find the face
+    notes: tuple[str, ...] = ()
 
 
 def uses_detector(template: Template) -> bool:

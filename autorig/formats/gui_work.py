@@ -93,7 +93,9 @@ def batch_options(folder: Path) -> FitOptions | None:
         return None
     index = State(out).index()
     template = None if index.template is None else Path(index.template)
-    return FitOptions(mesh=index.mesh, template=template, max_triangles=index.max_triangles)
+    return FitOptions(
+        mesh=index.mesh, template=template, max_triangles=index.max_triangles, expression=index.expression
+    )
 
 
 def find_template(last_seen: Path, near: Iterable[Path]) -> Path:

@@ -25,6 +25,8 @@ _FEELINGS = ("joy", "sadness", "anger", "fear", "disgust", "surprise")
 VISEMES = tuple(f"viseme_{sound}" for sound in _SOUNDS)  # the index is the MPEG-4 number
 EXPRESSIONS = tuple(f"expression_{feeling}" for feeling in _FEELINGS)  # the index is the MPEG-4 number less 1
 SHAPES = (*ARKIT_SHAPES, *VISEMES, *EXPRESSIONS)
+AS_SCANNED = "as_scanned"  # only a rig whose scan had its expression taken off has it
+KNOWN_SHAPES = (*SHAPES, AS_SCANNED)
 
 VISEME_FAP, EXPRESSION_FAP = 1, 2
 FULL_SHARE = 63  # of a viseme's blend and of an expression's intensity
@@ -33,7 +35,7 @@ FULL_SHARE = 63  # of a viseme's blend and of an expression's intensity
 HighLevelValue = float | str | Sequence[float | str]
 
 _STANDARD_SOUNDS = {"ih": 12, "oh": 13, "ou": 14}
-_SHAPES_BY_TEXT = {name.lower(): name for name in SHAPES}
+_SHAPES_BY_TEXT = {name.lower(): name for name in KNOWN_SHAPES}
 _HIGH_LEVEL = {"1": VISEME_FAP, "viseme": VISEME_FAP, "2": EXPRESSION_FAP, "expression": EXPRESSION_FAP}
 
 

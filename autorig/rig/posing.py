@@ -10,6 +10,7 @@ from autorig.errors import InputError
 from autorig.mesh.similarity import rotation
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, HEAD_TURNS, RADIANS_A_VALUE, Fap, FapNumber
+from autorig.mpeg4.shapes import AS_SCANNED
 from autorig.rig.muscles.record import Muscles
 
 
@@ -115,7 +116,8 @@ class Poser:
         elif key in self.shapes:
             vertices, terms = self.shapes[key].vertices, [self.shapes[key].offsets]
         else:
-            raise InputError(f"this rig has no shape {key}. Make the rig again.")
+            remedy = "No expression was taken off its scan." if key == AS_SCANNED else "Make the rig again."
+            raise InputError(f"this rig has no shape {key}. {remedy}")
         cells = vertices + len(self.rest) * np.arange(3)[:, None]
         return [(cells[term.T != 0], term.T[term.T != 0].astype(np.float32)) for term in terms if term is not None]
 

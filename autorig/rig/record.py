@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.defaults import MAX_TRIANGLES
+from autorig.defaults import MAX_TRIANGLES, Expression
 from autorig.errors import InputError
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
@@ -64,14 +64,15 @@ class FitOptions:
     mesh: Literal["own", "template"] = "own"
     template: Path | None = None  # a folder; None for the built-in one
     max_triangles: float = MAX_TRIANGLES  # may be infinite
+    expression: Expression = "auto"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rig:
     """A neutral head and all that is needed to pose it. Its arrays and mappings are read-only.
 
-    Public: `pose`, `position`, `vertices`, `triangles`, `status`, `reasons`, `notes`, `fapu`, `markers`, `to_rig`.
-    The other members are private, and so is the constructor.
+    Public: `pose`, `position`, `vertices`, `triangles`, `status`, `reasons`, `notes`, `fapu`, `markers`, `to_rig`
+    and `expression`. The other members are private, and so is the constructor.
     """
 
     mesh: Mesh  # one run of polygons for each group, in the scene's order
@@ -89,6 +90,8 @@ class Rig:
     tags: Tags = field(default_factory=Tags)
     options: FitOptions = field(default_factory=FitOptions)
     reasons: tuple[str, ...] = ()  # what a person should look at
+    pointers: Mapping[str, tuple[Position, ...]] = field(default_factory=dict)  # where a reason points, by its text
+    expression: Mapping[str, float] = field(default_factory=dict)  # the weights of what was taken off the scan
     notes: tuple[str, ...] = ()  # what was done to the input that needs no review
     confidence: Mapping[str, float] = field(default_factory=dict)  # 0 to 1, by feature point id
     template_shape: Floats | None = None  # (N, 3) the fitted template's neutral skin; None if none was fitted

@@ -28,3 +28,8 @@ TRIAL_POSES: dict[str, dict[int, int]] = {
         **dict.fromkeys((FapNumber.LIFT_L_CHEEK, FapNumber.LIFT_R_CHEEK), 70),
     },
 }
+# The same as blend shapes: shut eyes with an open mouth, and a smile.
+TRIAL_SHAPES: tuple[dict[str, float], ...] = (
+    {"eyeBlinkLeft": 1, "eyeBlinkRight": 1, "jawOpen": 0.7, "mouthUpperUpLeft": 0.3, "mouthUpperUpRight": 0.3},
+    {"mouthSmileLeft": 0.75, "mouthSmileRight": 0.75, "browInnerUp": 0.75},
+)

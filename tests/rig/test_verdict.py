@@ -6,6 +6,7 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from autorig import pipeline
+from autorig.anatomy.doubts import Doubt
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, transform
@@ -13,7 +14,6 @@ from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS, Point
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Tags
-from autorig.rig.verdict.doubts import Doubt
 from autorig.rig.verdict.judging import judged, reasons
 from autorig.synthetic import scan_like_head
 from tests.sculpted.face import MOUTH_Y, pouting, pulled_left, smiling

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from autorig.anatomy.complexion import Complexion
+from autorig.anatomy.doubts import EYES, MOUTH, Doubt, flaw
 from autorig.anatomy.graft.holes import fill_holes
 from autorig.anatomy.graft.patches import dressed_organ, make_patches
 from autorig.anatomy.graft.stitching import graft
@@ -21,7 +22,7 @@ from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.parts import Role
 from autorig.template.opening import Opening
 
-_PLACES = ("left eye", "right eye", "mouth")
+_PLACES = (*EYES, MOUTH)
 _JOINED = 0.85  # of a patch's border; with less of it stitched, the gap shows
 _HIDDEN = 0.3  # of a piece's triangles can be seen at most, as of an eyeball between lids
 _BEHIND_RIM = (0, 0, 0.4)  # cm; a piece that is nearer to the front of an opening is a lash or a lip
@@ -34,7 +35,7 @@ class OwnHead:
     on_jaw: tuple[str, ...]
     twins: Integers  # (V,) each vertex's own in the template's skin and organs, or -1 for the input's and the cuts'
     notes: tuple[str, ...]
-    reasons: tuple[str, ...]
+    doubts: tuple[Doubt, ...]
 
 
 def own_head(subject: Subject, colours: Complexion) -> OwnHead:
@@ -84,10 +85,10 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
         on_jaw=(*anatomy.on_jaw, unused(LOWER_CAVITY)),
         twins=twins,
         notes=(*anatomy.notes, *_repairs(anatomy.debris, void, replaced, backward & kept, holes)),
-        reasons=(
-            *anatomy.reasons,
+        doubts=(
+            *anatomy.doubts,
             *(
-                f"{_PLACES[index]}: the scan has a hole beside it, so the rebuilt part is not joined all round"
+                flaw(_PLACES[index], "the rebuilt part is not joined to the skin all round; check the points here")
                 for index, joined in zip(rebuilt, grafted.joined, strict=True)
                 if joined < _JOINED
             ),

@@ -27,6 +27,7 @@ class Globe:
     centre: Floats  # (3,)
     radius: float
     triangles: Flags  # (T,) all that turns with it, clear shells too
+    white: Flags | None = None  # (T,) what stays still behind a flat iris
 
 
 @dataclass(frozen=True, eq=False)

@@ -50,6 +50,8 @@ _MIDDLE, _EDGES = 0.4, 0.6  # of its half width: the strips whose heights tell a
 _BAND, _GROOVE = 1.0, 0.3  # those strips' half length, and how far a tongue may dip along its middle
 _FLOOR = 1.5  # above the lower teeth's edge; what is higher is the palate
 _LEVEL, _SUNK, _BULGE = 0.2, 1.0, 0.02  # under that edge: a tongue surely, or if it bulges by more than noise
+_BEHIND_TEETH = 0.6  # the upper teeth's front: a tongue ends farther back, to leave room for the lower
+_FEWEST_FREE = 8  # vertices of a swelling that are not on its edge; with fewer it cannot move
 _ON_TOP = 0.15  # from the topmost surface: a pixel and a half
 _DOME, _DOME_BACK = (1.1, 1.5), 2.8  # the half width and length of what is surely tongue, so far behind the teeth
 
@@ -157,6 +159,11 @@ def _whole_roles(pieces: Pieces, chosen: Integers, line: Floats, lips: Lips | No
             roles[index] = _TONGUE
         elif not both_jaws and points[:, 2].max() > line[2] - _ROW_BACK and size[0] > _ROW_WIDTH:
             heights[index] = (front[:, 1].min() + front[:, 1].max()) / 2
+    # A tongue that reaches as far forward as the only row of teeth is the lower jaw, with the tongue in it.
+    fronts, tongues = pieces.bounds[1][chosen, 2], np.flatnonzero(roles == _TONGUE)
+    if np.isfinite(heights).sum() == len(tongues) == 1 and np.nanmax(heights) > line[1] + _BITE:
+        if fronts[tongues[0]] > fronts[np.isfinite(heights)][0] - _BEHIND_TEETH:
+            roles[tongues] = _LOWER
     rows = np.isfinite(heights)
     if rows.any():
         bite = line[1] + _BITE
@@ -246,4 +253,5 @@ def _tongue(vertices: Floats, triangles: Integers, lower: Floats, gums: Integers
         return np.zeros(len(triangles), bool)
     lengths = edge_graph(vertices, triangles)
     tongue = (edge_distance(lengths, dome, 4.5) < edge_distance(lengths, gums)) & (vertices[:, 2] > z - _TONGUE_LENGTH)
-    return np.asarray(tongue[triangles].all(1))
+    chosen = tongue[triangles].all(1)
+    return np.asarray(chosen & (len(np.setdiff1d(triangles[chosen], triangles[~chosen])) >= _FEWEST_FREE))

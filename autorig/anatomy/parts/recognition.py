@@ -6,8 +6,10 @@ from itertools import compress
 
 import numpy as np
 
+from autorig.anatomy.doubts import MOUTH, Doubt, flaw
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import EYES, Globe, Rims, eye_view, find_globe, find_lids, look_alike
+from autorig.anatomy.parts.flat_eyes import drawn_globe, find_inset_eye
 from autorig.anatomy.parts.lips import Lips, find_lips, rim_distance, unwelded_lips
 from autorig.anatomy.parts.mouth import has_moulded_teeth, mouth_roles, oral_pieces
 from autorig.anatomy.parts.names import split_parts, told_roles
@@ -15,13 +17,22 @@ from autorig.anatomy.parts.pieces import CODE, ROLES, UNSAID, Pieces, find_piece
 from autorig.arrays import Flags, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.record import Mesh
-from autorig.mpeg4.parts import Role
+from autorig.mpeg4.parts import IN_MOUTH, Role
 from autorig.mpeg4.points import Point
 
 _LEAST_TEETH = 4.0  # cm²; less than this behind the lips is a scan's noise
 _MEETS_LIPS = 0.7  # cm from the rims, about a lip's thickness
 _ABOVE_BITE = 0.5  # cm over the lip line, which the lower gums and the mouth's floor may reach
 _IN_SOCKET, _FILLED = 0.7, 0.95  # what lies within these cm behind the lids, over this share of the eye, stands for it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trust:
+    """Which of a model's own parts may be used. The others are rebuilt."""
+
+    lips: bool = True
+    teeth: bool = True
+    lids: bool = True
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -38,9 +49,10 @@ class Anatomy:
     loose_lining: Flags  # (T,) a cavity that meets the lips without being joined to them
     globes: tuple[Globe | None, Globe | None] = (None, None)  # left and right
     lids: tuple[Rims | None, Rims | None] = (None, None)
+    drawn: bool = False  # the `lids` are the outlines of eyes that lie on shut skin
     lips: Lips | None = None
     notes: tuple[str, ...] = ()
-    reasons: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
     @property
     def modelled_eyes(self) -> tuple[bool, bool]:
@@ -52,48 +64,71 @@ class Anatomy:
         """Whether the lips can part."""
         return self.lips is not None
 
+    @property
+    def has_teeth(self) -> bool:
+        return any(role in IN_MOUTH for role in self.parts.values())
+
+    @property
+    def is_scan(self) -> bool:
+        """Whether nothing of a face is modelled."""
+        return self.lips is None and not any(self.lids) and not any(self.globes)
+
     def triangles_of(self, *roles: Role) -> Flags:
         """(T,) the input's triangles that have one of these roles."""
         return np.isin(self.roles, [CODE[role] for role in roles])
 
 
-def recognise(head: Head, mesh: Mesh, scan: Scan, overrides: Mapping[str, Role]) -> Anatomy:
-    """The anatomy of `mesh`, which is in the head's frame. The roles in `overrides`, by name, win."""
-    names, faces = mesh.groups, mesh.face_groups
+def recognise(
+    head: Head,
+    mesh: Mesh,
+    scan: Scan,
+    overrides: Mapping[str, Role],
+    trust: Trust | None = None,
+    outlines: tuple[Rims, Rims] | None = None,
+) -> Anatomy:
+    """The anatomy of `mesh`, which is in the head's frame. The roles in `overrides`, by name, win.
+
+    `outlines` are those of its eyes, if they are drawn.
+    """
+    names, faces, trust = mesh.groups, mesh.face_groups, trust or Trust()
     if split_parts(mesh, overrides):
-        unaided = _recognised(head, mesh, scan, np.full(len(mesh.triangles), UNSAID))
+        unaided = _recognised(head, mesh, scan, np.full(len(mesh.triangles), UNSAID), trust, outlines)
         names, faces = unaided.groups, unaided.face_groups
-    return _recognised(head, mesh, scan, told_roles(mesh, overrides, names, faces))
+    return _recognised(head, mesh, scan, told_roles(mesh, overrides, names, faces), trust, outlines)
 
 
-def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
+def _recognised(
+    head: Head, mesh: Mesh, scan: Scan, told: Integers, trust: Trust, outlines: tuple[Rims, Rims] | None
+) -> Anatomy:
     """`told` holds (T,) codes of the user's roles."""
     pieces = find_pieces(mesh, scan, told)
     skin = skin_pieces(head, pieces)
     on_skin = skin[pieces.labels]
-    globes = find_globe(head, 0, pieces, skin), find_globe(head, 1, pieces, skin)
-    lids = _lids(head, pieces, pieces.triangles[on_skin], globes)
-    has_eyes = any(rims is not None for rims in lids)
+    globes, lids = _eyes(head, mesh, pieces, skin, trust) if outlines is None else _drawn(pieces, skin, outlines)
+    has_eyes = any(rims is not None for rims in lids) or (not trust.lids and any(globes))
 
     free = ~skin & (pieces.overrides == UNSAID)
     oral = oral_pieces(head, pieces, free) if free.any() else free
     told_teeth = np.isin(pieces.overrides, (CODE[Role.UPPER_TEETH], CODE[Role.LOWER_TEETH]))
     has_teeth = pieces.areas(oral | told_teeth).sum() > _LEAST_TEETH
     lips = None
-    if has_eyes or (has_teeth and not head.shut.all()):
+    if trust.lips and (has_eyes or (has_teeth and not head.shut.all())):
         corners = mesh.triangles[on_skin]
         lips = find_lips(head, scan.vertices, corners, scan.copies)
         lips = lips or find_lips(head, scan.vertices, corners, unwelded_lips(head, scan.vertices, corners, scan.copies))
-    if not has_eyes and lips is None:
+    if not has_eyes and lips is None and (trust.lips or not has_teeth):
         return _scanned(head, mesh, pieces, skin, told)
 
-    roles = mouth_roles(head, pieces, oral, lips)
+    dropped = oral & (not trust.teeth)
+    roles = mouth_roles(head, pieces, oral & ~dropped, lips)
     roles[on_skin & (roles == UNSAID)] = CODE[Role.SKIN]
     turning = np.zeros(len(roles), bool)
     for role, globe in zip(EYES, globes, strict=True):
         if globe is not None:
             turning |= globe.triangles
             roles[globe.triangles & (~pieces.clear | pieces.clear[globe.triangles].all())] = CODE[role]
+            if globe.white is not None:
+                roles[globe.white] = CODE[role]
     roles = np.where(told == UNSAID, roles, told)
     loose = np.bincount(pieces.labels, np.isin(roles, (UNSAID, CODE[Role.OTHER])) & ~turning) > 0
     roles[roles == UNSAID] = CODE[Role.OTHER]
@@ -102,10 +137,38 @@ def _recognised(head: Head, mesh: Mesh, scan: Scan, told: Integers) -> Anatomy:
     follows = np.zeros(len(mesh.vertices), bool)
     follows[mesh.triangles[(riders(head, pieces, skin, loose) | (loose & stitched))[pieces.labels]]] = True
     lining = _loose_lining(pieces, roles, lips)
-    anatomy = replace(_by_role(mesh, roles), follows=follows, loose_lining=lining, globes=globes, lids=lids, lips=lips)
-    return replace(
-        anatomy, on_jaw=_on_jaw(head, mesh, anatomy), notes=_notes(anatomy), reasons=_unusable(anatomy, pieces)
+    anatomy = replace(
+        _by_role(mesh, roles),
+        follows=follows,
+        loose_lining=lining,
+        globes=globes,
+        lids=lids,
+        lips=lips,
+        drawn=outlines is not None,
     )
+    anatomy.debris[mesh.triangle_faces[dropped[pieces.labels]]] = True
+    return replace(
+        anatomy, on_jaw=_on_jaw(head, mesh, anatomy), notes=_notes(anatomy), doubts=_unusable(anatomy, pieces)
+    )
+
+
+_Eyes = tuple[tuple[Globe | None, Globe | None], tuple[Rims | None, Rims | None]]
+
+
+def _eyes(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, trust: Trust) -> _Eyes:
+    """Balls, or else flat irises if both eyes have one."""
+    globes = find_globe(head, 0, pieces, skin), find_globe(head, 1, pieces, skin)
+    if not trust.lids:
+        return globes, (None, None)
+    lids = _lids(head, pieces, pieces.triangles[skin[pieces.labels]], globes)
+    if not (all(globes) and all(lids)) and (left := find_inset_eye(head, 0, mesh, pieces, skin, lids[0])):
+        if right := find_inset_eye(head, 1, mesh, pieces, skin, lids[1]):
+            return (globes[0] or left[1], globes[1] or right[1]), (left[0], right[0])
+    return globes, lids
+
+
+def _drawn(pieces: Pieces, skin: Flags, outlines: tuple[Rims, Rims]) -> _Eyes:
+    return (drawn_globe(pieces, skin, outlines[0]), drawn_globe(pieces, skin, outlines[1])), outlines
 
 
 def _lids(
@@ -179,22 +242,20 @@ def _notes(anatomy: Anatomy) -> tuple[str, ...]:
     found = [role.value.replace("_", " ") for role in ROLES[1:-1] if role in anatomy.parts.values()]
     notes: tuple[str, ...] = (f"The model's own parts are used: {', '.join(found)}.",) if found else ()
     if anatomy.lips is None:
-        notes += ("The model's lips are joined, or have too few vertices to move well, so they were rebuilt.",)
+        notes += ("The model's lips were rebuilt, as they are joined or do not move well.",)
     return notes
 
 
-def _unusable(anatomy: Anatomy, pieces: Pieces) -> tuple[str, ...]:
+def _unusable(anatomy: Anatomy, pieces: Pieces) -> tuple[Doubt, ...]:
     """Where the model has a part that cannot be used as it is."""
     reasons = []
     opaque = pieces.triangles[anatomy.triangles_of(Role.OTHER) & ~pieces.clear]
     for role, globe, rims in zip(EYES, anatomy.globes, anatomy.lids, strict=True):
         name = role.value.replace("_", " ")
-        if globe is not None and rims is None:
-            reasons.append(f"{name}: the model's lids hide its eyeball, so they were rebuilt and may not fit it")
         if globe is None and rims is not None:
             across = np.linspace(rims.lower, rims.upper, 7)[1:-1].reshape(-1, 3)
             if (eye_view(pieces.vertices, opaque, across.mean(0)).behind(across) > -_IN_SOCKET).mean() > _FILLED:
-                reasons.append(f"{name}: what fills it is not a ball, so one was added; give that group its role")
+                reasons.append(flaw(name, "what fills it is not a ball, so one was added; give that group its role"))
     if anatomy.lips and Role.UPPER_TEETH not in anatomy.parts.values() and has_moulded_teeth(pieces, anatomy.lips):
-        reasons.append("mouth: the teeth are one piece with the skin, so others were added; give them their own groups")
+        reasons.append(flaw(MOUTH, "the teeth are one piece with the skin, so others were added; give them groups"))
     return tuple(reasons)

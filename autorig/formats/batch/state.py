@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
-from autorig.defaults import MAX_TRIANGLES
+from autorig.defaults import MAX_TRIANGLES, Expression
 from autorig.errors import InputError
 from autorig.formats.files.documents import check_format
 from autorig.formats.files.staging import locked, replacing
@@ -36,6 +36,7 @@ class Index:
     mesh: Literal["own", "template"] = "own"
     template: str | None = None  # absolute
     max_triangles: int | float = MAX_TRIANGLES
+    expression: Expression = "auto"
 
 
 @dataclass(frozen=True, kw_only=True)

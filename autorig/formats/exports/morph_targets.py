@@ -9,7 +9,7 @@ from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS_BY_NAME, FULL_VALUE, HEAD_TURNS, FapNumber
-from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, VISEMES
+from autorig.mpeg4.shapes import ARKIT_SHAPES, AS_SCANNED, EXPRESSIONS, VISEMES
 from autorig.rig.record import Rig
 
 TARGET_SETS = {"faps": tuple(FAPS_BY_NAME), "arkit": ARKIT_SHAPES, "visemes": VISEMES, "expressions": EXPRESSIONS}
@@ -49,6 +49,8 @@ def morph_targets(rig: Rig, sets: Collection[str], also: Collection[str] = ()) -
                 yield sparse_target(name, shape.vertices, shape.offsets)
             else:
                 yield Target(name, np.zeros(0, np.int64), np.zeros((0, 3)))
+    if "expressions" in sets and (shape := rig.shapes.get(AS_SCANNED)):
+        yield sparse_target(AS_SCANNED, shape.vertices, shape.offsets)
 
 
 def sparse_target(name: str, vertices: Integers, offsets: Floats) -> Target:

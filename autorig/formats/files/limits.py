@@ -56,8 +56,10 @@ def check_unpacked(path: Path, size: int) -> None:
         raise InputError(f"{path}: unpacked, it is over the limit of {MESH_BYTES // 1024**3} GB. Give a smaller file.")
 
 
-def check_mesh_options(mesh: str, max_triangles: int) -> None:
+def check_mesh_options(mesh: str, max_triangles: int, expression: str) -> None:
     """Refuse options that no head can be rigged with."""
+    if expression not in ("auto", "keep", "remove"):
+        raise InputError(f'expression is {expression!r}. Give "auto", "keep" or "remove".')
     if mesh not in ("own", "template"):
         raise InputError(f'mesh is {mesh!r}. Give "own" or "template".')
     if not one_number("max_triangles", max_triangles) >= _FEWEST_TRIANGLES:

@@ -7,7 +7,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.formats.files.numbers import as_integers, read_numbers, rows_text
 from autorig.formats.files.xml_files import Element, add, attribute, child, text_of
-from autorig.mpeg4.shapes import EXPRESSION_FAP, EXPRESSIONS, SHAPES, VISEME_FAP, VISEMES
+from autorig.mpeg4.shapes import EXPRESSION_FAP, EXPRESSIONS, KNOWN_SHAPES, VISEME_FAP, VISEMES
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import Shape
 
@@ -41,7 +41,7 @@ def read_shapes(root: Element) -> dict[str, Shape]:
     return {
         name: Shape(as_integers(_numbers(child(each, "vertices"))), _numbers(child(each, "offsets")).reshape(-1, 3))
         for each in root.iter("shape")
-        if (name := attribute(each, "name")) in SHAPES
+        if (name := attribute(each, "name")) in KNOWN_SHAPES
     }
 
 

@@ -17,7 +17,7 @@ from autorig.formats.files.documents import check_format
 from autorig.formats.stored.rig_checks import fault_of
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh
-from autorig.mpeg4.shapes import SHAPES
+from autorig.mpeg4.shapes import KNOWN_SHAPES
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import FapMap, Shape
 from autorig.rig.record import Rig
@@ -102,7 +102,7 @@ def stored_maps(arrays: Arrays) -> dict[int, FapMap]:
 def stored_shapes(arrays: Arrays) -> dict[str, Shape]:
     return {
         name: Shape(arrays[f"shape.{name}.vertices"], arrays[f"shape.{name}.offsets"])
-        for name in SHAPES
+        for name in KNOWN_SHAPES
         if f"shape.{name}.vertices" in arrays
     }
 

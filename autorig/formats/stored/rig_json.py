@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 import numpy as np
 
+from autorig.defaults import Expression
 from autorig.formats.files.limits import COORDINATE, TRIANGLES
 from autorig.formats.stored.portable_names import Names
 from autorig.formats.stored.rig_arrays import Arrays, stored_maps, stored_mesh, stored_muscles, stored_shapes
@@ -33,6 +34,7 @@ class _Options(msgspec.Struct):
     mesh: Literal["own", "template"]
     template: str | None
     max_triangles: int
+    expression: Expression = "auto"
 
 
 class _Point(msgspec.Struct):
@@ -74,6 +76,8 @@ class _Description(msgspec.Struct):
     original_names: dict[str, str]
     materials: list[dict[str, Any]]
     scene: _Scene
+    expression: dict[str, _Number] = {}
+    pointers: dict[str, tuple[_Vector, ...]] = {}
 
 
 def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]:
@@ -88,7 +92,10 @@ def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]
             "mesh": rig.options.mesh,
             "template": rig.options.template and str(rig.options.template),
             "max_triangles": int(min(rig.options.max_triangles, TRIANGLES)),
+            "expression": rig.options.expression,
         },
+        "expression": dict(rig.expression),
+        "pointers": {reason: list(map(list, rig.pointers[reason])) for reason in rig.reasons if reason in rig.pointers},
         "to_rig": rig.to_rig.tolist(),
         "parts": {names.groups[group]: str(role) for group, role in rig.parts.items()},
         "feature_points": {name: _describe_point(rig, name) for name in POINTS if name in rig.points or name == PIVOT},
@@ -137,7 +144,11 @@ def described_rig(document: Json, arrays: Arrays, tags: Tags, folder: Path) -> R
         scene=Scene(root=_branch(stored.scene.root), cameras=stored.scene.cameras, lights=stored.scene.lights),
         to_rig=np.array(stored.to_rig),
         tags=tags,
-        options=FitOptions(mesh=options.mesh, template=template, max_triangles=options.max_triangles),
+        options=FitOptions(
+            mesh=options.mesh, template=template, max_triangles=options.max_triangles, expression=options.expression
+        ),
+        expression=stored.expression,
+        pointers=stored.pointers,
         reasons=stored.reasons,
         notes=stored.notes,
         confidence=stored.confidence,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from autorig.anatomy.doubts import Doubt
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.names import role_faces
 from autorig.anatomy.template_mesh import LOWER_CAVITY, PARTS
@@ -44,7 +45,7 @@ class Draft:
     jaw: Integers
     maps: Mapping[int, FapMap]
     notes: tuple[str, ...] = ()
-    reasons: tuple[str, ...] = ()
+    doubts: tuple[Doubt, ...] = ()
 
 
 def template_draft(head: Head, mesh: Mesh) -> Draft:
@@ -95,7 +96,6 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
         scene=scene,
         to_rig=matrix @ to_head,
         notes=draft.notes,
-        reasons=draft.reasons,
         template_shape=transform(matrix, head.neutral),
     )
     return replace(rig, shapes=make_shapes(rig, Transfer(head.template, draft.binding)), muscles=make_muscles(rig))

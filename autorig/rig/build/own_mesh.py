@@ -1,6 +1,7 @@
 """Carries feature points, the JAW set and the maps from the fitted template to the user's own mesh."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +19,7 @@ from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, POINTS, Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import columns_of, head_maps, sparse_map
+from autorig.rig.build.relaxing import carried_expression
 from autorig.rig.posing import FapMap
 
 _ABSENT = 0.9  # cm; a point that is farther from the user's skin is on a part that the input lacks
@@ -33,7 +35,8 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
     flesh = mesh.vertices_of(skin)
     flesh[: len(follows)] |= follows
     binding = bind_mesh(subject, mesh.vertices, own.twins, flesh, moving_vertices(fitted)).tocsc()
-    points = _carried_points(fitted, own, mesh.triangles[skin[mesh.triangle_faces]])
+    mesh = mesh.moved(mesh.vertices - carried_expression(subject.head, binding) * (own.twins < 0)[:, None])
+    points = _carried_points(fitted, replace(own, mesh=mesh), mesh.triangles[skin[mesh.triangle_faces]])
     maps = carried_maps(fitted, binding, points)
     in_jaw = np.zeros(len(fitted.mesh.vertices))
     in_jaw[fitted.jaw] = 1
@@ -48,7 +51,7 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
         jaw=jaw if len(jaw) else np.array(points[Point.CHIN].vertices),
         maps=maps | head_maps(mesh.vertices, fitted.markers[PIVOT], subject.head.position(Point.CHIN)),
         notes=own.notes,
-        reasons=own.reasons,
+        doubts=own.doubts,
     )
 
 

@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from autorig.anatomy.doubts import AREA_OF, AREAS, EYES, FACE, Doubt
 from autorig.anatomy.head import Head
+from autorig.arrays import Floats
 from autorig.fit.frame import square_frame
 from autorig.fit.placement import Placement, moved
 from autorig.fit.start import uses_detector
 from autorig.mesh.similarity import scale_of, transform
-from autorig.mpeg4.points import PIVOT, POINTS
-from autorig.rig.record import Rig
-from autorig.rig.verdict.doubts import AREA_OF, AREAS, EYES, FACE, Doubt
+from autorig.mpeg4.points import PIVOT, POINTS, Point
+from autorig.rig.record import Position, Rig
 from autorig.rig.verdict.landmarks import landmark_doubts
 from autorig.rig.verdict.poses import pose_doubts
 from autorig.rig.verdict.shape import shape_doubts
@@ -23,12 +24,23 @@ _UNSEEN = 0.3  # the confidence of what is placed from the face round it: the pi
 _UNMARKED = 0.7  # the most for ears, hair and shut eyes, which only the shape round them places
 
 
-def judged(rig: Rig, head: Head, placement: Placement) -> Rig:
-    """The rig with its confidence, and with reasons after those that it has."""
-    doubts = [doubt for doubt in find_doubts(rig, head, placement) if not _settled(doubt, rig.tags.points)]
+def judged(rig: Rig, head: Head, placement: Placement, posed: Sequence[Doubt] | None = None) -> Rig:
+    """The rig with its confidence, and with notes and reasons after those that it has.
+
+    `posed` are the doubts from building and posing it, if that has been done.
+    """
+    to_head = placement.to_head @ np.linalg.inv(rig.to_rig)
+    found = [*find_doubts(rig, head, placement), *(pose_doubts(rig, to_head) if posed is None else posed)]
+    doubts = [doubt for doubt in found if not doubt.fact and not _settled(doubt, rig.tags.points)]
     confidence = _confidence(_most_confidence(rig, head, placement), doubts)
     confidence |= {name: 1.0 for name in rig.tags.points if name in confidence}
-    return replace(rig, confidence=confidence, reasons=(*rig.reasons, *reasons(doubts)))
+    return replace(
+        rig,
+        confidence=confidence,
+        reasons=(*rig.reasons, *reasons(doubts)),
+        pointers={**rig.pointers, **_pointers(rig, doubts, np.linalg.inv(to_head))},
+        notes=(*rig.notes, *reasons([doubt for doubt in found if doubt.fact])),
+    )
 
 
 def poses_judged_again(rig: Rig, earlier: Rig, template: Template) -> Rig:
@@ -43,7 +55,12 @@ def poses_judged_again(rig: Rig, earlier: Rig, template: Template) -> Rig:
     kept = [reason for reason in rig.reasons if reason in after or reason not in before]
     found = [reason for reason in after if reason not in (*before, *kept)]
     confidence = _confidence(rig.confidence, doubts) | dict.fromkeys(rig.tags.points.keys() & rig.confidence, 1.0)
-    return replace(rig, confidence=confidence, reasons=(*kept, *found))
+    return replace(
+        rig,
+        confidence=confidence,
+        reasons=(*kept, *found),
+        pointers={**_pointers(rig, doubts, np.linalg.inv(to_head)), **rig.pointers},
+    )
 
 
 def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
@@ -54,18 +71,37 @@ def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
     yield from surface_doubts(head, placement.scan, human=human)
     yield from landmark_doubts(head, placement.detection, clicks, corrections)
     yield from shape_doubts(head, placement, human=human)
-    yield from pose_doubts(rig, placement.to_head @ np.linalg.inv(rig.to_rig))
 
 
-def reasons(doubts: Sequence[Doubt]) -> list[str]:
+def _by_reason(doubts: Sequence[Doubt]) -> dict[str, list[Doubt]]:
     """One line for each fault. A place is named for its first fault, as that tends to cause the others."""
-    places: dict[str, list[str]] = {}
+    by_fault: dict[str, list[Doubt]] = {}
     named = set()
     for doubt in doubts:
         if doubt.level > 1 and (doubt.place, doubt.placing) not in named:
             named.add((doubt.place, doubt.placing))
-            places.setdefault(doubt.fault, []).append(doubt.place)
-    return [f"{', '.join(each)}: {fault}" for fault, each in places.items()]
+            by_fault.setdefault(doubt.fault, []).append(doubt)
+    return {
+        f"{', '.join(dict.fromkeys(each.place for each in found))}: {fault}": found for fault, found in by_fault.items()
+    }
+
+
+def reasons(doubts: Sequence[Doubt]) -> list[str]:
+    return list(_by_reason(doubts))
+
+
+def _pointers(rig: Rig, doubts: Sequence[Doubt], to_rig: Floats) -> dict[str, tuple[Position, ...]]:
+    """Where on the rig each reason points. The (4, 4) similarity `to_rig` comes from the doubts' frame."""
+
+    def place(doubt: Doubt) -> Position:
+        names = (
+            [Point.NOSE_RIDGE] if doubt.place == FACE else [name for name in _points(doubt.place) if name in rig.points]
+        )
+        middle = np.mean([rig.position(name) for name in names or [Point.NOSE_RIDGE]], axis=0)
+        x, y, z = (middle if doubt.at is None else transform(to_rig, doubt.at)).round(3).tolist()
+        return x, y, z
+
+    return {reason: tuple(map(place, found)) for reason, found in _by_reason(doubts).items()}
 
 
 def _points(place: str) -> Collection[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from autorig.anatomy.doubts import AREA_OF, AREAS, CERTAIN, EYES, FACE, MOUTH, NOSE, NOSE_TOP, Doubt, level
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.detect import Detection
@@ -12,7 +13,6 @@ from autorig.fit.landmarks import click_places
 from autorig.fit.start import uses_detector
 from autorig.mpeg4.face import both_sides
 from autorig.mpeg4.points import POINTS, Point
-from autorig.rig.verdict.doubts import AREA_OF, AREAS, CERTAIN, EYES, FACE, MOUTH, NOSE, NOSE_TOP, Doubt, level
 
 _NEARBY = 0.6  # the detector's points within about this distance speak for a feature point
 _HIDDEN_IF_SHUT = both_sides(Point.LEFT_UPPER_LID, Point.LEFT_PUPIL, Point.LEFT_UPPER_LID_FOLD)  # it reads them as open

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from autorig.anatomy.doubts import AREAS, CERTAIN, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.placement import Placement
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import POINTS, Point
-from autorig.rig.verdict.doubts import AREAS, CERTAIN, CHIN, EYES, FACE, MOUTH, NOSE, PARTED, Doubt, level
-from autorig.rig.verdict.expression import expression_doubts
 from autorig.template.lips import lip_gap
 
 _LIP_GAP = 0.05, 0.25  # between the fitted rims, which the fit draws together unless the lips are parted
@@ -41,7 +40,6 @@ def shape_doubts(head: Head, placement: Placement, *, human: bool) -> Iterator[D
     yield from _symmetry(head)
     if human:
         yield from _proportions(head, placement.registration.strain)
-        yield from expression_doubts(head)
         astray = np.linalg.norm(head.markers[JAW_CENTER] - head.template.markers[JAW_CENTER])
         fault = "the jaw's centre is far from its joint; move it"
         yield Doubt(CHIN, level(float(astray), *_JAW_ASTRAY), fault, placing=False)

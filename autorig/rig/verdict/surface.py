@@ -7,13 +7,13 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
+from autorig.anatomy.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Places, Scan
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.normals import area_vectors, vertex_normals
 from autorig.mesh.visibility import depth_map
-from autorig.rig.verdict.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MOUTH, NOSE, PARTED, Doubt, level
 from autorig.template.record import Template
 
 _AREA_REACH = 1.2  # from an area's feature points

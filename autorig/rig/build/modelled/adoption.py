@@ -8,6 +8,7 @@ from autorig.mpeg4.points import PIVOT, Point
 from autorig.rig.build.assembly import Draft
 from autorig.rig.build.maps.parts import head_maps
 from autorig.rig.build.modelled.cavity import with_cavity
+from autorig.rig.build.modelled.drawn_eyes import with_drawn_eyes
 from autorig.rig.build.modelled.edits import corrected
 from autorig.rig.build.modelled.eyes import adopt_eyes
 from autorig.rig.build.modelled.lips import RIM_POINTS, adopt_lips
@@ -22,7 +23,10 @@ def adopt(draft: Draft, fitted: Draft, subject: Subject) -> Draft:
     anatomy, scan, overrides = subject.anatomy, subject.scan, subject.overrides
     if set(anatomy.parts.values()) <= {Role.SKIN, Role.OTHER} and not (anatomy.lips or any(anatomy.lids)):
         return draft
-    draft = adopt_eyes(draft, anatomy, scan, overrides)
+    if anatomy.drawn:
+        draft = with_drawn_eyes(draft, list(filter(None, anatomy.lids)), list(filter(None, anatomy.globes)))
+    else:
+        draft = adopt_eyes(draft, anatomy, scan, overrides)
     if subject.lips is not None:
         draft = with_cavity(adopt_lips(draft, subject.lips, subject.head), fitted, subject)
         draft = corrected(draft, overrides, RIM_POINTS)

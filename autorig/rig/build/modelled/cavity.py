@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from autorig.anatomy.doubts import MOUTH, flaw
 from autorig.anatomy.graft.patches import is_plain
 from autorig.anatomy.parts.lips import Lips
 from autorig.anatomy.parts.names import unused_name
@@ -42,7 +43,7 @@ def with_cavity(draft: Draft, fitted: Draft, subject: Subject) -> Draft:
         return draft
     hem = _hem(draft, lips)
     if not (lips.lower[hem].all(1).any() and (~lips.lower[hem]).all(1).any()):
-        return replace(draft, reasons=(*draft.reasons, "mouth: its cavity is too shallow to hold teeth"))
+        return replace(draft, doubts=(*draft.doubts, flaw(MOUTH, "its cavity is too shallow to hold teeth")))
     edge = quick_tree(vertices[np.unique(hem)])
     first = min(
         range(-1, -mouth.depth + 2, -1), key=lambda level: edge.query(head.neutral[mouth.ring(level)])[0].mean()

@@ -22,7 +22,6 @@ from autorig.rig.build.modelled.lids import lid_motions, lid_stage, rooted_lashe
 
 _PUPIL, _IRIS = 0.16, 0.44  # their radii, as shares of the eyeball's
 _MOST_GROWTH = 1.25  # of a generated eyeball
-_MAY_SHOW = 0.02  # of an eye, in a blink
 _LARGEST = 1.4  # the radius beyond which an eyeball's iris is taken to grow no more
 _HOLLOW = 0.5  # radii; a front that is nearer to the centre is seen through a hole at the pupil
 _OVER_THE_BALL = 0.42  # diameters from the axis; farther out the ball falls away too steeply to rest a lid on
@@ -142,7 +141,7 @@ def _with_blink(draft: Draft, anatomy: Anatomy, scan: Scan, side: Side, turning:
     if (rims := anatomy.lids[side.index]) is None:
         return draft
     vertices, centre, gap = draft.mesh.vertices, draft.markers[side.eye_centre], _gap(draft, side)
-    skin, ball = role_triangles(draft, Role.SKIN), role_triangles(draft, side.eye)
+    skin = role_triangles(draft, Role.SKIN)
     follows = padded(anatomy.follows, len(vertices))
     follows[turning] = False
     copies = np.r_[scan.copies, len(scan.copies) : len(vertices)]
@@ -150,7 +149,7 @@ def _with_blink(draft: Draft, anatomy: Anatomy, scan: Scan, side: Side, turning:
     whole_ball = draft.mesh.triangles[np.isin(draft.mesh.triangles[:, 0], turning)]
     riders = others[follows[others].all(1)]
     stage = lid_stage(vertices, copies, rims, skin=skin, riders=riders, ball=whole_ball, centre=centre)
-    maps, reasons = dict(draft.maps), draft.reasons
+    maps = dict(draft.maps)
     if stage.lashes.any():  # a lash's tip may be nearer to the brow or the cheek than to its own lid
         roots = rooted_lashes(stage)
         lashes = np.flatnonzero(roots != np.arange(len(roots)))
@@ -160,12 +159,4 @@ def _with_blink(draft: Draft, anatomy: Anatomy, scan: Scan, side: Side, turning:
     for number in (side.lower_lid_fap, side.blink_fap):
         shut, half_shut = lid_motions(stage, draft.points[FAPS[number].point], gap, upper=number == side.blink_fap)
         maps[number] = lid_map(FAPS[number], shut, half_shut, gap, _iris_unit(draft))
-    share = _showing(vertices + shut, skin, ball, centre) / max(_showing(vertices, skin, ball, centre), 1)
-    if share > _MAY_SHOW:
-        reasons += (f"{side.name} lid: {share:.0%} of the eye still shows in a blink",)
-    return replace(draft, maps=maps, reasons=reasons)
-
-
-def _showing(vertices: Floats, skin: Integers, ball: Integers, centre: Floats) -> int:
-    """How many pixels of the ball the skin leaves bare."""
-    return int((eye_view(vertices, ball, centre).raster.depth > eye_view(vertices, skin, centre).raster.depth).sum())
+    return replace(draft, maps=maps)

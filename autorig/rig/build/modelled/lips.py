@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from autorig.anatomy.doubts import MOUTH, flaw
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Rims
 from autorig.anatomy.parts.lips import LIP_BAND, Lips
@@ -30,8 +31,8 @@ def adopt_lips(draft: Draft, lips: Lips, head: Head) -> Draft:
     draft = replace(draft, mesh=draft.mesh.moved(vertices), points={**draft.points, **_lip_points(draft, lips)})
     draft = replace(draft, points={**draft.points, **_outer_corners(draft, head)})
     if (left_open := lips.rims.gap.max() - 2 * _MOST_NUDGE) > _UNSEEN_GAP:
-        reason = f"mouth: the lips stay {10 * left_open:.1f} mm apart at rest; model them shut, or use --mesh template"
-        draft = replace(draft, reasons=(*draft.reasons, reason))
+        fault = f"the lips stay {10 * left_open:.1f} mm apart at rest; model them shut, or use --mesh template"
+        draft = replace(draft, doubts=(*draft.doubts, flaw(MOUTH, fault)))
     return draft
 
 

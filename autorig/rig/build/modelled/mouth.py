@@ -35,7 +35,7 @@ def adopt_mouth(draft: Draft, subject: Subject) -> Draft:
         if role in own:
             points.update(zip(TEETH_POINTS[role], _teeth_points(draft, role, way), strict=True))
     if Role.TONGUE in own:
-        points |= tongue_points(draft.mesh.vertices, role_triangles(draft, Role.TONGUE))
+        points |= tongue_points(draft.mesh.vertices, _free_tongue(draft, subject))
     draft = corrected(replace(draft, points={**draft.points, **points}), subject.overrides, points)
     draft = _fitted_in(draft, subject.head, own)
     return with_mouth_maps(draft, subject)
@@ -49,6 +49,13 @@ def with_mouth_maps(draft: Draft, subject: Subject) -> Draft:
     if Role.TONGUE in own:
         draft = replace(draft, maps={**draft.maps, **_own_tongue_maps(draft, subject)})
     return draft
+
+
+def _free_tongue(draft: Draft, subject: Subject) -> Integers:
+    """(N, 3) the tongue's triangles, less those that are joined to the floor of the mouth and so cannot move."""
+    tongue, others = role_triangles(draft, Role.TONGUE), (role for role in Role if role != Role.TONGUE)
+    free = ~subject.vertices_of(*others)[tongue].any(1)
+    return np.asarray(tongue[free] if free.any() else tongue)
 
 
 def _teeth_points(draft: Draft, role: Role, way: int) -> tuple[SurfacePoint, SurfacePoint]:

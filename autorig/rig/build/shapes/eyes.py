@@ -18,6 +18,7 @@ _LIDS = {
     "eyeLookDown": (0.4, -0.22),
 }
 _USUAL_GAP, _LID = 1.0, 0.15  # cm between the lids, and through one
+_NARROWS = 0.8  # of the lid's motion: an eye that takes so much is drawn on the skin, and its lids must not cross
 _REACH = 1.5  # cm from the eyeball; farther skin never meets it
 # Degrees downward, and toward the temple
 _GLANCES = {"eyeLookUp": (-22, 0), "eyeLookDown": (25, 0), "eyeLookIn": (0, -28), "eyeLookOut": (0, 28)}
@@ -29,7 +30,9 @@ def eye_motions(face: Face) -> dict[str, Floats]:
         upper, lower, gap = side.blink_fap, side.lower_lid_fap, face.rig.lid_gap(side)
         shut = face.fap_value(upper, gap)
         stretch = min(max(_USUAL_GAP * face.size / max(gap, 1e-6), 1), 1.5)  # a narrow eye opens as far as any
+        narrows = face.weights([upper])[face.part(side.eye)].max(initial=0) > _NARROWS
         for name, (down, up) in _LIDS.items():
+            up = min(up, 1 - down) if narrows else up
             motion = face.faps({upper: down * shut * (stretch if name == "eyeWide" else 1), lower: up * shut})
             if down < 0:  # a lid that had sunk back as it rose would cut into the eyeball under a blink
                 motion[:, 2] = motion[:, 2].clip(0)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from autorig.arrays import Floats
 from autorig.mpeg4.face import INNER_LIPS, OUTER_OF_INNER, RIGHT, both_sides
 from autorig.mpeg4.points import Point
 
@@ -41,6 +42,14 @@ class Doubt:
     level: float
     fault: str  # what follows the place in a reason
     placing: bool = True  # whether it is about where points lie, so that the user's corrections can settle it
+    at: Floats | None = None  # (3,) where it was seen, in the head's frame; without one, the middle of its place
+    fact: bool = False  # it tells of the input and does not predict a bad rig, so it is only a note
+    built: bool = False  # whether a step of the build raised it
+
+
+def flaw(place: str, fault: str) -> Doubt:
+    """What a step of the build knows to be wrong."""
+    return Doubt(place, CERTAIN, fault, placing=False, built=True)
 
 
 def level(value: float, usual: float, limit: float) -> float:
