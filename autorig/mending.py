@@ -9,6 +9,7 @@ from autorig.anatomy.complexion import Complexion, complexion
 from autorig.anatomy.doubts import EYES, MOUTH, Doubt
 from autorig.anatomy.graft.own_head import own_head
 from autorig.anatomy.head import Head
+from autorig.anatomy.parts.flat_eyes import Drawing
 from autorig.anatomy.parts.recognition import Anatomy, Trust
 from autorig.anatomy.subject import studied
 from autorig.anatomy.template_mesh import template_mesh, whole_head
@@ -45,14 +46,14 @@ def build_on_template(head: Head, placement: Placement) -> Attempt:
     )
 
 
-def build_on_own_mesh(head: Head, placement: Placement, tags: Tags) -> Attempt:
+def build_on_own_mesh(head: Head, placement: Placement, tags: Tags, drawing: Drawing) -> Attempt:
     """With as much of the model's own anatomy as works."""
     colours = complexion(head, placement.source, placement.scan)
     trust = Trust()
-    best, anatomy = _on_own_mesh(head, placement, tags, colours, trust)
+    best, anatomy = _on_own_mesh(head, placement, tags, drawing, colours, trust)
     for places, doubted, note in _other_ways(anatomy):
         if best.faults(*places):
-            attempt = _on_own_mesh(head, placement, tags, colours, replace(trust, **{doubted: False}))[0]
+            attempt = _on_own_mesh(head, placement, tags, drawing, colours, replace(trust, **{doubted: False}))[0]
             if attempt.faults() < best.faults():
                 trust = replace(trust, **{doubted: False})
                 best = replace(attempt, rig=replace(attempt.rig, notes=(*attempt.rig.notes, note)))
@@ -65,15 +66,15 @@ def _other_ways(anatomy: Anatomy) -> Iterator[tuple[tuple[str, ...], str, str]]:
         yield (MOUTH,), "lips", "The model's own lips did not open well."
     if anatomy.has_teeth:
         yield (MOUTH,), "teeth", "The model's own teeth and tongue did not work, so they were replaced."
-    if any(anatomy.lids) and not anatomy.drawn:
+    if any(anatomy.lids) and not anatomy.stylised:
         yield EYES, "lids", "The model's own lids did not shut well, so they were made another way."
 
 
 def _on_own_mesh(
-    head: Head, placement: Placement, tags: Tags, colours: Complexion, trust: Trust
+    head: Head, placement: Placement, tags: Tags, drawing: Drawing, colours: Complexion, trust: Trust
 ) -> tuple[Attempt, Anatomy]:
     overrides = moved(placement.to_head, {**tags.points, **tags.markers})
-    subject = studied(head, placement.source, placement.scan, tags.parts, overrides, trust)
+    subject = studied(head, placement.source, placement.scan, tags.parts, overrides, trust, drawing)
     fitted = template_draft(head, whole_head(head, head.template.skin))
     draft = adopt(own_draft(fitted, subject, own_head(subject, colours)), fitted, subject)
     return _tried(draft, head, placement), subject.anatomy

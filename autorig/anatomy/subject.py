@@ -1,28 +1,28 @@
 """The user's head, with all that the fit has learnt about it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
 from autorig.anatomy.doubts import EYES, flaw
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Rims
-from autorig.anatomy.parts.flat_eyes import find_drawn_eye, is_drawing, outside_outline
+from autorig.anatomy.parts.flat_eyes import Drawing, outside_outline
 from autorig.anatomy.parts.lips import Lips, rim_distance
-from autorig.anatomy.parts.pieces import UNSAID, find_pieces, skin_pieces
 from autorig.anatomy.parts.recognition import Anatomy, Trust, recognise
 from autorig.arrays import Flags, Floats
 from autorig.fit.scan import Scan, prepare_scan
 from autorig.mesh.record import Mesh
 from autorig.mesh.refinement import refined
 from autorig.mesh.topology import vertex_pieces
+from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import Point
 
-_FINEST, _GROWTH = 0.25, 1.2  # cm: edges at a drawn eye, and how much longer they may be for each cm farther off
-_ROUND_EYES, _ROUND_MOUTH, _FACE_DEPTH = 0.6, 3.5, 3.0  # cm
+_AT_CUTS, _AT_DRAWN_EYES = 1.0, 0.25  # cm: the longest edges there
+_GROWTH, _ROUND_EYES = 1.5, 1.0  # how much longer they may be for each cm farther off, and where that starts
 _ROOTED, _HANGS = 0.3, 0.8  # cm: a moustache starts so far above the lip line, and ends within so much below it
 
 
@@ -59,28 +59,47 @@ class Subject:
 
 
 def studied(
-    head: Head, source: Mesh, scan: Scan, parts: Mapping[str, Role], overrides: Mapping[str, Floats], trust: Trust
+    head: Head,
+    source: Mesh,
+    scan: Scan,
+    parts: Mapping[str, Role],
+    overrides: Mapping[str, Floats],
+    trust: Trust,
+    drawing: Drawing,
 ) -> Subject:
-    """The input with its anatomy. Where its eyes are drawn on shut skin, that skin is divided finely enough to blink."""
-    anatomy = recognise(head, source, scan, parts, trust)
-    if not any(anatomy.lids) and not any(anatomy.globes):
-        pieces = find_pieces(source, scan, np.full(len(source.triangles), UNSAID))
-        skin = skin_pieces(head, pieces)
-        left = find_drawn_eye(head, 0, source, pieces, skin)
-        if left and (right := find_drawn_eye(head, 1, source, pieces, skin)):
-            on_skin = np.bincount(source.triangle_faces, skin[pieces.labels]) > 0
-            source = refined(source, on_skin, partial(_too_long, head, (left, right)))
-            scan = prepare_scan(source, source.vertices)
-            anatomy = recognise(head, source, scan, parts, trust, (left, right))
-        elif is_drawing(head, source, pieces, skin):
-            fault = "its own eyes were not found, so others were cut in; click their corners and lids"
-            anatomy = replace(anatomy, doubts=(*anatomy.doubts, *(flaw(area, fault) for area in EYES)))
+    """The input with its anatomy. Skin that is too coarse to be cut or to blink is divided there first."""
+    anatomy = recognise(head, source, scan, parts, trust, drawing.outlines)
+    rebuilt = compress(
+        (*head.template.eyes, head.template.mouth), np.logical_not([*anatomy.modelled_eyes, anatomy.modelled_mouth])
+    )
+    cuts = [head.scanned[opening.rings[-1]] for opening in rebuilt]
+    on_skin = (
+        np.bincount(
+            source.triangle_faces, anatomy.triangles_of(Role.SKIN, *[side.eye for side in SIDES] * anatomy.drawn)
+        )
+        > 0
+    )
+    if cuts or drawing.outlines:
+        finer = refined(source, on_skin, partial(_too_long, cuts, drawing.outlines or ()))
+        if len(finer.vertices) > len(source.vertices):
+            source, scan = finer, prepare_scan(finer, finer.vertices)
+            anatomy = recognise(head, source, scan, parts, trust, drawing.outlines)
+    if drawing.flat_colours and not any(anatomy.lids):
+        fault = "a cartoon's own eyes were not found, so others were cut in; click their corners and lids"
+        anatomy = replace(anatomy, doubts=(*anatomy.doubts, *(flaw(area, fault) for area in EYES)))
     return Subject(head=head, source=source, scan=scan, anatomy=anatomy, overrides=overrides)
 
 
-def _too_long(head: Head, outlines: tuple[Rims, Rims], middles: Floats, lengths: Floats) -> Flags:
-    eyes = np.min([outside_outline(rims, middles) for rims in outlines], axis=0).clip(0)
-    behind = (head.position(Point.LEFT_EYE_OUTER)[2] - _FACE_DEPTH - middles[:, 2]).clip(0)
-    mouth = np.linalg.norm(middles - head.position(Point.UPPER_LIP_INNER), axis=1) - _ROUND_MOUTH
-    at_eyes = lengths > _FINEST + _GROWTH * (eyes + 4 * behind - _ROUND_EYES).clip(0)
-    return np.asarray(at_eyes | (lengths > 3 * _FINEST + _GROWTH * mouth.clip(0)))
+def _too_long(cuts: Sequence[Floats], outlines: Sequence[Rims], middles: Floats, lengths: Floats) -> Flags:
+    """(N,) for edges near the (S, 3) loops that are to be cut out, and near drawn eyes."""
+    longest = np.full(len(lengths), np.inf)
+    for loop in cuts:
+        away = np.linalg.norm(
+            (np.abs(middles - (loop.min(0) + loop.max(0)) / 2) - np.ptp(loop, axis=0) / 2).clip(0), axis=1
+        )
+        longest = np.minimum(longest, _AT_CUTS + _GROWTH * away)
+    for rims in outlines:
+        behind = (rims.upper[:, 2].min() - _ROUND_EYES - middles[:, 2]).clip(0)
+        away = np.hypot((outside_outline(rims, middles) - _ROUND_EYES).clip(0), behind)
+        longest = np.minimum(longest, _AT_DRAWN_EYES + _GROWTH * away)
+    return np.asarray(lengths > longest)

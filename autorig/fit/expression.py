@@ -36,7 +36,7 @@ _BOTH = LEFT.suffix, RIGHT.suffix
 _POUT, _JAW = {"mouthPucker": 1.0}, {"jawOpen": 1.0}
 _PULL = {"mouthLeft": 0.5, "mouthRight": -0.5}
 _LIPS_APART = [{lip + side: 1.0 for side in _BOTH} for lip in ("mouthUpperUp", "mouthLowerDown")]
-_CLEAR_SMILE, _CLEAR_POUT, _CLEAR_PULL = 0.11, 0.11, 0.08  # readings; neutral faces stay under two thirds of these
+_CLEAR_SMILE, _CLEAR_POUT, _CLEAR_PULL = 0.13, 0.11, 0.08  # readings; neutral faces stay under two thirds of these
 _CLEAR_LOPSIDED = 0.06  # of one side's smile over the other's
 _CORNERS_DRAWN = 0.4  # up and back together, from the middle of the lips; a moustache only widens the mouth
 _PARTED, _SEEN_PARTED = 0.1, 0.38  # between the fitted rims, and between the detector's lips; shut ones read less
@@ -70,13 +70,13 @@ def read_expression(template: Template, vertices: Floats, seen_gap: float, *, cl
     smile, pout, pull, aside = _readings(template, vertices, [_smile(*_BOTH), _POUT, _PULL, lopsided], parted=parted)
     guesses, bared = [], 0.0
     drawn = _corners_drawn(template, vertices) - _corners_drawn(template, template.vertices) > _CORNERS_DRAWN * clarity
-    if drawn and smile > _CLEAR_SMILE * clarity:
+    if abs(pull) > _CLEAR_PULL * clarity:
+        guesses += [Guess({f"mouth{_BOTH[int(pull < 0)]}": 1.0}, _GAIN * abs(pull), _SURE)]
+    elif drawn and smile > _CLEAR_SMILE * clarity:
         guesses += [Guess(_smile(side.suffix), _GAIN * max(smile + side.sign * aside, 0), _SURE) for side in SIDES]
         bared = _GAIN * smile
     elif drawn and abs(aside) > _CLEAR_LOPSIDED * clarity:
         guesses += [Guess(_smile(_BOTH[int(aside < 0)]), 2 * _GAIN * abs(aside), _SURE)]
-    elif abs(pull) > _CLEAR_PULL * clarity:
-        guesses += [Guess({f"mouth{_BOTH[int(pull < 0)]}": 1.0}, _GAIN * abs(pull), _FREE)]
     if pout > _CLEAR_POUT * clarity and not parted:
         guesses += [Guess(_POUT, _GAIN * (pout - _USUAL_POUT), _SURE)]
     if parted:  # a smile bares the teeth by the lips, with the jaw nearly shut

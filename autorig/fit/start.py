@@ -9,6 +9,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import NoFaceError
 from autorig.fit.detect import Detection, find_face, networks
+from autorig.fit.detect.search import has_another_face
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
 from autorig.mesh.fields import smoothstep
@@ -40,7 +41,8 @@ def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: P
         if detection:
             to_template = align_detection(template, detection)
             check_against_detection(template, mesh, to_template, overrides)
-            return Start(to_template, detection)
+            several = not overrides and has_another_face(mesh, detection)
+            return Start(to_template, detection, (_taken(mesh, detection),) if several else ())
     if len(overrides) >= ENOUGH_CLICKS:
         return Start(align(template, mesh, overrides), None)
     too_few = f"too few landmarks ({len(overrides)}, where {ENOUGH_CLICKS} are needed), and " if overrides else ""
@@ -50,6 +52,16 @@ def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: P
         lacking = "finding a face needs ai-edge-litert, which is not installed (Python 3.15 and Intel Macs lack it)"
         raise NoFaceError(f"{too_few}{lacking}.")
     raise NoFaceError(f"{too_few}no human face was found{' near them' if overrides else ''}.")
+
+
+def _taken(mesh: Mesh, detection: Detection) -> str:
+    middle = detection.points.mean(0)
+    corner = np.linalg.norm(mesh.vertices[mesh.corners] - middle, axis=1).argmin()
+    group, place = (
+        mesh.groups[np.repeat(mesh.face_groups, mesh.sizes)[corner]],
+        ", ".join(f"{each:.3g}" for each in middle),
+    )
+    return f"The file has several heads. That of the group {group!r} at ({place}) was rigged; a click picks another."
 
 
 def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:

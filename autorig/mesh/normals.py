@@ -4,6 +4,8 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 
+_CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
+
 
 def lengths(vectors: Floats) -> Floats:
     """(...) of (..., 3) vectors. It is several times as fast as np.linalg.norm."""
@@ -35,3 +37,17 @@ def sum_at_vertices(values: Floats, triangles: Integers, count: int) -> Floats:
 def vertex_normals(vertices: Floats, triangles: Integers) -> Floats:
     """(V, 3) unit normals, weighted by area. An unused vertex gets zero."""
     return unit(sum_at_vertices(area_vectors(vertices, triangles), triangles, len(vertices)))
+
+
+def seam_owners(vertices: Floats, triangles: Integers) -> Integers:
+    """(V,) one vertex that stands for all those at the same place on the same surface."""
+    normals = vertex_normals(vertices, triangles)
+    places = np.ascontiguousarray(vertices + 0.0, np.float64).view(np.uint64)
+    mixed = places ^ places >> np.uint64(29)
+    _, place = np.unique(mixed @ np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 1], np.uint64), return_inverse=True)
+    shared = np.stack([np.bincount(place, column) for column in normals.T], axis=1, dtype=np.float64)[place]
+    smooth = np.flatnonzero((unit(shared - normals) * normals).sum(1) > _CREASE)
+    owners, standing = np.arange(len(place)), np.zeros(len(place), np.int64)
+    standing[place[smooth]] = smooth
+    owners[smooth] = standing[place[smooth]]
+    return owners

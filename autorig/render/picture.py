@@ -45,7 +45,7 @@ def draw(paint: Paint, vertices: Floats, view: View, size: int) -> Picture:
     triangles = np.append(solid, -1)[_by_sample(raster.triangle)]
     depths = _by_sample(raster.depth) / 2
     depth = depths.max(0).reshape(size, size)
-    shader = _Shader(paint, smooth_surface(points, paint.corners), occlusion(depth), size)
+    shader = _Shader(paint, smooth_surface(points, paint.corners, paint.owners), occlusion(depth), size)
 
     edge = _on_edges(np.append(paint.materials, -1)[triangles], depths)
     image = np.repeat(np.linspace(_BACKDROP_TOP, _BACKDROP_BOTTOM, size, dtype=np.float32).T, size, axis=1)

@@ -1,5 +1,6 @@
 """Pictures of a rig: a portrait, and the sheet that shows at a glance whether it is right."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,8 +11,8 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 from autorig.mpeg4.points import Point
 from autorig.render.paint import Paint
-from autorig.render.picture import Picture, View, draw, project, render
-from autorig.rig.record import DOUBTFUL_BELOW, Rig
+from autorig.render.picture import Picture, View, draw, project
+from autorig.rig.record import DOUBTFUL_BELOW, Position, Rig
 from autorig.rig.trial_poses import TRIAL_POSES
 
 _PANEL, _GAP, _COLUMNS = 400, 4, 3  # pixels, pixels, panels
@@ -22,28 +23,34 @@ _EARS_AND_HAIR = ("10", "11")  # groups of feature points
 _TONGUE = (Point.TONGUE_TIP, Point.TONGUE_MIDDLE, Point.LEFT_TONGUE_EDGE, Point.RIGHT_TONGUE_EDGE)
 _TEETH = (Point.UPPER_TEETH_GUM, Point.LOWER_TEETH_GUM, Point.UPPER_TEETH_EDGE, Point.LOWER_TEETH_EDGE)
 _SURE, DOUBTFUL, _INK, _PAPER = (70, 235, 255), (255, 150, 20), (240, 240, 240), (22, 24, 28)
+_RING, _LINE = 14, 22  # pixels: where a reason points, and its text
 _BLACK = 0.05
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 
 
 def portrait(rig: Rig, vertices: Floats, size: int = 768) -> Pixels:
     """(size, size, 3) the rig at these (V, 3) positions. The frame is set by the neutral face, so it holds still."""
-    return render(_visible(rig.mesh).moved(vertices), face_view(rig, margin=1.28), size)
+    return draw(Paint(_visible(rig.mesh)), vertices, face_view(rig, margin=1.28), size).pixels
 
 
 def preview(rig: Rig) -> Pixels:
-    """(H, W, 3) a labelled sheet: the tags, the neutral face from two sides, and the trial poses."""
+    """(H, W, 3) a labelled sheet: the tags, the neutral face from two sides, the trial poses, and the reasons."""
     paint, front = Paint(_visible(rig.mesh)), face_view(rig)
+    turned = face_view(rig, yaw=_THREE_QUARTERS)
     neutral = draw(paint, rig.vertices, front, _PANEL)
     panels = {
         "Tags": _tagged(rig, neutral, front),
-        "Neutral": neutral.pixels,
-        "Three-quarter": draw(paint, rig.vertices, face_view(rig, yaw=_THREE_QUARTERS), _PANEL).pixels,
+        "Neutral": _pointed(rig, neutral.pixels, front),
+        "Three-quarter": _pointed(rig, draw(paint, rig.vertices, turned, _PANEL).pixels, turned),
     }
     for name, label in _POSE_LABELS.items():
         panels[label] = draw(paint, rig.pose(TRIAL_POSES[name]), front, _PANEL).pixels
     pitch = _PANEL + _GAP
-    sheet = Image.new("RGB", (_COLUMNS * pitch - _GAP, len(panels) // _COLUMNS * pitch - _GAP), _PAPER)
+    bottom = len(panels) // _COLUMNS * pitch
+    sheet = Image.new("RGB", (_COLUMNS * pitch - _GAP, bottom - _GAP + _LINE * len(rig.reasons)), _PAPER)
+    for number, reason in enumerate(rig.reasons, 1):
+        place = (12, bottom + _LINE * (number - 1))
+        ImageDraw.Draw(sheet).text(place, f"{number}  {reason}", fill=DOUBTFUL, font=ImageFont.load_default(15))
     for index, (label, pixels) in enumerate(panels.items()):
         panel = Image.fromarray(pixels)
         _label(panel, label, top=8)
@@ -84,6 +91,20 @@ def _tagged(rig: Rig, picture: Picture, view: View) -> Pixels:
     if doubts:
         _label(panel, f"     {len(doubts)} doubtful", top=_PANEL - 32)
         panel.paste(doubtful, (15, _PANEL - 26), doubtful)
+    return np.asarray(panel)
+
+
+def _pointed(rig: Rig, pixels: Pixels, view: View) -> Pixels:
+    """The picture with a numbered ring where each reason points."""
+    panel = Image.fromarray(pixels)
+    pen, taken = ImageDraw.Draw(panel), Counter[Position]()
+    for number, reason in enumerate(rig.reasons, 1):
+        for place in dict.fromkeys(rig.pointers.get(reason, ())):
+            x, y, _ = project(np.array([place]), view, _PANEL)[0].clip(0, _PANEL)
+            pen.ellipse((x - _RING, y - _RING, x + _RING, y + _RING), outline=DOUBTFUL, width=2)
+            corner, font = (x + _RING + 12 * taken[place], y - 1.6 * _RING), ImageFont.load_default(15)
+            pen.text(corner, str(number), fill=DOUBTFUL, font=font, stroke_width=2, stroke_fill=_PAPER)
+            taken[place] += 1
     return np.asarray(panel)
 
 

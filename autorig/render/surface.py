@@ -6,7 +6,6 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 
-_SAME_SURFACE = 0.6  # the least cosine between a copy of a vertex and the mean of all its copies
 _CREASE = 0.25  # a vertex normal with a lower cosine to a triangle's belongs to another sheet
 
 
@@ -45,27 +44,16 @@ class ProjectedMesh:
         return weights, _unit(normals)
 
 
-def smooth_surface(points: Floats, corners: Integers) -> ProjectedMesh:
-    """From (V, 3) projected points and (3, T) corners."""
+def smooth_surface(points: Floats, corners: Integers, owners: Integers) -> ProjectedMesh:
+    """From (V, 3) projected points and (3, T) corners. A vertex has the normal of its (V,) owner, across seams."""
     columns = np.ascontiguousarray(points.T, np.float32)
     first = columns.take(corners[0], 1)
     one, other = columns.take(corners[1], 1) - first, columns.take(corners[2], 1) - first
     facets = np.stack([one[a] * other[b] - one[b] * other[a] for a, b in ((1, 2), (2, 0), (0, 1))])
     # Halfway between weighting by area and equally, so that a large triangle does not flatten a small fold.
     weighted = (facets / np.sqrt(np.sqrt((facets * facets).sum(0)) + 1e-20)).astype(np.float64)
-    sums = np.array([sum(np.bincount(corner, axis, len(points)) for corner in corners) for axis in weighted])
-    return ProjectedMesh(columns, corners, facets, _across_seams(points, sums).astype(np.float32))
-
-
-def _across_seams(points: Floats, sums: Floats) -> Floats:
-    """(3, V) unit normals, shared by coincident vertices unless they face apart, as touching lips do."""
-    keys = points[:, 0] + points[:, 1] * np.pi + points[:, 2] * np.e**2
-    distinct, place = np.unique(keys, return_inverse=True)
-    own = _unit(sums)
-    if len(distinct) == len(points):
-        return own
-    shared = _unit(np.array([np.bincount(place, axis) for axis in own])).take(place, 1)
-    return np.where((own * shared).sum(0) > _SAME_SURFACE, shared, own)
+    sums = np.array([sum(np.bincount(corner, axis, len(points)) for corner in owners[corners]) for axis in weighted])
+    return ProjectedMesh(columns, corners, facets, _unit(sums).take(owners, 1).astype(np.float32))
 
 
 def _unit(vectors: Floats) -> Floats:

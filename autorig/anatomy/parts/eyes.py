@@ -11,7 +11,9 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import scatter
 from autorig.mesh.colour import interpolate
 from autorig.mesh.visibility import DepthMap, depth_map
+from autorig.mpeg4.face import Side
 from autorig.mpeg4.parts import Role
+from autorig.mpeg4.points import Point
 
 EYES = (Role.LEFT_EYE, Role.RIGHT_EYE)
 
@@ -44,6 +46,11 @@ class Rims:
     @property
     def width(self) -> float:
         return float(self.upper[-1, 0] - self.upper[0, 0])
+
+    def corners(self, side: Side) -> dict[str, Floats]:
+        """(3,) the inner and the outer corner of this eye, by feature point."""
+        inner, outer = ((self.upper + self.lower)[[0, -1]] / 2)[:: int(side.sign)]
+        return {side.own(Point.LEFT_EYE_INNER): inner, side.own(Point.LEFT_EYE_OUTER): outer}
 
     def at(self, x: Floats) -> "Rims":
         """The rims at other values of x. Beyond a corner they are that corner."""

@@ -11,24 +11,34 @@ from scipy.spatial import ConvexHull
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Globe, Rims
-from autorig.anatomy.parts.pieces import UNSAID, Pieces, touching_box
+from autorig.anatomy.parts.pieces import UNSAID, Pieces, find_pieces, skin_pieces, touching_box
 from autorig.arrays import Flags, Floats, Integers
+from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
 from autorig.mesh.raster import Raster, barycentric
 from autorig.mesh.record import Mesh
 from autorig.mesh.visibility import DepthMap, depth_map
 
 _HALF, _PIXEL = 4.5, 0.04  # of the view round a fitted eye
-_STEP = 0.1  # in depth from one pixel to the next: the wall of a lid
+_STEP = 0.07  # by which the depth's slope changes from one pixel to the next at the edge of a lid
 _SIZES = (0.6, 6.5)  # the least and the most of an eye's width and height
 _NEAR = 0.8  # from the fitted eye's middle, within which the model's must show
 _IRIS_BEHIND = (-0.15, 2.0)  # the rim's depth: in front of that are lashes
 _MOSTLY = 0.5
 _TURNS_ABOUT = 1.4  # behind a flat iris, so that it travels as far as a person's
-_SAME_COLOUR, _OTHER_COLOUR = 0.07, 0.12  # the largest difference in a channel
+_SAME_COLOUR, _OTHER_COLOURS = 0.07, (0.08, 0.2)  # the largest difference in a channel
 _EVEN, _FLAT = 0.003, 0.55  # a step in colour from one pixel to the next, and the share of a drawing's that are less
 _PLAIN_ROUND = 0.7  # of the skin round a drawn eye is of one colour; round a person's eye it shades off
+_SOCKET = 0.3  # skin that is so far sunk under a button holds an eyeball
 _INK = 0.1  # of a painted eye's outline stays as it is, and marks the shut eye
+
+
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    """What of a face is a cartoon's."""
+
+    flat_colours: bool
+    outlines: tuple[Rims, Rims] | None  # of the left and the right eye, if they lie on shut skin
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +115,12 @@ def find_inset_eye(
         return None
     bare = _sight(head, side, pieces, on_skin)
     depth, materials = bare.depth, np.append(mesh.face_materials[mesh.triangle_faces], -1)[bare.triangles]
-    walls = ndimage.morphological_gradient(depth, 2) > _STEP
+    walls = np.abs(ndimage.laplace(depth)) > _STEP
     patch = bare.patch(~ndimage.binary_dilation(walls | (ndimage.morphological_gradient(materials, 2) > 0)))
     if patch is None and known is None:
         return None
-    rims = known if patch is None else bare.rims(patch, ndimage.maximum_filter(depth, 5), 4 * _PIXEL)
-    assert rims is not None
+    found = None if patch is None else bare.rims(patch, ndimage.maximum_filter(depth, 7), 4 * _PIXEL)
+    rims = max(filter(None, (known, found)), key=lambda each: each.width * each.gap.mean())
     iris = np.zeros(pieces.count, bool)
     for piece in np.flatnonzero(small).tolist():
         points = pieces.points(piece)
@@ -152,38 +162,54 @@ def _colours(mesh: Mesh, pieces: Pieces, sight: _Sight) -> Floats:
     return image.reshape(*sight.triangles.shape, 3)
 
 
-def is_drawing(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> bool:
+def _in_flat_colours(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> bool:
     """Whether the skin round the eyes is in the flat colours of a cartoon."""
     if not has_colour(mesh):
         return False
     sight = _sight(head, 0, pieces, skin[pieces.labels])
     steps = ndimage.morphological_gradient(_colours(mesh, pieces, sight), (2, 2, 1)).max(2)[sight.triangles >= 0]
-    import os
-
-    if os.environ.get("EX"):
-        print("   flat", (steps < _EVEN).mean())
     return bool(len(steps) and (steps < _EVEN).mean() > _FLAT)
 
 
-def find_drawn_eye(head: Head, side: int, mesh: Mesh, pieces: Pieces, skin: Flags) -> Rims | None:
+def _drawn_eye(head: Head, side: int, mesh: Mesh, pieces: Pieces, skin: Flags, *, flat: bool) -> Rims | None:
     """The outline, on the skin, of the buttons or else of the paint at the left (0) or right (1) eye."""
     bare = _sight(head, side, pieces, skin[pieces.labels])
     buttons = _small_pieces(head, side, pieces, skin)
     whole = _sight(head, side, pieces, (skin | buttons)[pieces.labels])
     owners = np.append(pieces.labels, pieces.count)[whole.triangles]
     votes = np.bincount(owners[whole.middle], minlength=pieces.count + 1)[:-1] * buttons
-    if votes.any() and (patch := whole.patch(owners == votes.argmax())) is not None:
-        return bare.rims(patch, bare.depth, _PIXEL)
-    if not is_drawing(head, mesh, pieces, skin):
+    if votes.any():
+        if (patch := whole.patch(owners == votes.argmax())) is None:
+            return None
+        around = ndimage.binary_dilation(patch, iterations=10) & ~ndimage.binary_dilation(patch, iterations=5)
+        front, under, level = (
+            float(np.median(each)) for each in (whole.depth[patch], bare.depth[patch], bare.depth[around])
+        )
+        rims = bare.rims(patch, bare.depth, _PIXEL)
+        lids = bare.rims(patch, bare.depth, 8 * _PIXEL).at(rims.upper.mean(0)[:1])
+        stands_out = front > (lids.upper + lids.lower)[0, 2] / 2 + _STEP
+        return rims if stands_out and under > level - _SOCKET else None
+    if not flat:
         return None
     image = _colours(mesh, pieces, bare)
     shades = (image[bare.triangles >= 0] / _SAME_COLOUR).astype(np.int64) @ (1, 32, 1024)
     usual = np.median(image[bare.triangles >= 0][shades == np.bincount(shades).argmax()], axis=0)
     apart = np.abs(image - usual).max(2)
-    if (patch := bare.patch(ndimage.binary_fill_holes(apart > _OTHER_COLOUR))) is None:
-        return None
-    around = ndimage.binary_dilation(patch, iterations=8) & ~ndimage.binary_dilation(patch, iterations=3)
-    return bare.rims(patch, bare.depth, -_INK) if (apart[around] < _SAME_COLOUR).mean() > _PLAIN_ROUND else None
+    for least in _OTHER_COLOURS:
+        if (patch := bare.patch(ndimage.binary_fill_holes(apart > least))) is not None:
+            around = ndimage.binary_dilation(patch, iterations=8) & ~ndimage.binary_dilation(patch, iterations=3)
+            if (apart[around] < _SAME_COLOUR).mean() > _PLAIN_ROUND:
+                return bare.rims(patch, bare.depth, -_INK)
+    return None
+
+
+def find_drawing(head: Head, mesh: Mesh, scan: Scan) -> Drawing:
+    pieces = find_pieces(mesh, scan, np.full(len(mesh.triangles), UNSAID))
+    skin = skin_pieces(head, pieces)
+    flat = _in_flat_colours(head, mesh, pieces, skin)
+    left = _drawn_eye(head, 0, mesh, pieces, skin, flat=flat)
+    right = left and _drawn_eye(head, 1, mesh, pieces, skin, flat=flat)
+    return Drawing(flat, (left, right) if left and right else None)
 
 
 def drawn_globe(pieces: Pieces, skin: Flags, rims: Rims) -> Globe:

@@ -160,11 +160,9 @@ def _whole_roles(pieces: Pieces, chosen: Integers, line: Floats, lips: Lips | No
         elif not both_jaws and points[:, 2].max() > line[2] - _ROW_BACK and size[0] > _ROW_WIDTH:
             heights[index] = (front[:, 1].min() + front[:, 1].max()) / 2
     # A tongue that reaches as far forward as the only row of teeth is the lower jaw, with the tongue in it.
-    fronts, tongues = pieces.bounds[1][chosen, 2], np.flatnonzero(roles == _TONGUE)
-    if np.isfinite(heights).sum() == len(tongues) == 1 and np.nanmax(heights) > line[1] + _BITE:
-        if fronts[tongues[0]] > fronts[np.isfinite(heights)][0] - _BEHIND_TEETH:
-            roles[tongues] = _LOWER
-    rows = np.isfinite(heights)
+    fronts, tongues, rows = pieces.bounds[1][chosen, 2], roles == _TONGUE, np.isfinite(heights)
+    if rows.sum() == tongues.sum() == 1 and heights[rows][0] > line[1] + _BITE:
+        roles[tongues & (fronts > fronts[rows][0] - _BEHIND_TEETH)] = _LOWER
     if rows.any():
         bite = line[1] + _BITE
         if rows.sum() == 2 and np.ptp(heights[rows]) > _ROW_STEP and np.abs(heights[rows].mean() - bite) < _BITE_SLACK:

@@ -69,6 +69,11 @@ class Anatomy:
         return any(role in IN_MOUTH for role in self.parts.values())
 
     @property
+    def stylised(self) -> bool:
+        """Whether the eyes are drawn or flat, so that a person's lids would not suit them."""
+        return self.drawn or any(globe and globe.white is not None for globe in self.globes)
+
+    @property
     def is_scan(self) -> bool:
         """Whether nothing of a face is modelled."""
         return self.lips is None and not any(self.lids) and not any(self.globes)
@@ -161,9 +166,9 @@ def _eyes(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags, trust: Trust) -> 
     if not trust.lids:
         return globes, (None, None)
     lids = _lids(head, pieces, pieces.triangles[skin[pieces.labels]], globes)
-    if not (all(globes) and all(lids)) and (left := find_inset_eye(head, 0, mesh, pieces, skin, lids[0])):
-        if right := find_inset_eye(head, 1, mesh, pieces, skin, lids[1]):
-            return (globes[0] or left[1], globes[1] or right[1]), (left[0], right[0])
+    left = None if all(globes) and all(lids) else find_inset_eye(head, 0, mesh, pieces, skin, lids[0])
+    if left and (right := find_inset_eye(head, 1, mesh, pieces, skin, lids[1])):
+        return (globes[0] or left[1], globes[1] or right[1]), (left[0], right[0])
     return globes, lids
 
 

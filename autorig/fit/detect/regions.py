@@ -1,8 +1,9 @@
-"""Where on a mesh to look for a face. Nothing here depends on its pose, its unit or how finely it is divided."""
+"""Where on a mesh to look for a face. Nothing here depends on its pose or its unit."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats
 from autorig.mesh.normals import area_vectors
@@ -12,7 +13,8 @@ from autorig.mesh.similarity import compose
 _SAMPLES = 4000
 _DEBRIS = 0.02  # this share of the surface may lie anywhere
 _FAR_OUT = 1.5  # times the distance within which all but debris lies: no end of the surface is out there
-_PARTS = ((0.5, 4), (0.22, 8), (0.1, 8))  # a radius as a share of the whole's, and how many balls of it to try
+_FACE_SIZE, _CROWD = 0.12, 0.08  # on a whole body: a face's radius, and its share of the vertices beyond its area's
+_PARTS = ((0.5, 4), (0.22, 16), (0.1, 8))  # a radius as a share of the whole's, and how many balls of it to try
 
 
 def scatter_evenly(mesh: Mesh) -> Floats:
@@ -40,14 +42,18 @@ def principal_frame(samples: Floats) -> Floats | None:
     return compose(axes / radius, -(axes @ core.mean(0) + middle) / radius)
 
 
-def balls(samples: Floats, hints: Floats) -> Iterator[tuple[Floats, float]]:
-    """Centres and radii in the principal frame, likeliest first: around the (H, 3) hints, or the whole and its ends."""
+def balls(samples: Floats, vertices: Floats, hints: Floats) -> Iterator[tuple[Floats, float]]:
+    """Centres and radii in the principal frame, likeliest first.
+
+    They lie round the (H, 3) hints, or else round the whole, where its (V, 3) vertices crowd, and at its ends.
+    """
     if len(hints):
         for radius in (1.0, 0.5, 0.25, 0.12, 0.06):
             yield _centred(samples, hints.mean(0), radius), radius
         return
     yield np.zeros(3), 1.0
     samples = samples[np.linalg.norm(samples, axis=1) < _FAR_OUT]
+    yield from _crowded(samples, vertices[:: len(vertices) // _SAMPLES + 1])
     for radius, count in _PARTS:
         room = np.linalg.norm(samples, axis=1)
         for _ in range(count):
@@ -57,6 +63,18 @@ def balls(samples: Floats, hints: Floats) -> Iterator[tuple[Floats, float]]:
             room = np.minimum(room, np.linalg.norm(samples - centre, axis=1))
             if room.max() < radius / 2:
                 break
+
+
+def _crowded(samples: Floats, vertices: Floats) -> Iterator[tuple[Floats, float]]:
+    """Where a modeller has spent far more vertices than the area calls for, as on a face, in whatever pose."""
+    vertices = vertices[np.linalg.norm(vertices, axis=1) < _FAR_OUT]
+    if len(vertices):
+        own, even = (
+            cKDTree(each).query_ball_point(vertices[::8], _FACE_SIZE, return_length=True) / len(each)
+            for each in (vertices, samples)
+        )
+        if (own - even).max() > _CROWD:
+            yield _centred(samples, vertices[::8][(own - even).argmax()], 1.5 * _FACE_SIZE), 1.5 * _FACE_SIZE
 
 
 def _centred(samples: Floats, place: Floats, radius: float) -> Floats:

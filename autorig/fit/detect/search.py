@@ -1,7 +1,7 @@
 """Finds a face in any pose: the detector tries many small views, and the landmark network follows up the best."""
 
 from collections.abc import Iterator, Mapping
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -13,9 +13,10 @@ from autorig.fit.detect.regions import balls, principal_frame, scatter_evenly
 from autorig.fit.detect.sighting import camera_on_face, frame_of, sight
 from autorig.fit.detect.views import HEADLAMP, View, coarsen, crop, look
 from autorig.mesh.colour import has_colour
-from autorig.mesh.normals import unit
-from autorig.mesh.record import Mesh
+from autorig.mesh.normals import area_vectors, unit
+from autorig.mesh.record import Mesh, subset
 from autorig.mesh.similarity import compose, transform
+from autorig.mesh.topology import vertex_pieces, weld
 from autorig.mpeg4.points import EARS_AND_HAIR, PIVOT
 
 _DIRECTIONS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
@@ -28,13 +29,15 @@ _WORTH_READING = 0.3  # likeness; under what a reading needs, as the mesh is sti
 _CERTAIN = 0.7  # the score at which the search stops; a weaker face may be a chance likeness
 _SMALLEST_FACE = 0.01  # of the view, from eyes to mouth: about one pixel, which gives no direction
 _ON_FACE, _ON_HEAD = 16, 24  # cm from between the eyes, beyond the chin and the back of any head
+_SEAM, _ALIKE = 1e-3, 2.0  # cm between copies of a vertex, and the factor by which two heads' areas may differ
 _EYES_TO_MOUTH = 6.9  # cm
 
 
-def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detection | None:
+def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None, tries: int | None = None) -> Detection | None:
     """The human face on a mesh in any pose and unit. None if there is none, or if LiteRT is not installed.
 
     `hints` are (3,) clicks in the mesh's coordinates, by feature point id. Only a face within their reach counts.
+    At most so many places are tried as `tries` says.
     """
     if not networks.available():
         return None
@@ -44,7 +47,8 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detectio
     hints = hints or {}
     clicks = transform(to_whole, np.array(list(hints.values()), float).reshape(-1, 3))
     best = None
-    for centre, radius in balls(transform(to_whole, samples), clicks):
+    places = balls(transform(to_whole, samples), transform(to_whole, mesh.vertices), clicks)
+    for centre, radius in islice(places, tries):
         to_ball = compose(np.eye(3) / (_WIDTH * radius), -centre / (_WIDTH * radius)) @ to_whole
         for frame in _likely_frames(crop(mesh, to_ball, np.full(3, -0.7), np.full(3, 0.7))):
             if not _within_reach(hints, frame @ to_ball) or not (detection := read_face(mesh, frame @ to_ball)):
@@ -54,6 +58,22 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None) -> Detectio
             if not best or detection.score > best.score:
                 best = detection
     return best
+
+
+def has_another_face(mesh: Mesh, found: Detection) -> bool:
+    """Whether a separate piece, of about the size of the one that has this face, has a face too."""
+    vertices = transform(found.to_face, mesh.vertices)
+    away = np.linalg.norm(vertices, axis=1)
+    if away[mesh.corners].max() < _ON_HEAD:
+        return False
+    welded = weld(vertices, mesh.triangles, _SEAM)[mesh.triangles]
+    pieces = vertex_pieces(welded, len(vertices))[welded[:, 0]]
+    areas = np.bincount(pieces, np.linalg.norm(area_vectors(vertices, mesh.triangles), axis=1))
+    here = np.unique(pieces[away[mesh.triangles[:, 0]] < _ON_FACE / 2])
+    alike = np.abs(np.log((areas + 1e-9) / areas[here].max(initial=1e-9))) < np.log(_ALIKE)
+    alike[np.unique(pieces[away[mesh.triangles[:, 0]] < _ON_FACE])] = False
+    others = (find_face(subset(mesh, np.flatnonzero(pieces == piece)), tries=2) for piece in np.flatnonzero(alike)[:2])
+    return any(other and other.score >= _CERTAIN for other in others)
 
 
 def _within_reach(hints: Mapping[str, Floats], to_face: Floats) -> bool:

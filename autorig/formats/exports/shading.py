@@ -11,11 +11,10 @@ from scipy import ndimage, sparse
 from autorig.arrays import Floats, Integers
 from autorig.formats.exports.morph_targets import Target
 from autorig.mesh.material import GLASS, Material
-from autorig.mesh.normals import unit, vertex_normals
+from autorig.mesh.normals import seam_owners, unit
 from autorig.mesh.raster import rasterise
 from autorig.mesh.record import Mesh
 
-_CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
 _ANY_AXIS = np.array([1, 2**0.5, np.pi], np.float32)  # only a zero vector has no part along this, in practice
 _UNIT = 0.999  # a normal that is shorter had no direction to be scaled along
 _TILED_CLEAR = 0.01  # of an image that is tiled: fewer clear texels are strays
@@ -54,7 +53,7 @@ class Normals:
 
     def __init__(self, mesh: Mesh) -> None:
         self._corners = np.ascontiguousarray(mesh.triangles.T)
-        self._owners = _seam_owners(mesh)
+        self._owners = seam_owners(mesh.vertices, mesh.triangles)
         places = np.ascontiguousarray(mesh.vertices.T)
         self._sides = [
             (places.take(self._corners[corner], 1) - places.take(self._corners[0], 1)).astype(np.float32)
@@ -95,20 +94,6 @@ def _sum_at(triangles: Integers, values: Floats, count: int) -> Floats:
 def _cross(first: Floats, second: Floats) -> Floats:
     """Of (3, N) vectors."""
     return np.stack([first[a] * second[b] - first[b] * second[a] for a, b in ((1, 2), (2, 0), (0, 1))])
-
-
-def _seam_owners(mesh: Mesh) -> Integers:
-    """(V,) one vertex that stands for all those at the same place on the same surface."""
-    normals = vertex_normals(mesh.vertices, mesh.triangles)
-    places = np.ascontiguousarray(mesh.vertices + 0.0, np.float64).view(np.uint64)
-    mixed = places ^ places >> np.uint64(29)
-    _, place = np.unique(mixed @ np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 1], np.uint64), return_inverse=True)
-    shared = np.stack([np.bincount(place, column) for column in normals.T], axis=1, dtype=np.float64)[place]
-    smooth = np.flatnonzero((unit(shared - normals) * normals).sum(1) > _CREASE)
-    owners, standing = np.arange(len(place)), np.zeros(len(place), np.int64)
-    standing[place[smooth]] = smooth
-    owners[smooth] = standing[place[smooth]]
-    return owners
 
 
 def roughness(material: Material) -> float:

@@ -13,7 +13,7 @@ from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
-from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.face import SIDES, both_sides
 from autorig.mpeg4.faps import FAPS, HEAD_TURNS
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, POINTS, Point
@@ -25,6 +25,7 @@ from autorig.rig.posing import FapMap
 _ABSENT = 0.9  # cm; a point that is farther from the user's skin is on a part that the input lacks
 _MOSTLY = 0.5  # a vertex is in the JAW set if the larger part of its binding is
 _EAR = tuple(point for point, each in POINTS.items() if each.name.startswith("left_ear"))
+_EYE_CORNERS = both_sides(Point.LEFT_EYE_INNER, Point.LEFT_EYE_OUTER)  # which no face lacks
 _FAINTEST = 0.05  # an ear's weight at its own point, below which it is not scaled up any further
 
 
@@ -107,5 +108,7 @@ def _carried_points(fitted: Draft, own: OwnHead, skin_triangles: Integers) -> di
         ear = [side.own(point) for point in _EAR]
         if sum(gaps[name] < _ABSENT for name in ear) >= len(ear) - 1:  # it is there, though of another shape
             limits |= dict.fromkeys(ear, 2 * _ABSENT)
-    absent = {name for name, gap in gaps.items() if not (POINTS[name].core or gap < limits[name])}
+    absent = {
+        name for name, gap in gaps.items() if not (POINTS[name].core or name in _EYE_CORNERS or gap < limits[name])
+    }
     return {name: point for name, point in points.items() if name not in absent}

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from autorig.anatomy.doubts import AREA_OF, AREAS, EYES, FACE, Doubt
+from autorig.anatomy.doubts import AREA_OF, AREAS, EYES, FACE, MOUTH, Doubt
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats
 from autorig.fit.frame import square_frame
@@ -20,7 +20,9 @@ from autorig.rig.verdict.shape import shape_doubts
 from autorig.rig.verdict.surface import support, surface_doubts
 from autorig.template.record import Template
 
+_ON_RIMS = {EYES[0]: Point.LEFT_UPPER_LID, EYES[1]: Point.RIGHT_UPPER_LID, MOUTH: Point.UPPER_LIP_INNER}
 _UNSEEN = 0.3  # the confidence of what is placed from the face round it: the pivot, and added teeth and tongue
+_NUDGED = 0.15  # cm that a model's own lip may have been moved to shut it
 _UNMARKED = 0.7  # the most for ears, hair and shut eyes, which only the shape round them places
 
 
@@ -68,9 +70,10 @@ def find_doubts(rig: Rig, head: Head, placement: Placement) -> Iterator[Doubt]:
     clicks, corrections = (moved(placement.to_head, each) for each in (rig.tags.landmarks, rig.tags.points))
     # Where the detector sees no human face, that one reason says more than a beard or a smile would.
     human = head.template.human and (placement.detection is not None or not uses_detector(head.template))
-    yield from surface_doubts(head, placement.scan, human=human)
+    modelled = [area for area, point in _ON_RIMS.items() if _is_modelled(rig, placement, point)]
+    yield from surface_doubts(head, placement.scan, human=human, modelled=modelled)
     yield from landmark_doubts(head, placement.detection, clicks, corrections)
-    yield from shape_doubts(head, placement, human=human)
+    yield from shape_doubts(head, placement, human=human, modelled=modelled)
 
 
 def _by_reason(doubts: Sequence[Doubt]) -> dict[str, list[Doubt]]:
@@ -132,7 +135,7 @@ def _is_modelled(rig: Rig, placement: Placement, point: str) -> bool:
     """Whether the point lies on the input's own vertices, which keep their numbers and their places."""
     vertex, source = rig.points[point].vertices[0], placement.source.vertices
     position = transform(placement.to_head @ np.linalg.inv(rig.to_rig), rig.vertices[vertex])
-    return vertex < len(source) and np.allclose(position, source[vertex], atol=1e-3)
+    return vertex < len(source) and np.allclose(position, source[vertex], atol=_NUDGED)
 
 
 def _confidence(most: Mapping[str, float], doubts: Sequence[Doubt]) -> dict[str, float]:

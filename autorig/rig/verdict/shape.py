@@ -1,6 +1,6 @@
 """Doubts from the fitted shape: its state, symmetry, proportions and expression. Lengths are cm in the head's frame."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -12,8 +12,8 @@ from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import POINTS, Point
 from autorig.template.lips import lip_gap
 
-_LIP_GAP = 0.05, 0.25  # between the fitted rims, which the fit draws together unless the lips are parted
-_SEEN_LIP_GAP = 0.2, 0.35  # by the detector, which reads up to 0.25 between shut lips
+_LIP_GAP = 0.05, 0.3  # between the fitted rims, which the fit draws together unless the lips are parted
+_STRONG = 1.7  # by which a lip's point was moved to take an expression off; a fifth of that may be wrong
 _JAW_ASTRAY = 2, 4.5  # from the template's joint; farther, and the chin swings on a wrong arc
 _EYE_EVIDENCE = 0.15, 0.03  # openness, toward the state that was chosen; at 0 it is a toss-up
 _STRAIN = 0.4, 1.1  # of the fit's modes, in their standard deviations
@@ -31,12 +31,14 @@ _PROPORTIONS = (
 )
 
 
-def shape_doubts(head: Head, placement: Placement, *, human: bool) -> Iterator[Doubt]:
-    yield from _eye_states(head, placement.registration.openness)
-    parted = level(float(lip_gap(head.scanned, head.template.mouth).max()), *_LIP_GAP)
-    if placement.guides:
-        parted = max(parted, level(placement.guides.lip_gap, *_SEEN_LIP_GAP))
-    yield Doubt(MOUTH, parted, PARTED, placing=False)
+def shape_doubts(head: Head, placement: Placement, *, human: bool, modelled: Collection[str]) -> Iterator[Doubt]:
+    yield from (doubt for doubt in _eye_states(head, placement.registration.openness) if doubt.place not in modelled)
+    if head.expressed is not None:
+        farthest = max(float(np.linalg.norm(head.points[name].of(head.expressed))) for name in AREAS[MOUTH])
+        yield Doubt(MOUTH, farthest / _STRONG, "a strong expression was taken off; check the points here")
+    elif MOUTH not in modelled:
+        parted = level(float(lip_gap(head.scanned, head.template.mouth).max()), *_LIP_GAP)
+        yield Doubt(MOUTH, parted, PARTED, placing=False)
     yield from _symmetry(head)
     if human:
         yield from _proportions(head, placement.registration.strain)
@@ -48,9 +50,9 @@ def shape_doubts(head: Head, placement: Placement, *, human: bool) -> Iterator[D
 def _eye_states(head: Head, openness: Floats) -> Iterator[Doubt]:
     for area, shut, evidence in zip(EYES, head.shut, (openness + openness.mean()) / 2, strict=True):
         agreeing = -evidence if shut else evidence
-        yield Doubt(area, level(agreeing, *_EYE_EVIDENCE), "it may be open or shut; check the lids")
+        yield Doubt(area, level(agreeing, *_EYE_EVIDENCE), "it may have been open or shut", fact=True)
         if shut and not head.shut.all():
-            yield Doubt(area, CERTAIN, "it is shut while the other is open, and the rig opens it; check the lids")
+            yield Doubt(area, CERTAIN, "it is shut while the other is open, and the rig opens it", fact=True)
 
 
 def _symmetry(head: Head) -> Iterator[Doubt]:

@@ -1,7 +1,7 @@
 """Doubts from the input's surface: what is missing, covered, coarse or rough. Lengths are cm in the head's frame."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -11,7 +11,6 @@ from autorig.anatomy.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MO
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Places, Scan
-from autorig.mesh.closest import quick_tree
 from autorig.mesh.normals import area_vectors, vertex_normals
 from autorig.mesh.visibility import depth_map
 from autorig.template.record import Template
@@ -20,12 +19,11 @@ _AREA_REACH = 1.2  # from an area's feature points
 _APART = 0.15  # skin that is farther than this from the input is not shown by it
 _CREASE, _LUMP = 0.6, 1.0  # the radii of these kinds of detail
 _PIXEL = 0.1
-_LONGEST_LASH = 1.7
 _IN_FRONT, _BEHIND = 0.5, 0.4  # lashes, the clear shell of an eye and the line of shut lips are nearer to the skin
-_LASH_ROOT = 0.4  # from a lid's rim; a piece that comes no nearer grows elsewhere
-_SUNK_AREA = 0.4  # cm² seen behind the lips: a slit of a millimetre along the whole mouth
+_SUNK_AREA = 1.2  # cm² seen behind the lips: a slit of three millimetres along the whole mouth
+_SKIN_SHEET = 0.2  # of the face; a sheet that shows less of it is worn, and moves by itself
 _EDGE_LENGTH = 0.3, 0.9  # of the input's triangles; at the limit one is as high as an open eye or a lip
-_CREASES = {MOUTH: (0.4, 0.17), NOSE: (0.9, 0.45)}  # the share of the template's that the input repeats
+_CREASES = {MOUTH: (0.4, 0.17), NOSE: (0.9, 0.42)}  # the share of the template's that the input repeats
 _ROUGHNESS = 8, 19  # mean degrees between the input's normals and those of the smooth fit
 _FIT_GAP = 0.02, 0.08  # mean distance; the last step of the fit lays the skin on any surface that it has found
 
@@ -41,7 +39,7 @@ _LIMITS = {
     **dict.fromkeys(EYES, _Limits(missing=0.15, covered=0.7, lumps=0.13)),
     **dict.fromkeys(BROWS + CHEEKS, _Limits(missing=0.6, covered=2.5, lumps=0.13)),
     NOSE: _Limits(missing=0.12, covered=1.5, lumps=0.16),
-    MOUTH: _Limits(missing=0.1, covered=0.7, lumps=0.115),
+    MOUTH: _Limits(missing=0.1, covered=0.7, lumps=0.14),
     CHIN: _Limits(missing=0.5, covered=2.5, lumps=0.115),
 }
 
@@ -79,28 +77,38 @@ def _probes(template: Template) -> _Probes:
     return _Probes(chosen, areas, sizes[chosen].astype(float), normals, squared)
 
 
-def surface_doubts(head: Head, scan: Scan, *, human: bool) -> Iterator[Doubt]:
+def surface_doubts(head: Head, scan: Scan, *, human: bool, modelled: Collection[str]) -> Iterator[Doubt]:
+    """Most are facts about the input. They predict a bad rig only where nothing else tells where the features are.
+
+    `modelled` are the areas whose points lie on the model's own rims.
+    """
     probes = _probes(head.template)
     places = scan.places(head.scanned[probes.vertices])
     missing = places.on_border & (places.distances > _APART)
     for area, share in probes.means(missing).items():
-        yield Doubt(area, share / _LIMITS[area].missing, "the scan has a hole here; fill it, or check the points")
-    yield from _from_the_front(head, scan, probes)
-    yield from _too_little_detail(scan, probes, places, missing)
-    if human:
-        yield from _lumps(head, probes)
-    yield from _roughness(head, probes, places, missing)
+        yield Doubt(
+            area, share / _LIMITS[area].missing, "the scan has a hole here; check the points", fact=area != NOSE
+        )
+    for doubt in (
+        *_from_the_front(head, scan, probes, places),
+        *_too_little_detail(scan, probes, places, missing),
+        *(_lumps(head, probes) if human else ()),
+        *_roughness(head, probes, places, missing),
+    ):
+        if doubt.place not in modelled:
+            yield replace(doubt, fact=doubt.fact or doubt.place in (*BROWS, *CHEEKS))
 
 
-def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
-    """Where the input lies well in front of the fitted skin, or well behind the lips."""
+def _from_the_front(head: Head, scan: Scan, probes: _Probes, places: Places) -> Iterator[Doubt]:
+    """Where the skin's own sheet lies well in front of the fitted skin, or well behind the lips."""
     template, skin = head.template, head.scanned[probes.vertices]
     low, high = skin.min(0), skin.max(0)
     centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2
     area_of = np.full(len(head.scanned), -1)
     area_of[probes.vertices] = probes.areas
     outside = template.control_triangles[~template.lining[template.control_triangles].any(1)]
-    ahead = scan.triangles[scan.outer[~_lashes(head, scan)]]
+    shares = np.bincount(scan.sheets[places.triangles], probes.sizes) / probes.sizes.sum()
+    ahead = scan.triangles[scan.outer[np.isin(scan.sheets[scan.outer], np.flatnonzero(shares > _SKIN_SHEET))]]
     ahead = ahead[scan.vertices[ahead[:, 0], 2] > low[2] - 1]
     fitted = depth_map(head.scanned, outside, centre=centre, half=half, pixel=_PIXEL).raster
     given = depth_map(scan.vertices, ahead, centre=centre, half=half, pixel=_PIXEL).raster
@@ -108,31 +116,25 @@ def _from_the_front(head: Head, scan: Scan, probes: _Probes) -> Iterator[Doubt]:
 
     covered = given.depth > ndimage.maximum_filter(fitted.depth, 3) + _IN_FRONT / _PIXEL
     sizes = np.bincount(areas[covered & (areas >= 0)], minlength=len(AREAS)) * _PIXEL**2
-    fault = "something lies in front of the skin, such as glasses or hair; remove it from the mesh"
+    fault = "something in front of the skin is one piece with it, such as glasses or hair; check how it moves"
     for area, size in zip(AREAS, sizes, strict=True):
-        yield Doubt(area, size / _LIMITS[area].covered, fault, placing=False)
+        yield Doubt(area, size / _LIMITS[area].covered, fault, placing=False, fact=area not in (*EYES, MOUTH))
     sunk = (areas == list(AREAS).index(MOUTH)) & (given.triangle >= 0) & (given.depth < fitted.depth - _BEHIND / _PIXEL)
-    yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / _SUNK_AREA, PARTED, placing=False)
-
-
-def _lashes(head: Head, scan: Scan) -> Flags:
-    """For each outer triangle: whether it is of a loose piece that grows from a lid and stays near it."""
-    centres, sheets = scan.vertices[scan.triangles[scan.outer, 0]], scan.sheets[scan.outer]
-    rims = np.vstack([head.scanned[eye.ring(1)] for eye in head.template.eyes])
-    gaps = quick_tree(rims).query(centres, distance_upper_bound=_LONGEST_LASH)[0]
-    return np.isin(sheets, np.setdiff1d(sheets[gaps < _LASH_ROOT], sheets[np.isinf(gaps)]))
+    if head.expressed is None:
+        yield Doubt(MOUTH, (sunk[1:] & sunk[:-1]).sum() * _PIXEL**2 / _SUNK_AREA, PARTED, placing=False)
 
 
 def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
     corners = scan.vertices[scan.triangles[places.triangles]]
     sides = probes.means(np.linalg.norm(corners - np.roll(corners, 1, axis=1), axis=2).mean(1) * ~missing)
     for area in (*EYES, MOUTH):
-        yield Doubt(area, level(sides[area], *_EDGE_LENGTH), "the mesh is too coarse to show it; check the points here")
+        yield Doubt(area, level(sides[area], *_EDGE_LENGTH), "the mesh is coarse here", fact=True)
     found, expected = np.split(probes.detail(np.c_[places.normals, probes.normals], _CREASE), 2, axis=1)
     shared, whole = probes.means((found * expected).sum(1)), probes.means((expected**2).sum(1))
-    for area, (usual, least) in _CREASES.items():
-        creases = shared[area] / (whole[area] + 1e-12)
-        yield Doubt(area, level(creases, usual, least), "the surface hardly shows its shape; check the points here")
+    # A beard hides the lips' creases and a cartoon has no nostrils, but only a blurred scan has lost both.
+    blurred = min(level(shared[area] / (whole[area] + 1e-12), *limits) for area, limits in _CREASES.items())
+    for area in _CREASES:
+        yield Doubt(area, blurred, "the surface hardly shows its shape; check the points here")
 
 
 def _lumps(head: Head, probes: _Probes) -> Iterator[Doubt]:
@@ -149,7 +151,7 @@ def _roughness(head: Head, probes: _Probes, places: Places, missing: Flags) -> I
     gaps = probes.means(places.distances * ~missing)
     for area in AREAS:
         yield Doubt(area, level(degrees[area], *_ROUGHNESS), "the surface is rough or has spikes; smooth it")
-        yield Doubt(area, level(gaps[area], *_FIT_GAP), "the template did not reach the surface; click points here")
+        yield Doubt(area, level(gaps[area], *_FIT_GAP), "the fit stays off the surface here", fact=True)
 
 
 def support(head: Head, scan: Scan) -> dict[str, float]:

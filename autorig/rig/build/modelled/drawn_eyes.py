@@ -16,7 +16,6 @@ from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.face import SIDES, Side
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import Role
-from autorig.mpeg4.points import Point
 from autorig.rig.build.assembly import Draft, scaled_map
 from autorig.rig.build.maps.parts import lid_map, sparse_map
 from autorig.rig.build.modelled.edits import point_on, role_triangles
@@ -73,13 +72,11 @@ def _calmed(draft: Draft, rims: Rims) -> Draft:
 def _with_points(draft: Draft, side: Side, rims: Rims, globe: Globe) -> Draft:
     vertices, eye = draft.mesh.vertices, role_triangles(draft, side.eye)
     skin, level = role_triangles(draft, Role.SKIN), rims.at(globe.centre[:1])
-    inner, outer = ((rims.upper + rims.lower)[[0, -1]] / 2)[:: int(side.sign)]
-    places = {side.upper_lid: level.upper[0], side.lower_lid: level.lower[0]}
-    places |= {side.own(Point.LEFT_EYE_INNER): inner, side.own(Point.LEFT_EYE_OUTER): outer}
+    places = {side.upper_lid: level.upper[0], side.lower_lid: level.lower[0], **rims.corners(side)}
     points = {name: point_on(vertices, skin, place) for name, place in places.items()}
     middle = (level.upper + level.lower)[0] / 2
     ahead = depth_map(vertices, eye, centre=middle, half=0.1, pixel=0.05).behind(middle[None])[0]
-    points[side.pupil] = point_on(vertices, eye, middle + (0, 0, ahead if np.isfinite(ahead) else 0))
+    points[side.pupil] = point_on(vertices, eye, middle + np.array([0, 0, ahead if np.isfinite(ahead) else 0]))
     centre = points[side.pupil].of(vertices) - (0, 0, globe.radius)
     return replace(draft, points={**draft.points, **points}, markers={**draft.markers, side.eye_centre: centre})
 

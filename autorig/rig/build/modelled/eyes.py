@@ -37,6 +37,10 @@ def adopt_eyes(draft: Draft, anatomy: Anatomy, scan: Scan, overrides: Mapping[st
             draft = _seated(draft, side, rims)
         if rims is not None:
             draft = corrected(_with_lid_points(draft, side, rims), overrides, [side.upper_lid, side.lower_lid])
+        if rims is not None and anatomy.stylised:  # such an eye is far wider than the fitted one
+            skin = role_triangles(draft, Role.SKIN)
+            corners = {name: point_on(draft.mesh.vertices, skin, place) for name, place in rims.corners(side).items()}
+            draft = corrected(replace(draft, points={**draft.points, **corners}), overrides, corners)
     draft = with_eye_maps(draft, anatomy, scan)
     return replace(draft, markers={name: overrides.get(name, centre) for name, centre in draft.markers.items()})
 
