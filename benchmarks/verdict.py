@@ -6,6 +6,10 @@ a blink, or the open mouth is blocked by skin.
 
 FOLDER adds heads to the synthetic ones: NAME.ply, NAME.truth.npz (`face`, the true vertices in mm, and `to_mm`, the
 scan's transform to them) and one mean_face.npz (`names` of feature points, and the `index` of each in `face`).
+
+--real adds published heads, each in a subfolder of its own, fitted as they come and without clicks. They have no true
+points, so such a rig is bad if a pose is broken, if a point is over 8 mm from its click in a STEM.landmarks.json, or
+if whoever looked at its preview has put a file named BAD into its subfolder.
 """
 
 import argparse
@@ -22,6 +26,8 @@ from spoil import OF_CLICKS, OF_SHAPE, OF_TEXTURE, Subject, slipped
 from threadpoolctl import threadpool_limits
 
 from autorig.errors import InputError
+from autorig.formats.job import read_job
+from autorig.formats.meshes.endings import MESH_ENDINGS
 from autorig.formats.meshes.reading import read_mesh
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.similarity import transform
@@ -33,7 +39,8 @@ from autorig.rig.record import Rig, Tags
 from autorig.rig.trial_poses import TRIAL_POSES
 from autorig.synthetic import scan_like_head
 
-SOUND = "sound"
+SOUND, REAL = "sound", "real"
+_CLICK_LIMIT = 0.8  # cm
 _MEAN_LIMIT, _POINT_LIMIT = 0.2, 0.6  # cm
 _ON_LIPS = (
     Point.UPPER_LIP_INNER,
@@ -130,16 +137,17 @@ def errors(rig: Rig, subject: Subject) -> dict[str, float]:
 
 
 def pose_is_broken(rig: Rig) -> bool:
-    """Follows single lines of sight, and shares no check with the verdict."""
+    """Follows single lines of sight, and shares no check with the verdict. Hair and shells are left out."""
+    mesh = rig.mesh.with_faces(~rig.mesh.faces_of(*(name for name, role in rig.parts.items() if role == Role.OTHER)))
 
     def sighted(pose: str, *points: str) -> tuple[Role | None, float]:
         """The part that is seen from the front between the points, and how far behind them it is."""
         vertices = rig.pose(TRIAL_POSES.get(pose))
         target = np.mean([rig.position(point, vertices) for point in points], axis=0)
-        view = depth_map(vertices, rig.triangles, centre=target, half=0.005, pixel=0.01)
+        view = depth_map(vertices, mesh.triangles, centre=target, half=0.005, pixel=0.01)
         if (triangle := view.raster.triangle[0, 0]) < 0:
             return None, 0
-        group = rig.mesh.groups[rig.mesh.face_groups[rig.mesh.triangle_faces[triangle]]]
+        group = mesh.groups[mesh.face_groups[mesh.triangle_faces[triangle]]]
         return rig.parts[group], -float(view.behind(target[None])[0])
 
     for eye, pupil in ((Role.LEFT_EYE, Point.LEFT_PUPIL), (Role.RIGHT_EYE, Point.RIGHT_PUPIL)):
@@ -170,26 +178,37 @@ def outcome(case: Case) -> str:
     return f"{'bad' if bad else 'good'}, {rig.status}"
 
 
+def real_outcome(path: Path) -> str:
+    job = read_job(path, None, None)
+    try:
+        rig = fit_mesh(job.mesh, Tags(), generic_template(), Options())
+    except InputError:
+        return "refused"
+    clicks = {name: transform(rig.to_rig, np.array(click)) for name, click in job.tags.landmarks.items()}
+    astray = any(np.linalg.norm(rig.position(name) - click) > _CLICK_LIMIT for name, click in clicks.items())
+    bad = astray or pose_is_broken(rig) or path.with_name("BAD").exists()
+    sys.stderr.write(f"{path.parent.name}: {'bad' if bad else 'good'}, {'; '.join(rig.reasons) or 'ok'}\n")
+    return "BAD, OK" if bad and not rig.reasons else f"{'bad' if bad else 'good'}, {rig.status}"
+
+
 def _tell(case: Case, text: str) -> None:
     clicks = "clicks" if case.clicked else "no clicks"
     sys.stderr.write(f"{case.kind} {case.degree:g} ({case.head}, {clicks}, {case.mode}): {text}\n")
 
 
 def table(counts: dict[str, Counter[str]]) -> str:
-    spoiled = sum((count for kind, count in counts.items() if kind != SOUND), Counter[str]())
+    spoiled = sum((count for kind, count in counts.items() if kind not in (SOUND, REAL)), Counter[str]())
     rows = [("Kind", *_OUTCOMES), ("---",) * (1 + len(_OUTCOMES))]
     rows += [
         (kind, *(str(count[each]) for each in _OUTCOMES)) for kind, count in (counts | {"all spoiled": spoiled}).items()
     ]
     lines = [f"| {row[0]:<26} | " + " | ".join(f"{cell:>12}" for cell in row[1:]) + " |" for row in rows]
-    sound, everything = counts[SOUND], spoiled + counts[SOUND]
-    return "\n".join(
-        [
-            *lines,
-            f"\nSound heads that are ok: {sound['good, ok'] + sound['BAD, OK']} of {sound.total()}",
-            f"Bad rigs that are ok: {everything['BAD, OK']} of {everything['BAD, OK'] + everything['bad, review']}\n",
-        ]
-    )
+    lines.append("")
+    for heads, count in {"Simulated": spoiled + counts[SOUND], "Real": counts.get(REAL, Counter[str]())}.items():
+        missed, doubted = count["BAD, OK"], count["good, review"]
+        lines.append(f"{heads} heads: {missed} of {missed + count['bad, review']} bad rigs are called ok")
+        lines.append(f"{heads} heads: {doubted} of {doubted + count['good, ok']} good rigs are called review")
+    return "\n".join(lines) + "\n"
 
 
 def main() -> None:
@@ -197,12 +216,16 @@ def main() -> None:
     parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
     parser.add_argument("--seed", type=int, default=10, help="seeds below 10 were used to set the verdict's limits")
     parser.add_argument("--repeats", type=int, default=2, help="heads for each degree of each spoil")
+    parser.add_argument("--real", type=Path, action="append", default=[], metavar="FOLDER", help="may be repeated")
     arguments = parser.parse_args()
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     with threadpool_limits(1):
         heads = dict(synthetic_heads(arguments.seed)) | dict(folder_heads(arguments.folder) if arguments.folder else ())
         for case in cases(heads, arguments.seed, arguments.repeats):
             counts[case.kind][outcome(case)] += 1
+        for path in sorted(path for folder in arguments.real for path in folder.glob("*/*")):
+            if path.suffix.lower() in MESH_ENDINGS:
+                counts[REAL][real_outcome(path)] += 1
     sys.stdout.write(table(counts))
 
 

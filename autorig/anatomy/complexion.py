@@ -21,6 +21,7 @@ _IRIS = np.array([0.33, 0.22, 0.14])
 _LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 0.28])  # beside a skin of _SKIN
 _LID_MARGIN = 2  # the level beyond which the wet lining of a lid tints nothing
 _LIKE_SKIN, _BLOODSHOT = 0.12, 0.25  # an iris so near the cheeks' colour, or so much pinker, was read off a lid
+_FLESH = 1.15  # red over green
 _COVERED = 0.9  # less of the scan under a vertex, and its colour is that of a hole's dark edge
 
 
@@ -63,7 +64,8 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
     paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
     iris = _iris_colour(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
-    if np.abs(iris - cheeks).max() < _LIKE_SKIN or _redness(iris) > max(_redness(cheeks), 0) + _BLOODSHOT:
+    like_skin = np.abs(iris - cheeks).max() < _LIKE_SKIN and cheeks[0] > _FLESH * cheeks[1]  # a statue's is like stone
+    if like_skin or _redness(iris) > max(_redness(cheeks), 0) + _BLOODSHOT:
         iris = _IRIS * light
     return Complexion(np.c_[colours, shares], eye_material(as_colour(iris), as_colour(tint * SCLERA)))
 

@@ -12,12 +12,10 @@ from autorig.formats.batch import library as batch_library
 from autorig.formats.batch.library import find_heads, folded, template_digest
 from autorig.formats.landmarks import landmarks_beside
 from autorig.formats.meshes import cyberware
-from autorig.formats.meshes import reading as meshes
 from autorig.formats.templates.folder import generic_folder
 
 
 def test_what_is_repeated_for_a_quick_start_agrees_with_the_readers():
-    assert set(batch_library.MESH_ENDINGS) == set(meshes.MESH_ENDINGS)
     assert batch_library.CYBERWARE_SIGNATURE == cyberware.SIGNATURE
     assert template_digest(None) == template_digest(generic_folder())
 

@@ -121,15 +121,16 @@ def test_copies_along_seams_move_alike(model):
     assert np.abs(posed[both] - posed[both + count]).max() < 1e-3
 
 
-@pytest.mark.parametrize(("gap", "shuts"), [(0.15, True), (0.5, False)])
-def test_parted_lips_are_nudged_shut_or_reported(model, gap, shuts):
+@pytest.mark.parametrize(("gap", "kept"), [(0.15, True), (0.5, False)])
+def test_parted_lips_are_nudged_shut_or_rebuilt(model, gap, kept):
     mouth, vertices = model.head.template.mouth, model.mesh.vertices.copy()
     arch = np.sin(np.pi * mouth.progress(vertices)) * (mouth.upper.astype(float) - mouth.lower)
     vertices[mouth.rings, 1] += gap / 2 * arch * np.exp(-((mouth.ring_levels[:, None] / 9) ** 2))
     rig = rigged(model, model.mesh.moved(vertices))
-    assert np.linalg.norm(rig.vertices - transform(rig.to_rig, vertices), axis=1).max() < 0.15 * scale_of(rig.to_rig)
-    assert (rig.position("2.2")[1] < rig.position("2.3")[1]) == shuts
-    assert any(reason.startswith("mouth:") for reason in rig.reasons) != shuts
+    moves = np.linalg.norm(rig.vertices[: len(vertices)] - transform(rig.to_rig, vertices), axis=1)
+    assert moves.max() < 0.15 * scale_of(rig.to_rig)
+    assert rig.position("2.2")[1] < rig.position("2.3")[1] + 0.01 and rig.reasons == ()
+    assert (rig.points["2.2"].vertices[0] < len(vertices)) == kept != any("did not open" in each for each in rig.notes)
 
 
 def test_corrected_points_and_markers_stay(model):

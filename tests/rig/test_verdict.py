@@ -12,18 +12,18 @@ from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS, Point
+from autorig.render.preview import DOUBTFUL, preview
 from autorig.rig.posing import FapMap
 from autorig.rig.record import Tags
 from autorig.rig.verdict.judging import judged, reasons
 from autorig.synthetic import scan_like_head
-from tests.sculpted.face import MOUTH_Y, pouting, pulled_left, smiling
 
 
 def unjudged(mesh, clicks, mode="template"):
     """The arguments that the pipeline gives the verdict."""
     tags = Tags(landmarks={name: tuple(click) for name, click in clicks.items()})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pipeline, "judged", lambda *arguments: arguments)
+        patch.setattr(pipeline, "judged", lambda *arguments: arguments[:3])
         return pipeline.fit_mesh(mesh, tags, generic_template(), pipeline.Options(mesh=mode))
 
 
@@ -63,14 +63,13 @@ def test_pose_unit_and_mesh_mode_change_nothing(scan, clicks, sound):
     assert max(abs(rig.confidence[name] - upright[name]) for name in CORE_POINTS) < 0.05
 
 
-def test_a_hole_and_a_lock_of_hair_are_named_where_they_are(scan, clicks):
-    near = np.linalg.norm(scan.mesh.vertices - scan.points["3.5"], axis=1) < 1.6
-    corners = scan.points["3.6"] + np.array([[-1.5, -1, 1.2], [1.5, -1, 1.5], [1.5, 4, 1.5], [-1.5, 4, 1.2]])
+def test_a_hole_is_a_note_and_loose_hair_no_matter(scan, clicks):
+    near = np.linalg.norm(scan.mesh.vertices - scan.points["3.5"], axis=1) < 1.2
+    corners = scan.points["3.6"] + np.array([[-1.5, 0.8, 1.2], [1.5, 0.8, 1.5], [1.5, 4, 1.5], [-1.5, 4, 1.2]])
     lock = Mesh.from_faces(corners, np.array([[0, 1, 2], [0, 2, 3]]))
     rig = judged(*unjudged(join([scan.mesh.with_faces(~near[scan.mesh.triangles].any(1)), lock]), clicks))
-    assert says(rig, "left eye", "hole") and not says(rig, "right eye", "hole")
-    assert says(rig, "right eye", "in front of the skin") and not says(rig, "left eye", "in front of the skin")
-    assert rig.confidence["3.1"] < 0.5 < rig.confidence["8.1"]
+    assert rig.reasons == () and [note.split(":")[0] for note in rig.notes if "hole" in note] == ["left eye"]
+    assert rig.confidence["3.1"] < rig.confidence["3.2"]
 
 
 def test_a_stray_click_is_named_but_a_correction_is_trusted(sound, scan):
@@ -85,21 +84,21 @@ def test_a_stray_click_is_named_but_a_correction_is_trusted(sound, scan):
 
 def test_correcting_an_eye_settles_the_doubt_whether_it_is_shut(sound, scan):
     rig, head, placement = sound
-    unsure = replace(placement, registration=replace(placement.registration, openness=np.zeros(2)))
+    winking = replace(head, shut=np.array([True, False]))
     tags = Tags(points={name: tuple(scan.points[name]) for name in ("3.1", "3.3", "3.5")})
-    assert says(judged(rig, head, unsure), "left eye, right eye", "open or shut")
-    assert [reason.split(":")[0] for reason in judged(replace(rig, tags=tags), head, unsure).reasons] == ["right eye"]
+    assert says(judged(rig, winking, placement), "left eye", "is shut")
+    assert judged(replace(rig, tags=tags), winking, placement).reasons == ()
 
 
-@pytest.mark.parametrize(("pull", "words"), [(smiling, "smiles"), (pouting, "pouts"), (pulled_left, "to the left")])
-def test_an_expression_is_named_only_on_a_human_template(sound, pull, words):
-    """The pulls are formulas, and not the template's shapes that the check looks for."""
+def test_teeth_that_stand_out_under_the_chin_are_seen_from_below_and_pointed_at(sound):
     rig, head, placement = sound
-    level = (0, MOUTH_Y - head.position(Point.UPPER_LIP_INNER)[1], 0)
-    head = replace(head, neutral=head.neutral + 0.4 * (pull(head.neutral + level) - head.neutral - level))
-    assert says(judged(rig, head, placement), "mouth", words)
-    creature = replace(head, template=replace(head.template, human=False))
-    assert not says(judged(rig, creature, placement), "mouth", words)
+    teeth, vertices = rig.vertices_in(Role.LOWER_TEETH), rig.vertices.copy()
+    vertices[teeth, 1] += rig.position(Point.CHIN)[1] - 0.6 - vertices[teeth, 1].max()
+    floating = judged(replace(rig, mesh=rig.mesh.moved(vertices)), head, placement)
+    (reason,) = floating.reasons
+    assert "stand out of the head" in reason and floating.pointers[reason][0][1] < rig.position(Point.CHIN)[1]
+    marked, plain = (preview(each)[:400, 404:] for each in (floating, replace(floating, pointers={})))
+    assert (marked == DOUBTFUL).all(2).sum() > 50 > (plain == DOUBTFUL).all(2).sum()
 
 
 def test_a_jaw_centre_far_from_the_joint_is_named(sound):

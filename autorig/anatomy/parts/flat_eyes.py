@@ -26,8 +26,10 @@ _NEAR = 0.8  # from the fitted eye's middle, within which the model's must show
 _IRIS_BEHIND = (-0.15, 2.0)  # the rim's depth: in front of that are lashes
 _MOSTLY = 0.5
 _TURNS_ABOUT = 1.4  # behind a flat iris, so that it travels as far as a person's
-_SAME_COLOUR, _OTHER_COLOURS = 0.07, (0.08, 0.2)  # the largest difference in a channel
+_SAME_COLOUR, _OTHER_COLOURS = 0.07, (0.2, 0.08)  # the largest difference in a channel
 _EVEN, _FLAT = 0.003, 0.55  # a step in colour from one pixel to the next, and the share of a drawing's that are less
+_LIDS_REACH, _SMOOTH = 1.5, 0.07  # from an eye's middle, and how far a drawing's surface departs from a bowl there
+_IRIS_SHARE = 0.15  # of the opening, that a flat iris fills at least
 _PLAIN_ROUND = 0.7  # of the skin round a drawn eye is of one colour; round a person's eye it shades off
 _SOCKET = 0.3  # skin that is so far sunk under a button holds an eyeball
 _INK = 0.1  # of a painted eye's outline stays as it is, and marks the shut eye
@@ -129,7 +131,8 @@ def find_inset_eye(
         between = np.abs(2 * points[:, 1] - (level.upper + level.lower)[:, 1]) < 1.5 * level.gap
         inside = between & (behind > _IRIS_BEHIND[0]) & (behind < _IRIS_BEHIND[1])
         iris[piece] = inside.mean() > _MOSTLY and size[1] > _MOSTLY * size[0] and size[0] < 0.9 * rims.width
-    if not iris.any():
+    shown = _sight(head, side, pieces, (skin | iris)[pieces.labels]).shows(iris[pieces.labels])
+    if shown.sum() * _PIXEL**2 < _IRIS_SHARE * rims.width * rims.gap.mean():
         return None
     points = pieces.vertices[pieces.used(iris[pieces.labels])]
     front = np.append((points.min(0) + points.max(0))[:2] / 2, np.median(points[:, 2]))
@@ -163,12 +166,16 @@ def _colours(mesh: Mesh, pieces: Pieces, sight: _Sight) -> Floats:
 
 
 def _in_flat_colours(head: Head, mesh: Mesh, pieces: Pieces, skin: Flags) -> bool:
-    """Whether the skin round the eyes is in the flat colours of a cartoon."""
+    """Whether the skin round the eyes is a cartoon's: in flat colours, and with no lids shaped in it."""
     if not has_colour(mesh):
         return False
     sight = _sight(head, 0, pieces, skin[pieces.labels])
     steps = ndimage.morphological_gradient(_colours(mesh, pieces, sight), (2, 2, 1)).max(2)[sight.triangles >= 0]
-    return bool(len(steps) and (steps < _EVEN).mean() > _FLAT)
+    x, y = (np.indices(sight.triangles.shape) + 0.5) * _PIXEL - _HALF
+    near = (np.hypot(x, y) < _LIDS_REACH) & (sight.triangles >= 0)
+    terms = np.stack([x**0, x, y, x * x, x * y, y * y], axis=-1)[near]
+    relief = sight.depth[near] - terms @ np.linalg.lstsq(terms, sight.depth[near])[0]
+    return bool(near.any() and (steps < _EVEN).mean() > _FLAT and relief.std() < _SMOOTH)
 
 
 def _drawn_eye(head: Head, side: int, mesh: Mesh, pieces: Pieces, skin: Flags, *, flat: bool) -> Rims | None:

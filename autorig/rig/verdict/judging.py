@@ -98,9 +98,9 @@ def _pointers(rig: Rig, doubts: Sequence[Doubt], to_rig: Floats) -> dict[str, tu
 
     def place(doubt: Doubt) -> Position:
         names = (
-            [Point.NOSE_RIDGE] if doubt.place == FACE else [name for name in _points(doubt.place) if name in rig.points]
+            [Point.NOSE_BASE] if doubt.place == FACE else [name for name in _points(doubt.place) if name in rig.points]
         )
-        middle = np.mean([rig.position(name) for name in names or [Point.NOSE_RIDGE]], axis=0)
+        middle = np.mean([rig.position(name) for name in names or [Point.NOSE_BASE]], axis=0)
         x, y, z = (middle if doubt.at is None else transform(to_rig, doubt.at)).round(3).tolist()
         return x, y, z
 

@@ -52,7 +52,7 @@ def _eye_states(head: Head, openness: Floats) -> Iterator[Doubt]:
         agreeing = -evidence if shut else evidence
         yield Doubt(area, level(agreeing, *_EYE_EVIDENCE), "it may have been open or shut", fact=True)
         if shut and not head.shut.all():
-            yield Doubt(area, CERTAIN, "it is shut while the other is open, and the rig opens it", fact=True)
+            yield Doubt(area, CERTAIN, "it is shut while the other is open, and the rig opens it; check the lids")
 
 
 def _symmetry(head: Head) -> Iterator[Doubt]:
