@@ -67,7 +67,7 @@ def fit_template(template: Template, source: Mesh, start: Start, tags: Tags, exp
 
 def _round_eyes(head: Head, outlines: tuple[Rims, Rims]) -> dict[str, Floats]:
     """(3,) where the corners, lids and brows of drawn eyes are."""
-    places = {}
+    places: dict[str, Floats] = {}
     for side, rims in zip(SIDES, outlines, strict=True):
         inner, outer = rims.corners(side).values()
         top, bottom = (rim[len(rim) // 2] for rim in (rims.upper, rims.lower))

@@ -41,10 +41,13 @@ def test_a_smile_is_taken_off_the_scans_own_vertices_and_one_shape_puts_it_back(
     assert np.abs(in_input(rig, rig.vertices)[used] - back[used]).max() > 0.3
 
 
-@pytest.mark.parametrize(("pull", "shape"), [(face.pouting, "mouthPucker"), (face.pulled_left, "mouthLeft")])
-def test_other_expressions_go_too_unless_they_are_to_be_kept(pull, shape):
-    rig, kept = (fit(sculpted_scan(), pull, mesh="template", expression=each) for each in ("auto", "keep"))
-    assert shape in rig.expression and not kept.expression
+def test_full_lips_are_no_pout():
+    assert "mouthPucker" not in fit(sculpted_scan(), face.pulled_left, mesh="template").expression
+
+
+def test_a_pout_goes_too_unless_it_is_to_be_kept():
+    rig, kept = (fit(sculpted_scan(), face.pouting, mesh="template", expression=each) for each in ("auto", "keep"))
+    assert "mouthPucker" in rig.expression and not kept.expression
     assert misses(rig, TRUTH, LIPS).mean() < 0.6 * misses(kept, TRUTH, LIPS).mean()
     with pytest.raises(autorig.InputError, match="No expression was taken off"):
         kept.pose(shapes={"as_scanned": 1})

@@ -39,6 +39,7 @@ _LIPS_APART = [{lip + side: 1.0 for side in _BOTH} for lip in ("mouthUpperUp", "
 _CLEAR_SMILE, _CLEAR_POUT, _CLEAR_PULL = 0.13, 0.11, 0.08  # readings; neutral faces stay under two thirds of these
 _CLEAR_LOPSIDED = 0.06  # of one side's smile over the other's
 _CORNERS_DRAWN = 0.4  # up and back together, from the middle of the lips; a moustache only widens the mouth
+_POUTING = 0.1  # by which pouting lips stand forward of the template's; lips that are only full do not
 _PARTED, _SEEN_PARTED = 0.1, 0.38  # between the fitted rims, and between the detector's lips; shut ones read less
 _USUAL_POUT = -0.04  # the template's lips stand farther forward than most
 _GAIN = 3.5  # from a reading to the true strength
@@ -77,7 +78,8 @@ def read_expression(template: Template, vertices: Floats, seen_gap: float, *, cl
         bared = _GAIN * smile
     elif drawn and abs(aside) > _CLEAR_LOPSIDED * clarity:
         guesses += [Guess(_smile(_BOTH[int(aside < 0)]), 2 * _GAIN * abs(aside), _SURE)]
-    if pout > _CLEAR_POUT * clarity and not parted:
+    forward = _lips_forward(template, vertices) - _lips_forward(template, template.vertices)
+    if pout > _CLEAR_POUT * clarity and forward > _POUTING * (2 * clarity - 1) and not parted:
         guesses += [Guess(_POUT, _GAIN * (pout - _USUAL_POUT), _SURE)]
     if parted:  # a smile bares the teeth by the lips, with the jaw nearly shut
         guesses += [Guess(_JAW, 0, _SURE if bared else _FREE)]
@@ -89,6 +91,12 @@ def _corners_drawn(template: Template, vertices: Floats) -> float:
     corners = sum(template.position(side.mouth_corner, vertices) for side in SIDES)
     lips = sum(template.position(point, vertices) for point in (Point.UPPER_LIP, Point.LOWER_LIP))
     return float(np.dot(corners - lips, (0, 0.5, -0.5)))
+
+
+def _lips_forward(template: Template, vertices: Floats) -> float:
+    """Of the line from the base of the nose to the chin."""
+    points = (Point.UPPER_LIP, Point.LOWER_LIP, Point.NOSE_BASE, Point.CHIN_FRONT)
+    return float(np.dot([template.position(point, vertices)[2] for point in points], (0.5, 0.5, -0.5, -0.5)))
 
 
 def _readings(template: Template, vertices: Floats, movements: list[Weights], *, parted: bool) -> list[float]:

@@ -39,9 +39,7 @@ def refined(mesh: Mesh, faces: Flags, too_long: Callable[[Floats, Floats], Flags
         points, middles = _halved(points, corners, point_halves)
         mapped, middle_rows = corner_rows.min(1) >= 0, np.full(len(long), -1)
         uvs, middle_rows[mapped] = _halved(uvs, corner_rows[mapped], uv_halves)
-        triangles, rows = (
-            _in_two(*each, long) for each in ((triangles, corners, middles), (rows, corner_rows, middle_rows))
-        )
+        triangles, rows = _in_two(triangles, corners, middles, long), _in_two(rows, corner_rows, middle_rows, long)
         owners = np.r_[owners, owners[long]]
     whole = np.repeat(~split, mesh.sizes)
     owners = np.r_[np.flatnonzero(~split), owners]
