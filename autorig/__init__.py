@@ -121,16 +121,32 @@ def export(
     rig: Rig,
     path: _Path,
     *,
-    targets: str | Sequence[str] = ("faps", "arkit", "visemes", "expressions"),
+    targets: str | Sequence[str] | None = None,
     input_frame: bool = False,
+    character: bool = False,
+    replace_shapes: bool = False,
+    web: bool = False,
+    max_triangles: int | None = None,
 ) -> None:
-    """Write a .glb, .usdz or Xface .fdp file, whole or not at all.
+    """Write a .glb, .fbx, .vrm, .usdz or Xface .fdp file, whole or not at all.
 
-    `targets` are the sets of morph targets. `input_frame` uses the coordinates and the unit of the input mesh.
+    `targets` are the sets of morph targets: by default all, or the ARKit shapes and visemes for a character, a VRM and
+    the web. `input_frame` uses the coordinates and the unit of the input mesh. `character` gives the input's own file
+    with the face added, where its own shapes win over ours of the same names unless `replace_shapes`. `web` gives a
+    small, compressed GLB. What cannot be kept is named in a `UserWarning`.
     """
     from autorig.formats.export import export_rig
 
-    export_rig(rig, Path(path), targets=targets, input_frame=input_frame)
+    export_rig(
+        rig,
+        Path(path),
+        targets=targets,
+        input_frame=input_frame,
+        character=character,
+        replace_shapes=replace_shapes,
+        web=web,
+        max_triangles=max_triangles,
+    )
 
 
 def animate(rig: Rig, source: _Path, path: _Path, *, audio: _Path | None = None, size: int = 512) -> tuple[str, ...]:

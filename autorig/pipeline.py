@@ -50,7 +50,14 @@ def fit_job(job: Job, template: Template, options: Options) -> Rig:
         if job.blamed is None:
             raise
         raise error.about(job.blamed) from error
-    return replace(rig, notes=job.notes + rig.notes)
+    character, notes = job.character, job.notes + rig.notes
+    if character and (options.mesh != "own" or len(job.mesh.triangles) > options.max_triangles):
+        remedy = "with --mesh own" if options.mesh != "own" else f"with --max-triangles {len(job.mesh.triangles)}"
+        character, notes = (
+            None,
+            (*notes, f"The skeleton and the animations are not kept. To get them back, fit {remedy}."),
+        )
+    return replace(rig, notes=notes, character=character, input_triangles=len(job.mesh.triangles))
 
 
 def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> Rig:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from autorig.batch.outliers import LENGTHS, SIZE
-from autorig.formats.batch.rigs import kept_notes, write_thumbnails, written_stamps
+from autorig.formats.batch.rigs import file_sizes, kept_notes, saved_notes, write_thumbnails, written_stamps
 from autorig.formats.batch.state import Record
 from autorig.render.preview import portrait
 from autorig.rig.record import DOUBTFUL_BELOW, Rig
@@ -18,14 +18,14 @@ def described(record: Record, rig: Rig, out: Path, name: str) -> Record:
     written = written_stamps(out / name)
     posed = rig.pose(TRIAL_POSES["open"] | TRIAL_POSES["blink"])
     write_thumbnails(out, record.input, [portrait(rig, vertices, _THUMBNAIL) for vertices in (rig.vertices, posed)])
-    figures = {**_confidence(rig), "triangles": len(rig.triangles), **rig.fapu}
+    figures = {**_confidence(rig), "triangles": len(rig.triangles), **rig.fapu, **file_sizes(out / name)}
     if "seconds" in record.figures:
         figures["seconds"] = record.figures["seconds"]
     return replace(
         record,
         status=rig.status,
         reasons=rig.reasons,
-        notes=[*rig.notes, *kept_notes(out / name)],
+        notes=[*saved_notes(out / name), *kept_notes(out / name)],
         figures={key: round(value, 3) for key, value in figures.items()},
         proportions=proportions(rig),
         written=written,

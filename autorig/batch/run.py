@@ -20,13 +20,12 @@ from autorig.batch.task import Outcome, Settings, Task
 from autorig.defaults import MAX_TRIANGLES, TIMEOUT, Expression
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch.library import Found, Stamper, find_heads, product_version, template_digest
-from autorig.formats.batch.rigs import has_thumbnails, recover
+from autorig.formats.batch.rigs import EXPORTS, has_thumbnails, recover
 from autorig.formats.batch.state import Family, Index, Record, State, claimed, digest
 from autorig.formats.batch.summary import Entry
 from autorig.formats.files.limits import check_mesh_options
 from autorig.mpeg4.numbers import one_number
 
-EXPORTS = ("usdz", "fdp")
 _FOUNDERS = 15  # the most heads from which shared tags are drawn
 _PUBLISH_EVERY = 60  # seconds
 
@@ -119,7 +118,7 @@ def run_batch(
 
 def _check_options(exports: Sequence[str], jobs: int | None, timeout: float) -> None:
     if unknown := set(exports) - set(EXPORTS):
-        raise InputError(f"{min(unknown)!r} is no format to export. Give {' or '.join(EXPORTS)}.")
+        raise InputError(f"{min(unknown)!r} is no format to export. Give one of {', '.join(EXPORTS)}.")
     if jobs is not None and not one_number("jobs", jobs) >= 1:
         raise InputError(f"{jobs} jobs would do nothing. Give 1 or more.")
     if not one_number("timeout", timeout) > 0:

@@ -35,7 +35,7 @@ _LISTED = 10  # heads that are named at the end
 @click.option(
     "--export",
     "exports",
-    type=click.Choice(["usdz", "fdp"], case_sensitive=False),
+    type=click.Choice(["usdz", "fdp", "fbx", "vrm", "web"], case_sensitive=False),
     multiple=True,
     help="Add this format to every rig. May be repeated.",
 )

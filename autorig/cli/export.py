@@ -1,6 +1,7 @@
 """`autorig export`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -11,17 +12,19 @@ from autorig.cli.reporting import guarded
 
 @click.command()
 @click.argument("rig", type=PATH)
-@click.option("-o", "--output", type=PATH, required=True, metavar="OUT", help="A .glb, .usdz or .fdp file.")
+@click.option("-o", "--output", type=PATH, required=True, metavar="OUT", help="A .glb, .fbx, .vrm, .usdz or .fdp file.")
 @click.option(
     "--targets",
     multiple=True,
     metavar="SETS",
-    help="The morph targets to write: any of faps,arkit,visemes,expressions, or none.  [default: all]",
+    help="Morph targets: any of faps,arkit,visemes,expressions, or none.  [default: all, or arkit,visemes]",
 )
 @click.option("--input-frame", is_flag=True, help="Use the coordinates and the unit of the input mesh.")
+@click.option("--character", is_flag=True, help="Write the input's own file, with the face added.")
+@click.option("--replace-shapes", is_flag=True, help="Let our shapes replace a character's own of the same names.")
+@click.option("--web", is_flag=True, help="Write a small, compressed GLB.")
+@click.option("--max-triangles", type=int, metavar="N", help="Decimate to this many.  [default: 15000 with --web]")
 @guarded
-def export(rig: Path, output: Path, targets: tuple[str, ...], input_frame: bool) -> None:
-    """Write a rig as glTF, USDZ or an Xface model."""
-    from autorig.formats.exports.morph_targets import ALL_SETS
-
-    autorig.export(autorig.load(rig), output, targets=targets or ALL_SETS, input_frame=input_frame)
+def export(rig: Path, output: Path, targets: tuple[str, ...], **options: Any) -> None:
+    """Write a rig as glTF, FBX, VRM, USDZ or an Xface model."""
+    autorig.export(autorig.load(rig), output, targets=targets or None, **options)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from autorig.errors import InputError
+from autorig.formats.characters.source import read_with_character
 from autorig.formats.landmarks import checked_landmarks, landmarks_beside, read_landmarks
-from autorig.formats.meshes.reading import read_mesh
 from autorig.formats.rig_folder import stored_tags
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.points import POINTS
-from autorig.rig.record import Tags
+from autorig.rig.record import Character, Tags
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -19,12 +19,13 @@ class Job:
     mesh: Mesh
     tags: Tags
     notes: tuple[str, ...]
+    character: Character | None = None
     blamed: Path | None = None  # the file to name when the fit fails
 
 
 def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None) -> Job:
     """Landmarks that are passed win over the tags of the `previous` rig, and those over a file beside the head."""
-    file = read_mesh(head)
+    file, character = read_with_character(head)
     notes, blamed, fresh = file.notes, head, Tags(input_name=head.name, input_sha256=file.sha256)
     tags = (stored_tags(previous) if previous else None) or Tags()
     if previous and (tags.landmarks or tags.corrected):
@@ -46,7 +47,7 @@ def read_job(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: P
     else:
         given = checked_landmarks(landmarks) if landmarks else {}
     tags = replace(tags, input_name=head.name, input_sha256=file.sha256, landmarks={**tags.landmarks, **given})
-    return Job(mesh=file.mesh, tags=tags, notes=notes, blamed=blamed)
+    return Job(mesh=file.mesh, tags=tags, notes=notes, blamed=blamed, character=character)
 
 
 def _passed_over(head: Path, mesh: Mesh, tags: Tags) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from autorig.errors import InputError
 from autorig.formats.files.digests import file_digest, has_digest, shortened
 from autorig.formats.files.documents import check_format, json_bytes, read_json
 from autorig.formats.files.journal import settle
+from autorig.formats.files.keeping import tell
 from autorig.formats.files.ledger import DIGESTS, folder_digests
 from autorig.formats.files.writing import Earlier, visible_entries, writing_file, writing_folder
 from autorig.formats.stored import rig_arrays, rig_json
@@ -105,7 +106,8 @@ def save_rig(rig: Rig, folder: Path, *, threads: int = 1, edited: Tags | None = 
     """Write the whole folder, or nothing. `edited` are saved tags that a person has knowingly changed to the rig's."""
     check_destination(folder)
     with writing_folder(folder, seal=DESCRIPTION, earlier=lambda: earlier_rig(folder, rig.tags, edited)) as new:
-        write_rig_files(rig, new, folder, threads=threads)
+        notes = write_rig_files(rig, new, folder, threads=threads)
+    tell(notes)
 
 
 def earlier_rig(folder: Path, tags: Tags, edited: Tags | None) -> Earlier:
@@ -213,8 +215,8 @@ def _names(rig: Rig, home: Path) -> Names:
     return portable_names(rig, [*added, PREVIEW])
 
 
-def write_rig_files(rig: Rig, folder: Path, home: Path, *, threads: int = 1) -> None:
-    """Write into the empty `folder` the files that are meant for `home`."""
+def write_rig_files(rig: Rig, folder: Path, home: Path, *, threads: int = 1) -> list[str]:
+    """Write into the empty `folder` the files that are meant for `home`. Returns the notes that the rig gains by it."""
     # Imported here, so that loading a rig needs neither lxml nor the renderer.
     from PIL import Image
 
@@ -238,8 +240,24 @@ def write_rig_files(rig: Rig, folder: Path, home: Path, *, threads: int = 1) -> 
         lambda: rig_arrays.write_arrays(rig, folder / ARRAYS),
     ]
     with ThreadPoolExecutor(threads) as pool:
+        character = pool.submit(_write_character, rig, folder)
         list(pool.map(lambda write: write(), writers))
+    notes = [note for note in character.result() if note not in rig.notes]
+    rig = replace(rig, notes=(*rig.notes, *notes))
     if _readable_tags(home) == rig.tags:
         shutil.copyfile(home / TAGS, folder / TAGS)  # as its owner laid it out
     files = sorted([DESCRIPTION, DIGESTS, *(entry.name for entry in folder.iterdir())])
     (folder / DESCRIPTION).write_bytes(json_bytes(rig_json.describe_rig(rig, names, files)))
+    return notes
+
+
+def _write_character(rig: Rig, folder: Path) -> list[str]:
+    """A character that cannot take the face does not cost the user their rig."""
+    if rig.character is None:
+        return []
+    from autorig.formats.characters.writing import write_character
+
+    try:
+        return write_character(rig, folder / f"character{rig.character.ending}")
+    except InputError as error:
+        return [f"There is no character{rig.character.ending}: {error}"]

@@ -30,7 +30,7 @@ class Patchwork:
     """Triangles on their way to being fewer."""
 
     vertices: Floats  # (V, 3)
-    colours: Floats | None  # (V, 3)
+    colours: Floats | None  # (V, K) and whatever else should vary as it did
     wedge_uvs: Floats  # (W, 2)
     triangles: Integers  # (T, 3) vertices
     wedges: Integers  # (T, 3)

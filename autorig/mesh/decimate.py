@@ -27,6 +27,15 @@ class _Prices:
     refusals: Floats  # (V,) the cost that it was last found to have
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Care:
+    """What must survive decimation."""
+
+    importance: Floats  # (V,) 1 or more on the face and 0 away from it
+    locked: Flags | None = None  # (V,) these vertices stay, even if the limit is then missed
+    features: Floats | None = None  # (V, K) values that should change as little as colours do
+
+
 def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
     """At most `limit` triangles, on a subset of the vertices. A mesh within the limit is returned as it is.
 
@@ -35,11 +44,30 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
     """
     if len(mesh.triangles) <= limit:
         return mesh
-    work, uv_rows = _patchwork(mesh)
-    fine = work.wedges
+    fewer = thinned(mesh, limit, Care(importance=importance))
+    vertices, corners = np.unique(fewer.corners, return_inverse=True)
+    rows = np.unique(fewer.corner_uvs[fewer.corner_uvs >= 0])
+    return replace(
+        fewer,
+        vertices=fewer.vertices[vertices],
+        colours=None if fewer.colours is None else fewer.colours[vertices],
+        corners=corners,
+        uvs=fewer.uvs[rows],
+        corner_uvs=np.where(fewer.corner_uvs >= 0, np.searchsorted(rows, fewer.corner_uvs), -1),
+    )
+
+
+def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
+    """As `decimate`, but vertices keep their numbers, and those that go stay unused."""
+    if len(mesh.triangles) <= limit:
+        return mesh
+    work, uv_rows = _patchwork(mesh, care.features)
+    fine, importance = work.wedges, care.importance
     count, random = len(mesh.vertices), np.random.default_rng(0)
     face = importance > _ON_FACE
     weights, pieces, spared = _weights(work, importance, limit)
+    if care.locked is not None:
+        weights[work.triangles[care.locked[mesh.triangles[work.sources]]]] = 0
     spare_face = _touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
     if spare_face:
         face[work.triangles[_touching(work.triangles, face)]] = True
@@ -60,7 +88,7 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
         before = len(work.triangles)
         work, refusals = _round(work, _Prices(costs, weights, refusals), quotas, random)
         stalled += before - len(work.triangles) < _PROGRESS * (before - limit)
-    work = _without_crumbs(work, pieces, limit)
+    work = work if care.locked is not None and care.locked.any() else _without_crumbs(work, pieces, limit)
     mapped = (uv_rows >= 0)[work.wedges].all(1)
     if mapped.any():
         shifts = inward_shifts(work.wedge_uvs, fine[(uv_rows >= 0)[fine].all(1)], work.wedges[mapped])
@@ -95,18 +123,24 @@ def _round(
     return collapse(work, plan, going), np.where(chosen, found, 0.8 * refusals)
 
 
-def _patchwork(mesh: Mesh) -> tuple[Patchwork, Integers]:
+def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers]:
     """The welded triangles at about unit size, and (W,) the row of `mesh.uvs` that each wedge has, or -1."""
     centred = mesh.vertices - np.median(mesh.vertices[:: len(mesh.vertices) // 1000 + 1], axis=0)
     centred /= np.abs(centred).mean() + 1e-300
-    triangles = weld(centred, mesh.triangles, 1e-6).astype(np.int32).take(mesh.triangles)
+    # Lips that end on the same places move apart, and must not be welded.
+    places = (
+        centred
+        if features is None
+        else centred + features @ np.cos(np.arange(3 * features.shape[1]).reshape(-1, 3)) / 100
+    )
+    triangles = weld(places, mesh.triangles, 1e-6).astype(np.int32).take(mesh.triangles)
     sources = np.flatnonzero((triangles != np.roll(triangles, 1, axis=1)).all(1))
     triangles = triangles.take(sources, 0)
     rows = mesh.corner_uvs.take(mesh.triangle_corners.take(sources, 0)).ravel()
     uvs = np.vstack([mesh.uvs, [(-1e9, -1e9)]]).astype(np.float32)  # the last row stands for "none"
-    places = np.unique(uvs.view(np.int64).ravel(), return_inverse=True)[1]
+    spots = np.unique(uvs.view(np.int64).ravel(), return_inverse=True)[1]
     labels = (mesh.face_groups * len(mesh.materials) + mesh.face_materials)[mesh.triangle_faces[sources]]
-    looks = places.take(rows) + np.repeat(labels * len(uvs), 3)
+    looks = spots.take(rows) + np.repeat(labels * len(uvs), 3)
 
     # Most vertices have one wedge, which takes the vertex's own number.
     wedges, usual = triangles.ravel().copy(), np.zeros(len(centred), np.int64)
@@ -116,10 +150,11 @@ def _patchwork(mesh: Mesh) -> tuple[Patchwork, Integers]:
     _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
     wedges[odd] = len(centred) + numbers
     uv_rows = np.append(rows, -1)[np.r_[usual, odd[first]]]
+    painted = [each for each in (mesh.colours, features) if each is not None]
     vertices = centred.astype(np.float32)
     work = Patchwork(
         vertices=vertices,
-        colours=None if mesh.colours is None else mesh.colours.astype(np.float32),
+        colours=np.hstack(painted, dtype=np.float32) if painted else None,
         wedge_uvs=uvs.take(uv_rows, 0),
         triangles=triangles,
         wedges=wedges.reshape(-1, 3),
@@ -185,22 +220,12 @@ def _without_crumbs(work: Patchwork, pieces: Integers, limit: int) -> Patchwork:
 
 
 def _rebuilt(mesh: Mesh, work: Patchwork, uv_rows: Integers) -> Mesh:
-    def compact(indices: Integers, count: int) -> tuple[Flags, Integers]:
-        used = np.zeros(count + 1, bool)  # the last stands for -1
-        used[indices] = True
-        return used[:-1], np.append(np.cumsum(used[:-1]) - 1, -1)[indices]
-
-    vertices, corners = compact(work.triangles.ravel(), len(mesh.vertices))
-    uvs, corner_uvs = compact(uv_rows.take(work.wedges.ravel()), len(mesh.uvs))
     faces = mesh.triangle_faces[work.sources]
     return replace(
         mesh,
-        vertices=mesh.vertices[vertices],
-        colours=None if mesh.colours is None else mesh.colours[vertices],
-        corners=corners,
+        corners=work.triangles.ravel().astype(np.int64),
         sizes=np.full(len(faces), 3),
-        uvs=mesh.uvs[uvs],
-        corner_uvs=corner_uvs,
+        corner_uvs=uv_rows.take(work.wedges.ravel()),
         face_groups=mesh.face_groups[faces],
         face_materials=mesh.face_materials[faces],
     ).with_faces(np.arange(len(faces)))

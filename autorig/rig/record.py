@@ -67,6 +67,14 @@ class FitOptions:
     expression: Expression = "auto"
 
 
+@dataclass(frozen=True)
+class Character:
+    """The file that a rig was made from, if it has a skeleton. It needs no other file."""
+
+    ending: Literal[".glb", ".vrm", ".fbx"]
+    data: bytes = field(repr=False)
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Rig:
     """A neutral head and all that is needed to pose it. Its arrays and mappings are read-only.
@@ -94,6 +102,8 @@ class Rig:
     expression: Mapping[str, float] = field(default_factory=dict)  # the weights of what was taken off the scan
     notes: tuple[str, ...] = ()  # what was done to the input that needs no review
     confidence: Mapping[str, float] = field(default_factory=dict)  # 0 to 1, by feature point id
+    character: Character | None = None
+    input_triangles: int = 0  # of the mesh that was given; 0 if that is not known
     template_shape: Floats | None = None  # (N, 3) the fitted template's neutral skin; None if none was fitted
 
     def __post_init__(self) -> None:

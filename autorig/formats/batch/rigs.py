@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from autorig.errors import AutorigError
 from autorig.formats.batch.library import stamps_of
 from autorig.formats.batch.state import SCRATCH, digest, read_stored, stored_bytes, write_whole
-from autorig.formats.batch.summary import thumbnail_names
+from autorig.formats.batch.summary import SIZES, thumbnail_names
 from autorig.formats.files.digests import file_digest
 from autorig.formats.files.journal import settle
 from autorig.formats.files.keeping import kept_files, telling
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from autorig.arrays import Pixels
     from autorig.rig.record import Rig, Tags
 
+EXPORTS = {kind: f"head.{kind}" for kind in ("usdz", "fdp", "fbx", "vrm")} | {"web": "head.web.glb"}  # their files
 _ORIGIN, _TAGS, _DESCRIPTION = "batch.json", "tags.json", "rig.json"
 
 
@@ -70,6 +71,19 @@ def kept_notes(folder: Path) -> list[str]:
     return [f"Earlier files that may hold your work are kept in the rig folder: {kept}."] if kept else []
 
 
+def saved_notes(folder: Path) -> list[str]:
+    """The rig's notes, with those that it gained as it was written."""
+    return list(json.loads((folder / _DESCRIPTION).read_bytes())["notes"])
+
+
+def file_sizes(folder: Path) -> dict[str, float]:
+    """In MB, by the names in `summary.SIZES`, of the files that are there."""
+    patterns = zip(
+        SIZES, ("head.glb", "character.*", *(EXPORTS[kind] for kind in ("web", "fbx", "vrm", "usdz"))), strict=True
+    )
+    return {name: path.stat().st_size / 1e6 for name, pattern in patterns for path in folder.glob(pattern)}
+
+
 def written_stamps(folder: Path) -> dict[str, str]:
     """What shows that a rig folder is as it was left: its two descriptions, and its own list of names."""
     return stamps_of(folder, (".", _DESCRIPTION, _TAGS))
@@ -77,7 +91,7 @@ def written_stamps(folder: Path) -> dict[str, str]:
 
 def is_whole(folder: Path, exports: Sequence[str] = ()) -> bool:
     try:
-        files = [*json.loads((folder / _DESCRIPTION).read_bytes())["files"], *(f"head.{kind}" for kind in exports)]
+        files = [*json.loads((folder / _DESCRIPTION).read_bytes())["files"], *(EXPORTS[kind] for kind in exports)]
         return all((folder / name).is_file() for name in files)
     except (OSError, ValueError, LookupError, TypeError):
         return False
@@ -103,7 +117,7 @@ def store_rig(
 
     `landmarks` are the landmark file's. `tags` is the digest of the tags.json that the rig was made from.
     """
-    from autorig.formats.export import write_export
+    from autorig.formats.export import ExportOptions, write_export
     from autorig.formats.rig_folder import check_destination, earlier_rig, write_rig_files
 
     folder = out / name
@@ -124,7 +138,7 @@ def store_rig(
         write_rig_files(rig, new, folder)
         own = set(new.iterdir())
         for kind in exports:
-            write_export(rig, new / f"head.{kind}", folder)
+            write_export(rig, new / EXPORTS[kind], folder, ExportOptions(web=kind == "web"))
         exported = sorted(path.name for path in set(new.iterdir()) - own)
         (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=landmarks, exported=exported)))
         return tags_digest(new)

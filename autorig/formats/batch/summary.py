@@ -23,7 +23,16 @@ from autorig.formats.files.documents import as_number, as_text, check_format
 from autorig.formats.files.journal import settle
 from autorig.formats.files.text import text_in
 
-__all__ = ["FIGURES", "Entry", "is_batch_output", "read_summary", "thumbnail_names", "worst_first", "write_summaries"]
+__all__ = [
+    "FIGURES",
+    "SIZES",
+    "Entry",
+    "is_batch_output",
+    "read_summary",
+    "thumbnail_names",
+    "worst_first",
+    "write_summaries",
+]
 
 FORMAT = 1
 # The mean and the lowest confidence are 0 to 1, and the five FAPUs are in cm.
@@ -31,6 +40,7 @@ FIGURES = (
     *("confidence", "lowest_confidence", "doubtful_points", "triangles", "seconds"),
     *("ES0", "ENS0", "MNS0", "MW0", "IRISD0"),
 )
+SIZES = ("glb_mb", "character_mb", "web_mb", "fbx_mb", "vrm_mb", "usdz_mb")  # more figures: those of files
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
 
 
@@ -129,11 +139,12 @@ def _row(entry: Entry, depth: int) -> dict[str, Any]:
 def _table(rows: Sequence[Mapping[str, Any]]) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(["input", "rig", "status", "reasons", "accepted", "notes", *FIGURES, "format"])
+    writer.writerow(["input", "rig", "status", "reasons", "accepted", "notes", *FIGURES, "format", *SIZES])
     for row in rows:
         words = [row["input"], row["rig"] or "", row["status"], " | ".join(row["reasons"])]
         words += ["yes" if row["accepted"] else "no", " | ".join(row["notes"])]
-        writer.writerow([*map(_as_cell, words), *(row["figures"].get(name, "") for name in FIGURES), FORMAT])
+        figures, sizes = ([row["figures"].get(name, "") for name in names] for names in (FIGURES, SIZES))
+        writer.writerow([*map(_as_cell, words), *figures, FORMAT, *sizes])
     return text.getvalue().encode("utf-8-sig", "backslashreplace")  # without the mark, Excel takes it for Latin-1
 
 

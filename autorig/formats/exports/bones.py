@@ -16,26 +16,30 @@ BONES = ("Neck", "Head", "Jaw", "LeftEye", "RightEye")
 NECK, HEAD, JAW, LEFT_EYE, RIGHT_EYE = range(5)
 PARENTS = (None, NECK, HEAD, HEAD, HEAD)
 
-_METRES_A_CM = 0.01
+METRES_A_CM = 0.01
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Skin:
     """At rest, every bone's axes are the face's: +x to its left, +y up and +z forward."""
 
-    binds: Floats  # (5, 4, 4) from each bone's frame to the file's
-    joints: Integers  # (V, 4) into BONES
+    names: tuple[str, ...] = BONES
+    parents: tuple[int | None, ...] = PARENTS  # the first bone is the root
+    binds: Floats  # (B, 4, 4) from each bone's frame to the file's
+    rests: Floats | None = None  # the same, if the bones rest in another pose than they were bound in
+    joints: Integers  # (V, 4) into `names`
     weights: Floats  # (V, 4), adding up to 1
 
     def local(self, bone: int) -> Floats:
         """(4, 4) from a bone's frame to its parent's."""
-        parent = PARENTS[bone]
-        return np.asarray(self.binds[bone] if parent is None else np.linalg.solve(self.binds[parent], self.binds[bone]))
+        parent = self.parents[bone]
+        rests = self.binds if self.rests is None else self.rests
+        return np.asarray(rests[bone] if parent is None else np.linalg.solve(rests[parent], rests[bone]))
 
 
 def file_frame(rig: Rig, input_frame: bool) -> Floats:
     """The (4, 4) similarity from the rig's coordinates to a file's: metres, or the input's own."""
-    return np.linalg.inv(rig.to_rig) if input_frame else compose(np.eye(3) * _METRES_A_CM, np.zeros(3))
+    return np.linalg.inv(rig.to_rig) if input_frame else compose(np.eye(3) * METRES_A_CM, np.zeros(3))
 
 
 def turn_of(frame: Floats) -> Floats:

@@ -14,6 +14,7 @@ from autorig.rig.record import Rig
 
 TARGET_SETS = {"faps": tuple(FAPS_BY_NAME), "arkit": ARKIT_SHAPES, "visemes": VISEMES, "expressions": EXPRESSIONS}
 ALL_SETS = tuple(TARGET_SETS)
+PLAYED_SETS = ("arkit", "visemes")  # what engines and web players look for
 
 _NEGLIGIBLE = 0.001  # cm
 # All the turns of a part are posed by its first one's map.
@@ -25,6 +26,12 @@ class Target:
     name: str
     vertices: Integers  # (N,) those that move, ascending; N may be 0
     offsets: Floats  # (N, 3) cm at weight 1
+
+    def dense(self, count: int) -> Floats:
+        """(count, 3) at every vertex."""
+        offsets = np.zeros((count, 3))
+        offsets[self.vertices] = self.offsets
+        return offsets
 
 
 def checked_sets(sets: str | Iterable[str]) -> tuple[str, ...]:

@@ -26,9 +26,20 @@ class Primitive:
     """Triangles of one material with one UV for a vertex: a mesh's vertex stands here once for each of its UVs."""
 
     material: Material
-    vertices: Integers  # (N,) ascending, into the mesh's
+    vertices: Integers  # (N,) into the mesh's
     uvs: Floats | None  # (N, 2)
     triangles: Integers  # (T, 3) into `vertices`
+
+    @property
+    def shows_colours(self) -> bool:
+        """Whether vertex colours count, if the mesh has any."""
+        return self.uvs is None or self.material.texture is None or self.material.tinted
+
+    def pick(self, vertices: Integers, values: Floats) -> Floats:
+        """(N, 3) of the (K, 3) values at the mesh's (K,) ascending vertices, and zero at others."""
+        rows = np.searchsorted(vertices, self.vertices)
+        rows[np.append(vertices, -1)[rows] != self.vertices] = len(vertices)
+        return np.asarray(np.vstack([values, np.zeros(3)])[rows])
 
 
 def primitives(mesh: Mesh) -> Iterator[Primitive]:

@@ -39,6 +39,16 @@ def find_file(folder: Path, written: str, places: tuple[str, ...] = ("",)) -> Pa
     return found[0] if len(found) == 1 else None
 
 
+def image_file(owner: Path, written: str) -> bytes | None:
+    """The bytes of the image that the file `owner` names, as they are. None unless it is found and is an image."""
+    with suppress(InputError):
+        if path := find_file(owner.parent, written, _TEXTURE_FOLDERS):
+            data = limits.read_bytes(path, "texture", limits.MESH_BYTES)
+            with _decoding(str(path)), Image.open(io.BytesIO(data), formats=_FORMATS):
+                return data
+    return None
+
+
 def _files_meant(folder: Path, written: str, places: tuple[str, ...]) -> list[Path]:
     """The file as written, else by its name in `places`, else all there whose names have the same ASCII part."""
     written = written.strip().strip('"')

@@ -27,6 +27,7 @@ from autorig.formats.meshes.vrml.reader import read_vrml
 from autorig.mesh.record import Mesh
 
 _Reader = Callable[[Path, bytes, list[str]], Mesh]
+Witness = Callable[[Path, bytes, _Reader], None]
 
 _READERS: dict[str, _Reader] = {
     ".obj": read_obj,
@@ -71,12 +72,15 @@ class MeshFile:
     sha256: str  # of the mesh file alone
 
 
-def read_mesh(path: Path) -> MeshFile:
-    """The mesh as the file gives it: nothing is welded, repaired or reordered."""
+def read_mesh(path: Path, witness: Witness = lambda path, data, reader: None) -> MeshFile:
+    """The mesh as the file gives it: nothing is welded, repaired or reordered.
+
+    `witness` is shown the file that was read and its reader, while what lies beside that file can still be opened.
+    """
     data = limits.read_bytes(path, "mesh", limits.MESH_BYTES)
     notes: list[str] = []
     with np.errstate(invalid="ignore"):  # NaN in a binary file is reported by the reader, not by numpy
-        mesh = _reader(path, data)(path, data, notes)
+        mesh = _read(path, data, notes, witness) if _reader(path, data) else _read_zip(path, data, notes, witness)
     whole = mesh.sizes >= 3
     if not whole.any():
         raise InputError(f"{path}: the file has no faces of three corners or more. Export it as a polygon mesh.")
@@ -86,34 +90,39 @@ def read_mesh(path: Path) -> MeshFile:
     return MeshFile(mesh, tuple(dict.fromkeys(notes)), hashlib.sha256(data).hexdigest())
 
 
-def _read_zip(path: Path, data: bytes, notes: list[str]) -> Mesh:
+def _read(path: Path, data: bytes, notes: list[str], witness: Witness) -> Mesh:
+    if (reader := _reader(path, data)) is None:
+        raise InputError(f"{path}: this is an archive, not a mesh. Unpack it and give the mesh inside.")
+    mesh = reader(path, data, notes)
+    witness(path, data, reader)
+    return mesh
+
+
+def _read_zip(path: Path, data: bytes, notes: list[str], witness: Witness) -> Mesh:
     with tempfile.TemporaryDirectory(prefix=UNPACKED_PREFIX, ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, "inside")  # so that the folder above it is ours too
         model = archives.unpack_model(path, data, folder, notes)
         try:
-            content = limits.read_bytes(model, "mesh", limits.MESH_BYTES)
-            if (reader := _reader(model, content)) is _read_zip:
-                raise InputError(f"{model}: this is an archive, not a mesh. Unpack it and give the mesh inside.")
-            mesh = reader(model, content, notes)
+            mesh = _read(model, limits.read_bytes(model, "mesh", limits.MESH_BYTES), notes, witness)
         except InputError as error:
             raise type(error)(str(error).replace(str(folder), str(path))) from None
     notes[:] = [note.replace(str(folder), str(path)) for note in notes]
     return mesh
 
 
-def _reader(path: Path, data: bytes) -> _Reader:
-    """Chosen by the content, and only then by the name."""
+def _reader(path: Path, data: bytes) -> _Reader | None:
+    """Chosen by the content, and only then by the name. None for an archive."""
     start = text_in(data[:_SNIFFED]).encode()
     if is_binary_stl(data):
         return read_stl
-    signatures: tuple[tuple[bytes | re.Pattern[bytes], _Reader], ...] = (
+    signatures: tuple[tuple[bytes | re.Pattern[bytes], _Reader | None], ...] = (
         (rb"(?i)\s*ply\s", read_ply),
         (rb"glTF", read_gltf),
         (rb"Kaydara FBX|\s*; FBX", read_fbx),
         (rb"PXR-USDC|#usda", read_usd),
         (rb"\s*#VRML", read_vrml),
         (rb"(?s).{0,400}<COLLADA\s", read_dae),
-        (rb"PK\x03\x04", {".usdz": read_usd, ".3mf": read_3mf}.get(path.suffix.lower(), _read_zip)),
+        (rb"PK\x03\x04", {".usdz": read_usd, ".3mf": read_3mf}.get(path.suffix.lower())),
         (rb"(?i)\s*solid\b", read_stl),
         (OFF_HEADER, read_off),
         (cyberware.SIGNATURE, cyberware.read_cyberware),

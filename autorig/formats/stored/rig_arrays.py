@@ -1,6 +1,7 @@
 """rig.npz: a rig's large arrays, exactly, in NumPy's format. Nothing in it is pickled.
 
-Arrays are named `mesh.FIELD`, `fap.NUMBER.FIELD`, `shape.NAME.FIELD`, `muscles.FIELD`, `jaw` and `template_shape`.
+Arrays are named `mesh.FIELD`, `fap.NUMBER.FIELD`, `shape.NAME.FIELD`, `muscles.FIELD`, `jaw`, `template_shape`
+and `character`, which holds the bytes of an input that has a skeleton.
 A reader passes over names that it does not know, so a later release can add others.
 """
 
@@ -43,6 +44,7 @@ def write_arrays(rig: Rig, path: Path) -> None:
         _FORMAT_NAME: np.array(FORMAT),
         "jaw": rig.jaw,
         "template_shape": rig.template_shape,
+        "character": rig.character and np.frombuffer(rig.character.data, np.uint8),
         "fap.owners": np.array(list(owners.items())),
         **{f"mesh.{field}": getattr(rig.mesh, field) for field in _MESH_FIELDS},
     }
@@ -77,7 +79,8 @@ def read_arrays(path: Path) -> Arrays:
     except Exception as error:  # zipfile, its codecs and NumPy's header parser each have errors of their own
         raise InputError(f"{path}: the file is damaged ({fault_of(error)}). Make the rig again.") from error
     check_format(path, version, FORMAT)
-    return {name: array.astype(np.int64) if array.dtype.kind in "iu" else array for name, array in arrays.items()}
+    numbers = {name for name, array in arrays.items() if array.dtype.kind in "iu" and name != "character"}
+    return {name: array.astype(np.int64) if name in numbers else array for name, array in arrays.items()}
 
 
 def stored_mesh(arrays: Arrays, groups: tuple[str, ...], materials: tuple[Material, ...]) -> Mesh:

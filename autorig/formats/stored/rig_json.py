@@ -19,7 +19,7 @@ from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.mpeg4.units import UNITS
-from autorig.rig.record import FitOptions, Rig, Tags
+from autorig.rig.record import Character, FitOptions, Rig, Tags
 from autorig.rig.scene import Camera, GeometryNode, GroupKind, Light, Scene, TransformGroup
 
 FORMAT = 1
@@ -77,6 +77,8 @@ class _Description(msgspec.Struct):
     materials: list[dict[str, Any]]
     scene: _Scene
     expression: dict[str, _Number] = {}
+    character: Literal[".glb", ".vrm", ".fbx"] | None = None
+    input_triangles: int = 0
     pointers: dict[str, tuple[_Vector, ...]] = {}
 
 
@@ -106,6 +108,8 @@ def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]
         "original_names": {written: group for group, written in names.groups.items() if written != group},
         "materials": [_describe_material(material, names) for material in rig.mesh.materials],
         "scene": asdict(rig.scene),
+        "character": rig.character and rig.character.ending,
+        "input_triangles": rig.input_triangles,
         "files": list(files),
     }
 
@@ -149,6 +153,8 @@ def described_rig(document: Json, arrays: Arrays, tags: Tags, folder: Path) -> R
         ),
         expression=stored.expression,
         pointers=stored.pointers,
+        character=Character(ending, arrays["character"].tobytes()) if (ending := stored.character) else None,
+        input_triangles=stored.input_triangles,
         reasons=stored.reasons,
         notes=stored.notes,
         confidence=stored.confidence,

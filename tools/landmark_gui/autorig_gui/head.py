@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Self
 
 from autorig.errors import InputError
+from autorig.formats.characters.source import read_with_character
 from autorig.formats.landmarks import landmarks_beside, read_landmarks
-from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.closest import Surface
 from autorig.mesh.record import Mesh
-from autorig.rig.record import Tags
+from autorig.rig.record import Character, Tags
 from autorig_gui.symmetry import Plane, symmetry_plane
 
 
@@ -20,11 +20,12 @@ class Head:
     mesh: Mesh
     tags: Tags  # its name and hash, and the clicks in the landmark file beside it
     notes: tuple[str, ...]
+    character: Character | None = None
 
     @classmethod
     def read(cls, path: Path) -> Self:
         """A landmark file that cannot be read is only a note, as the window is the place to click again."""
-        file = read_mesh(path)
+        file, character = read_with_character(path)
         tags, notes = Tags(input_name=path.name, input_sha256=file.sha256), file.notes
         if beside := landmarks_beside(path):
             try:
@@ -32,7 +33,7 @@ class Head:
                 tags, notes = replace(tags, landmarks=clicks.points), notes + clicks.notes
             except InputError as error:
                 notes += (f"Left out: {error}",)
-        return cls(path=path, mesh=file.mesh, tags=tags, notes=notes)
+        return cls(path=path, mesh=file.mesh, tags=tags, notes=notes, character=character)
 
     def adopted(self, tags: Tags) -> Tags:
         """Saved tags as the command line would use them on this head."""

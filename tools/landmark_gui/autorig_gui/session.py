@@ -237,7 +237,11 @@ def _fitter(document: Document) -> Callable[[Progress], Rig] | None:
     def fit(progress: Progress) -> Rig:
         template = earlier.template and gui_work.find_template(earlier.template, filter(None, (folder, head.path)))
         options = replace(Options(**vars(earlier)), template=template, progress=progress)
-        return fit_job(FitJob(mesh=head.mesh, tags=tags, notes=head.notes), chosen_template(template), options)
+        return fit_job(
+            FitJob(mesh=head.mesh, tags=tags, notes=head.notes, character=head.character),
+            chosen_template(template),
+            options,
+        )
 
     return fit
 

@@ -12,7 +12,10 @@ from autorig.arrays import Floats, Integers
 
 Json = dict[str, Any]
 
-_FLOAT, _UNSIGNED_BYTE, _UNSIGNED_SHORT, _UNSIGNED_INT = 5126, 5121, 5123, 5125
+_FLOAT, _UNSIGNED_SHORT, _UNSIGNED_INT = 5126, 5123, 5125
+_COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123}
+_MESHOPT = "EXT_meshopt_compression"
+_SPARSE_UNDER = 0.8  # the share of moving vertices under which listing them takes less room
 _TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
 _VERTEX_DATA, _INDEX_DATA = 34962, 34963
 
@@ -23,6 +26,8 @@ class Container:
 
     document: Json
     buffer: bytearray = field(default_factory=bytearray)
+    compressed: bool = False  # whether triangles and whole attributes go through meshopt
+    _unpacked: int = 0  # the bytes that those stand for
 
     def add(self, kind: str, entry: Json) -> int:
         entries = self.document.setdefault(kind, [])
@@ -50,50 +55,79 @@ class Container:
         """An accessor of (N, 2 to 4) values, one for each vertex."""
         return self.add_numbers(values, bounded=bounded, target=_VERTEX_DATA)
 
-    def add_whole_attribute(self, values: Integers, *, normalized: bool = False) -> int:
-        """An accessor of (N, 4) unsigned bytes or shorts, one for each vertex."""
-        component = _UNSIGNED_BYTE if values.itemsize == 1 else _UNSIGNED_SHORT
-        accessor = {"componentType": component, "type": "VEC4", "count": len(values), "normalized": normalized}
-        return self.add("accessors", accessor | {"bufferView": self.add_view(values.tobytes(), _VERTEX_DATA)})
+    def add_whole_attribute(self, values: Integers, *, normalized: bool = False, bounded: bool = False) -> int:
+        """An accessor of (N, 2 to 4) bytes or shorts, one for each vertex."""
+        accessor = {
+            "componentType": _COMPONENTS[values.dtype.name],
+            "type": _TYPES[values.shape[1]],
+            "count": len(values),
+        }
+        rows = np.pad(values, ((0, 0), (0, -values.shape[1] % (4 // values.itemsize))))
+        accessor |= {"normalized": normalized, "bufferView": self._add_rows(rows, "ATTRIBUTES", _VERTEX_DATA)}
+        if rows.shape != values.shape:
+            self.document["bufferViews"][-1]["byteStride"] = rows[0].nbytes
+        return self.add("accessors", accessor | (_bounds(values, with_zero=False) if bounded else {}))
 
     def add_triangles(self, triangles: Integers) -> int:
-        component, data = _packed_indices(triangles)
-        view = self.add_view(data, _INDEX_DATA)
+        component, indices = _packed_indices(triangles)
+        view = self._add_rows(indices.ravel(), "TRIANGLES", _INDEX_DATA)
         return self.add(
             "accessors", {"bufferView": view, "componentType": component, "type": "SCALAR", "count": triangles.size}
         )
 
+    def _add_rows(self, rows: Integers, mode: str, target: int) -> int:
+        if not self.compressed:
+            return self.add_view(rows.tobytes(), target)
+        import meshopt
+
+        index = self.add_view(meshopt.encode_gltf_buffer(rows if rows.ndim > 1 else rows.astype(np.uint32), mode))
+        packed = self.document["bufferViews"][index] | {"mode": mode, "count": len(rows), "byteStride": rows[0].nbytes}
+        view = {"buffer": 1, "byteOffset": self._unpacked, "byteLength": rows.nbytes, "target": target}
+        self.document["bufferViews"][index] = view | {"extensions": {_MESHOPT: packed}}
+        self._unpacked += rows.nbytes + -rows.nbytes % 4
+        return index
+
+    def add_offsets(self, offsets: Floats) -> int:
+        """An accessor of (N, 3) values for a target, sparse if that is smaller."""
+        moved = np.flatnonzero(offsets.any(1)) if offsets.any() else np.zeros(1, np.int64)
+        if len(moved) < _SPARSE_UNDER * len(offsets):
+            return self.add_sparse(len(offsets), moved, offsets[moved])
+        return self.add_attribute(offsets, bounded=True)
+
     def add_sparse(self, count: int, rows: Integers, values: Floats) -> int:
         """An accessor of (count, 3) values that are zero but in these ascending rows: one at least."""
         stored = values.astype("<f4")
-        component, data = _packed_indices(rows)
+        component, indices = _packed_indices(rows)
         sparse = {
             "count": len(rows),
-            "indices": {"bufferView": self.add_view(data), "componentType": component},
+            "indices": {"bufferView": self.add_view(indices.tobytes()), "componentType": component},
             "values": {"bufferView": self.add_view(stored.tobytes())},
         }
         accessor = {"componentType": _FLOAT, "type": "VEC3", "count": count, "sparse": sparse}
         return self.add("accessors", accessor | _bounds(stored, with_zero=len(rows) < count))
 
-    def write(self, path: Path) -> None:
-        document = self.document | {"buffers": [{"byteLength": len(self.buffer)}]}
+    def encoded(self) -> bytes:
+        first, *others = self.document.get("buffers", [{}])
+        others += [{"byteLength": self._unpacked, "extensions": {_MESHOPT: {"fallback": True}}}] * self.compressed
+        document = self.document | {"buffers": [first | {"byteLength": len(self.buffer)}, *others]}
         text = json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode(
             "utf-8", "replace"
         )
         text += b" " * (-len(text) % 4)
-        with path.open("wb") as file:
-            file.write(struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self.buffer), len(text), b"JSON"))
-            file.write(text + struct.pack("<I4s", len(self.buffer), b"BIN\0"))
-            file.write(self.buffer)
+        header = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self.buffer), len(text), b"JSON")
+        return b"".join([header, text, struct.pack("<I4s", len(self.buffer), b"BIN\0"), self.buffer])
+
+    def write(self, path: Path) -> None:
+        path.write_bytes(self.encoded())
 
 
-def _packed_indices(indices: Integers) -> tuple[int, bytes]:
+def _packed_indices(indices: Integers) -> tuple[int, Integers]:
     if indices.max() < 0xFFFF:  # that value itself restarts a strip
-        return _UNSIGNED_SHORT, indices.astype("<u2").tobytes()
-    return _UNSIGNED_INT, indices.astype("<u4").tobytes()
+        return _UNSIGNED_SHORT, indices.astype("<u2")
+    return _UNSIGNED_INT, indices.astype("<u4")
 
 
-def _bounds(values: Floats, *, with_zero: bool) -> Json:
+def _bounds(values: Floats | Integers, *, with_zero: bool) -> Json:
     columns = np.ascontiguousarray(values.T)
     low, high = columns.min(1), columns.max(1)
     if with_zero:

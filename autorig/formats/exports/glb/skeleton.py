@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats, Integers
-from autorig.formats.exports.bones import BONES, HEAD, LEFT_EYE, NECK, PARENTS, RIGHT_EYE, Skin, point_nodes
+from autorig.formats.exports.bones import BONES, HEAD, LEFT_EYE, RIGHT_EYE, Skin, point_nodes
 from autorig.formats.exports.glb.container import Container, Json
 from autorig.rig.record import Rig
 
@@ -28,24 +28,41 @@ class GlbAnimation:
     name: str = "clip"
 
 
-def add_nodes(container: Container, rig: Rig, skin: Skin, frame: Floats) -> None:
-    """The scene: the bones with their feature points, and a node for mesh 0."""
+def add_nodes(
+    container: Container,
+    rig: Rig,
+    skin: Skin,
+    frame: Floats,
+    *,
+    with_points: bool = True,
+    from_stored: Floats | None = None,
+) -> None:
+    """The scene: the bones with their feature points, and a node for each mesh.
+
+    (4, 4) `from_stored` takes quantised positions to the file's coordinates.
+    """
     nodes: list[Json] = [
-        {"name": name, "translation": skin.local(bone)[:3, 3].tolist()} for bone, name in enumerate(BONES)
+        {"name": name, "translation": skin.local(bone)[:3, 3].tolist()} for bone, name in enumerate(skin.names)
     ]
-    nodes[NECK]["rotation"] = Rotation.from_matrix(skin.binds[NECK, :3, :3]).as_quat().tolist()
-    nodes += [{"name": "face", "mesh": 0, "skin": 0}, {"name": "Armature", "children": [NECK]}]
-    for bone, parent in enumerate(PARENTS):
+    for bone, parent in enumerate(skin.parents):
         if parent is not None:
             nodes[parent].setdefault("children", []).append(bone)
-    for name, bone, place in point_nodes(rig, skin, frame):
+        if parent is None or skin.rests is not None:
+            nodes[bone]["rotation"] = Rotation.from_matrix(skin.local(bone)[:3, :3]).as_quat().tolist()
+    meshes = container.document["meshes"]
+    nodes += [{"name": mesh["name"], "mesh": index, "skin": 0} for index, mesh in enumerate(meshes)]
+    nodes.append({"name": "Armature", "children": [0]})
+    roots = [len(nodes) - 1, *range(len(skin.names), len(nodes) - 1)]
+    for name, bone, place in point_nodes(rig, skin, frame) if with_points else ():
         nodes[bone].setdefault("children", []).append(len(nodes))
         nodes.append({"name": name, "translation": place.tolist()})
-    unbinds = np.linalg.inv(skin.binds)
+    unbinds = np.linalg.inv(skin.binds) @ (np.eye(4) if from_stored is None else from_stored)
     unbinds[:, 3] = (0, 0, 0, 1)
     matrices = container.add_numbers(unbinds.mT.reshape(-1, 16))
-    container.add("skins", {"name": "Armature", "joints": list(range(len(BONES))), "inverseBindMatrices": matrices})
-    container.document |= {"nodes": nodes, "scene": 0, "scenes": [{"nodes": [MESH_NODE + 1, MESH_NODE]}]}
+    container.add(
+        "skins", {"name": "Armature", "joints": list(range(len(skin.names))), "inverseBindMatrices": matrices}
+    )
+    container.document |= {"nodes": nodes, "scene": 0, "scenes": [{"nodes": roots}]}
 
 
 def skin_attributes(container: Container, skin: Skin, vertices: Integers) -> Json:

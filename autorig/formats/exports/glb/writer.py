@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.formats.exports.bones import file_frame, skin_of, turn_of
+from autorig.formats.exports.bones import Skin, file_frame, skin_of, turn_of
 from autorig.formats.exports.glb.container import Container, Json
 from autorig.formats.exports.glb.materials import MaterialWriter
 from autorig.formats.exports.glb.skeleton import GlbAnimation, add_animation, add_nodes, skin_attributes
@@ -17,7 +17,7 @@ from autorig.mesh.material import to_linear
 from autorig.mesh.similarity import transform
 from autorig.rig.record import Rig
 
-__all__ = ["GlbAnimation", "write_glb"]
+__all__ = ["GlbAnimation", "glb_of", "write_glb"]
 
 
 def write_glb(
@@ -29,9 +29,22 @@ def write_glb(
     animation: GlbAnimation | None = None,
 ) -> None:
     """Write these sets of targets, and any other target that the animation names. In metres, unless `input_frame`."""
-    container = Container({"asset": {"version": "2.0", "generator": "autorig"}})
     frame = file_frame(rig, input_frame)
-    skin, normals, turn = skin_of(rig, frame), Normals(rig.mesh), turn_of(frame)
+    glb_of(rig, frame, skin_of(rig, frame), targets, animation).write(path)
+
+
+def glb_of(
+    rig: Rig,
+    frame: Floats,
+    skin: Skin,
+    targets: Collection[str],
+    animation: GlbAnimation | None = None,
+    *,
+    with_points: bool = True,
+) -> Container:
+    """The (4, 4) similarity `frame` takes the rig to the file's coordinates."""
+    container = Container({"asset": {"version": "2.0", "generator": "autorig"}})
+    normals, turn = Normals(rig.mesh), turn_of(frame)
     materials = MaterialWriter(container)
     parts = list(primitives(rig.mesh))
     entries: list[Json] = []
@@ -46,7 +59,7 @@ def write_glb(
             if part.material.normal_map:
                 along = tangents(part, rig.vertices[part.vertices], normals.rest[part.vertices])
                 attributes["TANGENT"] = container.add_attribute(np.c_[along[:, :3] @ turn.T, along[:, 3]])
-        if rig.mesh.colours is not None and (part.uvs is None or part.material.texture is None or part.material.tinted):
+        if rig.mesh.colours is not None and part.shows_colours:
             attributes["COLOR_0"] = container.add_attribute(to_linear(rig.mesh.colours[part.vertices]))
         material = materials.add(part, coloured="COLOR_0" in attributes)
         entries.append(
@@ -63,10 +76,10 @@ def write_glb(
     names = [target.name for target in morphs]
     named = {"weights": [0] * len(names), "extras": {"targetNames": names}} if names else {}
     container.add("meshes", {"name": "face", "primitives": entries} | named)
-    add_nodes(container, rig, skin, frame)
+    add_nodes(container, rig, skin, frame, with_points=with_points)
     if animation:
         add_animation(container, animation, names)
-    container.write(path)
+    return container
 
 
 def _targets(rig: Rig, sets: Collection[str], animation: GlbAnimation | None) -> list[Target]:

@@ -35,6 +35,10 @@ class Raw(bytes):
     """Bytes that are no text, such as an embedded image."""
 
 
+class Word(bytes):
+    """A bare word of an ASCII file, such as T."""
+
+
 @dataclass(frozen=True)
 class Packed:
     """An array as a binary file holds it."""
@@ -162,7 +166,7 @@ def _from_text(text: str) -> Node:
             words = token["numbers"].replace(",", " ").split()
             node.values += [np.int64(word) if word.lstrip("+-").isdigit() else np.float64(word) for word in words]
         elif token["word"]:
-            node.values.append(np.bool_(token["word"] in "TY"))
+            node.values.append(Word(token["word"].encode()))
         elif token["brace"] == "{" and len(inside) < _DEEPEST:
             inside.append(node)
         elif token["brace"] == "}" and len(inside) > 1:

@@ -59,9 +59,7 @@ def _polygons(path: Path, geometry: Thing) -> Mesh:
     for channel in channels(geometry):
         stated = channel.node.first("DeformPercent").values or [0]
         if weight := channel.number("DeformPercent", stated[0]) / 100:
-            for shape in channel.holds("Geometry", "Shape")[-1:]:
-                offsets = shape.node.first("Vertices").array().reshape(-1, 3)
-                vertices[whole_numbers(shape.node.first("Indexes").array())] += weight * offsets
+            vertices += weight * shape_of(channel, len(vertices))
     indices = whole_numbers(geometry.node.first("PolygonVertexIndex").array())
     sizes = np.diff(np.flatnonzero(indices < 0), prepend=-1)  # the last corner of a polygon is complemented
     corners = np.where(indices < 0, ~indices, indices).reshape(sizes.sum())
@@ -69,7 +67,23 @@ def _polygons(path: Path, geometry: Thing) -> Mesh:
     return bare_mesh(vertices, corners, sizes)
 
 
-def layer_rows(mesh: Mesh, layer: Node, index_name: str) -> Integers:
+def shape_of(channel: Thing, count: int) -> Floats:
+    """(count, 3) a blend shape's offsets at full weight."""
+    offsets = np.zeros((count, 3))
+    for shape in channel.holds("Geometry", "Shape")[-1:]:
+        offsets[whole_numbers(shape.node.first("Indexes").array())] = (
+            shape.node.first("Vertices").array().reshape(-1, 3)
+        )
+    return offsets
+
+
+def file_of(thing: Thing) -> str:
+    """The path that a texture or a video names."""
+    names = (thing.node.first(key).text() for key in ("RelativeFilename", "FileName", "Filename"))
+    return next(filter(None, names), "")
+
+
+def _layer_rows(mesh: Mesh, layer: Node, index_name: str) -> Integers:
     """(C,) the row of a layer's table for each corner."""
     faces = np.repeat(np.arange(len(mesh.sizes)), mesh.sizes)
     rows = {"ByPolygonVertex": np.arange(len(faces)), "ByPolygon": faces, "AllSame": faces * 0}.get(
@@ -83,11 +97,11 @@ def layer_rows(mesh: Mesh, layer: Node, index_name: str) -> Integers:
 def _dressed(mesh: Mesh, geometry: Node, materials: list[Thing], looks: dict[Thing, tuple[Material, Floats]]) -> Mesh:
     if (layer := geometry.first("LayerElementUV")).first("UV").count:
         uvs = layer.first("UV").array().astype(float).reshape(-1, 2)
-        mesh = with_corner_uvs(mesh, uvs, layer_rows(mesh, layer, "UVIndex"))
+        mesh = with_corner_uvs(mesh, uvs, _layer_rows(mesh, layer, "UVIndex"))
     if (layer := geometry.first("LayerElementColor")).first("Colors").count:
         colours = layer.first("Colors").array().reshape(-1, 4)[:, :3]
         if np.ptp(colours, axis=0).max() > FLAT_COLOUR:  # exporters add a white layer to every mesh
-            mesh = with_corner_colours(mesh, colours.take(layer_rows(mesh, layer, "ColorIndex"), 0, mode="clip"))
+            mesh = with_corner_colours(mesh, colours.take(_layer_rows(mesh, layer, "ColorIndex"), 0, mode="clip"))
     if not materials:
         return mesh
     chosen = np.zeros(len(mesh.sizes), np.int64)
@@ -130,11 +144,6 @@ def _material(scene: Scene, thing: Thing, name: str, shelf: TextureShelf) -> tup
 
 def _image(scene: Scene, texture: Thing, shelf: TextureShelf) -> Texture | None:
     """Embedded, in this texture's video or in another of the same file, or else beside the FBX file."""
-
-    def file_of(thing: Thing) -> str:
-        names = (thing.node.first(key).text() for key in ("RelativeFilename", "FileName", "Filename"))
-        return next(filter(None, names), "")
-
     written = next(filter(None, map(file_of, [texture, *texture.holds("Video")])), "")
     twins = (each for each in scene.things.values() if each.node.name == "Video" and file_of(each) == written)
     for video in (*texture.holds("Video"), *twins):

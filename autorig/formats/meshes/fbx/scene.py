@@ -41,6 +41,11 @@ class Thing:
         return text_in(label.partition(NAME_END)[0] if NAME_END in label else label.split(b"::", 1)[-1])
 
     @property
+    def key(self) -> int:
+        """Its id, from version 7 on."""
+        return int(self.node.values[0])
+
+    @property
     def kind(self) -> str:
         """Such as Mesh, LimbNode or Cluster."""
         return self.node.text(len(self.node.values) - 1)

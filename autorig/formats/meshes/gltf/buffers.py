@@ -80,10 +80,13 @@ class Gltf:
             )
         self._decoded[primitive["indices"]] = np.array(decoded.faces, float).reshape(-1, 1)
 
+    def buffer(self, index: int) -> bytes:
+        if index not in self._buffers:
+            self._buffers[index] = self._load(self.item("buffers", index).get("uri"))
+        return self._buffers[index]
+
     def _stored(self, view: dict[str, Any]) -> memoryview:
-        if view["buffer"] not in self._buffers:
-            self._buffers[view["buffer"]] = self._load(self.item("buffers", view["buffer"]).get("uri"))
-        return memoryview(self._buffers[view["buffer"]])[view.get("byteOffset", 0) :][: view["byteLength"]]
+        return memoryview(self.buffer(view["buffer"]))[view.get("byteOffset", 0) :][: view["byteLength"]]
 
     def array(self, index: int) -> Floats:
         """(N, K) values of an accessor."""

@@ -28,7 +28,7 @@ def read_gltf(path: Path, data: bytes, notes: list[str]) -> Mesh:
         file = open_gltf(path, data)
         transforms, shown = placements(file)
         parts = parts_of(file, shown)
-        looks = _looks(file, parts, TextureShelf(notes))
+        looks = looks_of(file, parts, TextureShelf(notes))
         owners = {part.node: file.item("nodes", part.node) for part in parts}
         names = (str(each.get("name") or file.item("meshes", each["mesh"]).get("name", "")) for each in owners.values())
         groups = dict(zip(owners, safe_names(names), strict=True))
@@ -39,7 +39,7 @@ def read_gltf(path: Path, data: bytes, notes: list[str]) -> Mesh:
         return _tinted(scene_of(path, meshes))
 
 
-def _looks(file: Gltf, parts: list[Part], shelf: TextureShelf) -> _Looks:
+def looks_of(file: Gltf, parts: list[Part], shelf: TextureShelf) -> _Looks:
     used = list(dict.fromkeys(primitive.get("material") for part in parts for primitive in part.primitives))
     entries = [{"name": "default"} if index is None else file.item("materials", index) for index in used]
     names = safe_names(str(entry.get("name", "material")) for entry in entries)

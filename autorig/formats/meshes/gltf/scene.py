@@ -129,8 +129,12 @@ def matrices_of(file: Gltf, part: Part, placed: dict[int, Floats]) -> Floats:
     """(4, 4) from the part's coordinates to the scene's, or (V, 4, 4) if it is skinned."""
     if (held := influences(file, part)) is None:
         return placed[part.node]
-    matrices = joint_matrices(file, file.item("nodes", part.node)["skin"], placed)
-    total = np.zeros((len(held[0]), 4, 4))
-    for joint, weight in zip(held[0].T, held[1].T, strict=True):
+    return blended(joint_matrices(file, file.item("nodes", part.node)["skin"], placed), *held)
+
+
+def blended(matrices: Floats, joints: Integers, weights: Floats) -> Floats:
+    """(V, 4, 4) means of (J, 4, 4) matrices, by (V, K) joints and weights."""
+    total = np.zeros((len(joints), 4, 4))
+    for joint, weight in zip(joints.T, weights.T, strict=True):
         total += weight[:, None, None] * matrices[joint]
     return np.where(total[:, 3:, 3:] > 0, total / total[:, 3:, 3:], np.eye(4))

@@ -1,0 +1,1 @@
+"""A user's own skinned character, given back with the face added."""

@@ -1,0 +1,1 @@
+"""FBX as we write it."""
