@@ -4,6 +4,7 @@ import pytest
 
 import autorig
 from autorig.synthetic import scan_like_head
+from tests.humanoid import humanoid
 from tests.scans import TRIANGLES, write_scan
 
 
@@ -48,3 +49,16 @@ def own_state_folder(tmp_path_factory):
         for variable in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
             patch.setenv(variable, str(tmp_path_factory.mktemp("state")))
         yield
+
+
+@pytest.fixture(scope="session")
+def hero_file(head, tmp_path_factory):
+    """`head` on a skinned body, as GLB."""
+    path = tmp_path_factory.mktemp("hero") / "hero.glb"
+    humanoid(head.mesh).write(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def hero_rig(hero_file):
+    return autorig.fit(hero_file)

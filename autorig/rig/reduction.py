@@ -74,9 +74,7 @@ def thinned_faces(rig: Rig, faces: Flags, limit: int) -> Mesh:
     """The (F,) flagged polygons in about `limit` triangles, over all the rig's vertices. They still meet the others."""
     mesh = rig.mesh
     locked = mesh.vertices_of(~faces)
-    motions = np.hstack(
-        [rig.pose(shapes=weights) - rig.vertices for weights in TRIAL_SHAPES if rig.shapes] or [rig.vertices * 0]
-    )
+    motions = np.hstack([rig.pose(shapes=weights if rig.shapes else {}) - rig.vertices for weights in TRIAL_SHAPES])
     care = Care(importance=_importance(rig), locked=locked, features=_MOTION / _size(rig) * motions)
     pieces = [thinned(part, budget, care) for part, budget in _budgets(rig, faces, limit)]
     return replace(

@@ -22,6 +22,7 @@ class Seen:
     """Vertices are in the rig's axes, and in hundredths of Blender's unit: cm, for a file in metres."""
 
     shape_keys: list  # without the basis
+    actions: list
     bones: list
     empties: dict  # (3,) positions by name
     materials: list

@@ -35,12 +35,14 @@ def main(folder):
     importers[Path(request["path"]).suffix](filepath=request["path"])
     scene = bpy.context.scene
     (armature,) = (each for each in scene.objects if each.type == "ARMATURE")
-    (face,) = (each for each in scene.objects if each.type == "MESH" and each.find_armature() == armature)
+    skinned = [each for each in scene.objects if each.type == "MESH" and each.find_armature() == armature]
+    face = max(skinned, key=lambda each: len(each.data.shape_keys.key_blocks) if each.data.shape_keys else 0)
     keys = face.data.shape_keys.key_blocks[1:] if face.data.shape_keys else []
     rest = vertices(face)
     nodes = [node for material in face.data.materials for node in material.node_tree.nodes]
     answer = {
         "shape_keys": [key.name for key in keys],
+        "actions": [action.name for action in bpy.data.actions],
         "bones": [bone.name for bone in armature.pose.bones],
         "empties": {
             each.name: (TO_RIG @ each.matrix_world.translation).tolist() for each in scene.objects if not each.data

@@ -8,7 +8,6 @@ from scipy.spatial.transform import Rotation
 
 from autorig.formats.export import export_rig
 from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
-from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.shapes import SHAPES
@@ -81,22 +80,19 @@ def test_an_animation_plays_targets_correctives_and_turns(template_rig, tmp_path
         assert largest_error(rig, vertices, rig.pose(faps, {"viseme_aa": share})) < TOLERANCE
 
 
-def test_the_recipes_in_the_manual_work(template_rig, tmp_path):
+def test_the_recipe_in_the_manual_works(template_rig, tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
-    posing, to_fbx, from_fbx = re.findall(r"```python\n(import bpy.*?)```", manual, re.DOTALL)
-    rig = template_rig
-    export_rig(rig, tmp_path / "face.glb", targets="arkit,visemes")
+    (posing,) = re.findall(r"```python\n(import bpy.*?)```", manual, re.DOTALL)
+    export_rig(template_rig, tmp_path / "face.glb", targets="arkit,visemes")
     run_in_blender("-c", posing, folder=tmp_path)
 
-    run_in_blender("-c", to_fbx, folder=tmp_path)
-    seen = open_in_blender(tmp_path / "face.fbx", poses=[{"jawOpen": 1}])
+
+def test_our_fbx_has_true_units_and_poses_as_autorig_does(template_rig, tmp_path):
+    rig = template_rig
+    export_rig(rig, tmp_path / "face.fbx", targets="arkit,visemes")
+    seen = open_in_blender(tmp_path / "face.fbx", poses=[{"jawOpen": 1}, {"eyeBlinkLeft": 1} | TURNS])
     assert {"eyeBlinkLeft", "viseme_sil", "viseme_aa"} <= set(seen.shape_keys)
     assert len(seen.bones) == 5
     assert seen.images
     assert largest_error(rig, seen.poses[0], rig.pose(shapes={"jawOpen": 1})) < TOLERANCE
-
-    (tmp_path / "face.fbx").rename(tmp_path / "scan.fbx")
-    run_in_blender("-c", from_fbx, folder=tmp_path)
-    mesh = read_mesh(tmp_path / "scan.glb").mesh
-    assert any(material.texture for material in mesh.materials)
-    np.testing.assert_allclose(np.ptp(mesh.vertices, axis=0) * 100, np.ptp(rig.vertices, axis=0), atol=TOLERANCE)
+    assert largest_error(rig, seen.poses[1], rig.pose(TURNS_AS_FAPS, {"eyeBlinkLeft": 1})) < TOLERANCE

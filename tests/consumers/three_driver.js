@@ -1,17 +1,17 @@
-// node three_driver.js CHROMIUM GLB POSES: draws each pose with three.js, and prints the results as JSON.
+// node three_driver.js CHROMIUM PAGE GLB POSES: has the page draw each pose, and prints the results as JSON.
 const { readFile } = require("node:fs/promises");
 const { createServer } = require("node:http");
 const { join } = require("node:path");
 const { chromium } = require("playwright-core");
 
-const [executablePath, glb, poses] = process.argv.slice(2);
+const [executablePath, html, glb, poses] = process.argv.slice(2);
 
-const html = join(__dirname, "three_page.html");
+const modules = join(__dirname, "..", "node_modules");
 const server = createServer(async (request, response) => {
   const { pathname } = new URL(request.url, "http://localhost");
-  const file = { "/": html, "/head.glb": glb }[pathname] ?? join(__dirname, "..", "node_modules", pathname);
+  const file = pathname === "/" ? html : pathname.endsWith(".glb") ? glb : join(modules, pathname.replace("/node_modules", ""));
   const body = await readFile(file).catch(() => null);
-  response.writeHead(body ? 200 : 404, { "content-type": file.endsWith(".js") ? "text/javascript" : "text/html" });
+  response.writeHead(body ? 200 : 404, { "content-type": /\.m?js$/.test(file) ? "text/javascript" : "text/html" });
   response.end(body);
 });
 
@@ -27,6 +27,7 @@ async function main() {
       if (message.type() === "error" || message.text().includes("THREE.GLTFLoader")) complaints.push(message.text());
     });
     await page.goto(`http://127.0.0.1:${server.address().port}/`);
+    await page.waitForFunction(() => window.draw, null, { timeout: 120_000 }).catch(() => console.error(complaints));
     const drawn = [];
     for (const pose of JSON.parse(poses)) drawn.push(await page.evaluate((each) => window.draw(each), pose));
     console.log(JSON.stringify({ drawn, complaints }));

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from autorig.anatomy.bake import TEXTURE_SIZE, bake_texture
+from autorig.anatomy.bake import TEXTURE_SIZE, bake_maps, bake_texture
 from autorig.anatomy.binding import Binder
 from autorig.anatomy.complexion import Complexion
 from autorig.anatomy.graft.stitching import Graft
@@ -98,7 +99,12 @@ def _dressed(mesh: Mesh, source: Mesh, scan: Scan, paint: Floats, start: int) ->
     look = source.materials[np.bincount(mesh.face_materials).argmax()]
     if look.texture and len(source.uvs):
         texture = Texture.from_pixels("eyes_and_mouth", bake_texture(source, scan, mesh, paint, TEXTURE_SIZE), "jpg")
-        material = _named_apart(replace(_unmapped(look), name="eyes_and_mouth", texture=texture), source)
+        maps: dict[str, Any] = {
+            name: Texture.from_pixels(f"eyes_and_mouth_{name}", pixels, "jpg")
+            for name, pixels in bake_maps(source, scan, mesh, paint, look).items()
+        }
+        material = replace(look, name="eyes_and_mouth", texture=texture, tinted=False, emission_map=None, **maps)
+        material = _named_apart(replace(material, emission=(0.0, 0.0, 0.0)) if look.emission_map else material, source)
         colours = None if source.colours is None else np.ones((len(mesh.vertices), 3))
         return replace(mesh, materials=(material,), face_materials=np.zeros_like(mesh.sizes), colours=colours)
     if source.colours is None:
@@ -109,13 +115,6 @@ def _dressed(mesh: Mesh, source: Mesh, scan: Scan, paint: Floats, start: int) ->
         colours_at(source, places.triangles, places.weights)[:, :3] * (1 - share) + paint[start:, :3] * share
     )
     return replace(mesh, colours=colours)
-
-
-def _unmapped(look: Material) -> Material:
-    """Without the maps that need the input's UVs, and with plain skin for what they said."""
-    plain = replace(look.with_maps(lambda image: None), tinted=False)
-    plain = replace(plain, metal=0.0, roughness=None) if look.surface_map else plain
-    return replace(plain, emission=(0.0, 0.0, 0.0)) if look.emission_map else plain
 
 
 def dressed_organ(head: Head, role: Role, source: Mesh, skin: Material, colours: Complexion) -> Mesh:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats
+from autorig.mesh.colour import interpolate
 from autorig.mesh.normals import area_vectors
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose
@@ -18,12 +19,13 @@ _PARTS = ((0.5, 4), (0.22, 16), (0.1, 8))  # a radius as a share of the whole's,
 
 
 def scatter_evenly(mesh: Mesh) -> Floats:
-    """(N, 3) triangle centres, each standing for an equal area. N is 0 if there is no area."""
+    """(N, 3) places on the surface, each standing for an equal area. N is 0 if there is no area."""
     areas = np.cumsum(np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1))
     if not len(areas) or not 0 < areas[-1] < np.inf:
         return np.zeros((0, 3))
     chosen = np.searchsorted(areas, (np.arange(_SAMPLES) + 0.5) / _SAMPLES * areas[-1])
-    return np.asarray(mesh.vertices[mesh.triangles[chosen]].mean(1))
+    cuts = np.sort(np.random.default_rng(0).random((_SAMPLES, 2)), axis=1)  # a floor may be two triangles
+    return interpolate(mesh.vertices, mesh.triangles[chosen], np.diff(cuts, prepend=0, append=1))
 
 
 def principal_frame(samples: Floats) -> Floats | None:

@@ -23,6 +23,7 @@ from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
 from autorig.rig.reduction import thinned_faces
 
+KEPT_SHAPES = "The character's own {} shapes that have our names were kept; --replace-shapes takes ours."
 _FACE, _HEAD = 1.5, 3.0  # times ES0 from the nose: where polygons may have been rebuilt, and what counts as the head
 _UNMOVED = 1e-3  # cm
 _UNSEEN, _UNSEEN_TURN = 0.005, 0.04  # cm, and the change of a unit normal, that a target leaves out

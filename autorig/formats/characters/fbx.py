@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.formats.characters.changes import Changes, Motion, changes_of
+from autorig.formats.characters.changes import KEPT_SHAPES, Changes, Motion, changes_of
 from autorig.formats.characters.frames import Frames
 from autorig.formats.characters.organs import organ_joints
 from autorig.formats.exports.fbx.document import ROOT, Document, record, shape_records
@@ -43,11 +43,7 @@ def patched_fbx(rig: Rig, data: bytes, sets: Collection[str], *, replace_shapes:
     document, motions = Document(scene.root, data.startswith(nodes.MAGIC)), list(changes.motions(sets))
     own = {_shape_name(channel) for _, geometry in scene.surfaces() for channel in channels(geometry)}
     theirs = set() if replace_shapes else own & {motion.name for motion in motions}
-    notes = (
-        [f"The character's own {len(theirs)} shapes that have our names were kept; --replace-shapes takes ours."]
-        if theirs
-        else []
-    )
+    notes = [KEPT_SHAPES.format(len(theirs))] if theirs else []
     start, faces, edited = 0, 0, set()
     for model, geometry in scene.surfaces():
         count = geometry.node.first("Vertices").count // 3
@@ -157,7 +153,7 @@ def _add_model(
 
     shapes: dict[str, Floats] = {}
     for channel in channels(host.geometry):
-        offsets = np.zeros((count, 3))
+        offsets: Floats = np.zeros((count, 3))
         offsets[host.vertices] = shape_of(channel, len(host.vertices))
         shapes[_shape_name(channel)] = ties.carried(offsets)
     for motion in motions:

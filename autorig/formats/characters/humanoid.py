@@ -95,7 +95,8 @@ def _body(rig: Rig, character: Character) -> _Body | None:
     path, is_fbx = Path("character"), character.ending == ".fbx"
     if not has_own_vertices(rig, (read_fbx if is_fbx else read_gltf)(path, character.data, [])):
         return None
-    holds, start = [], 0
+    holds: list[tuple[Integers, Integers, Floats]] = []
+    start = 0
     if is_fbx:
         file = Scene(path, nodes.parse(path, character.data))
         numbers = {model: index for index, model in enumerate(file.models)}

@@ -38,11 +38,11 @@ def _of_gltf(path: Path, data: bytes) -> Character | None:
         file = open_gltf(path, data)
         if not file.tree.get("skins"):
             return None
-        ending = ".vrm" if {"VRM", "VRMC_vrm"} & set(file.tree.get("extensions", ())) else ".glb"
+        is_vrm = {"VRM", "VRMC_vrm"} & set(file.tree.get("extensions", ()))
         whole = data.startswith(b"glTF") and not any(
             "uri" in each for kind in ("buffers", "images") for each in file.tree.get(kind, ())
         )
-        return Character(ending, data if whole else _packed(file).encoded())
+        return Character(".vrm" if is_vrm else ".glb", data if whole else _packed(file).encoded())
 
 
 def _packed(file: Gltf) -> Container:

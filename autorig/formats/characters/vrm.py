@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from autorig.formats.characters.gltf import target_names
+from autorig.formats.characters.gltf.targets import target_names
 from autorig.formats.exports.glb.container import Json
 from autorig.mpeg4.shapes import ARKIT_SHAPES
 

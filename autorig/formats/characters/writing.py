@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autorig.errors import InputError
 from autorig.formats.characters.fbx import patched_fbx
-from autorig.formats.characters.gltf import patched_gltf
+from autorig.formats.characters.gltf.patching import patched_gltf
 from autorig.formats.characters.vrm import complete_vrm
 from autorig.formats.exports.morph_targets import PLAYED_SETS
 from autorig.formats.meshes.arrays import damage_reported

@@ -27,9 +27,8 @@ def to_binary(root: Node) -> bytes:
 
     def write(node: Node) -> None:
         start, name = len(data), node.name.encode("latin-1")
-        values = b"".join(
-            map(_packed, {"FileId": [Raw(FILE_ID)], "CreationTime": [CREATED]}.get(node.name, node.values))
-        )
+        fixed: dict[str, list[Any]] = {"FileId": [Raw(FILE_ID)], "CreationTime": [CREATED]}
+        values = b"".join(map(_packed, fixed.get(node.name, node.values)))
         data.extend(bytes(struct.calcsize(header)) + name + values)
         for child in node.children:
             write(child)
