@@ -20,6 +20,7 @@ from autorig.rig.build.assembly import Draft, finish, template_draft
 from autorig.rig.build.modelled.adoption import adopt
 from autorig.rig.build.own_mesh import own_draft
 from autorig.rig.build.relaxing import carried_expression, with_way_back
+from autorig.rig.posing import with_strengths
 from autorig.rig.record import Rig, Tags
 from autorig.rig.trial_poses import TRIAL_SHAPES
 from autorig.rig.verdict.poses import pose_doubts, tearing
@@ -99,11 +100,10 @@ def _gentler(attempt: Attempt, placement: Placement) -> Attempt:
     pairs = zip(TRIAL_SHAPES, tearing(rig, to_head), strict=True)
     names = [name for weights, level in pairs if level > 1 for name in weights if not name.startswith("eye")]
     for share in _GENTLER if names else ():
-        shapes = {name: replace(rig.shapes[name], offsets=share * rig.shapes[name].offsets) for name in names}
-        if "jawOpen" in shapes:  # which this one undoes
-            shapes["mouthClose"] = replace(rig.shapes["mouthClose"], offsets=share * rig.shapes["mouthClose"].offsets)
-        note = f"{', '.join(shapes)}: weakened to {share:.0%}, as the skin folded."
-        gentle = replace(rig, shapes={**rig.shapes, **shapes}, notes=(*rig.notes, note))
+        undoing = ["mouthClose"] if "jawOpen" in names else []
+        strengths = dict.fromkeys((*names, *undoing), share)
+        note = f"{', '.join(strengths)}: weakened to {share:.0%}, as the skin folded."
+        gentle = replace(rig, shapes=with_strengths(rig.shapes, strengths), notes=(*rig.notes, note))
         if max(tearing(gentle, to_head)) <= 1:
             built = [doubt for doubt in attempt.doubts if doubt.built]
             return Attempt(gentle, [*built, *pose_doubts(gentle, to_head)])

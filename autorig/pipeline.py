@@ -25,6 +25,7 @@ from autorig.refitting import fit_template
 from autorig.rig.build.assembly import checked_units
 from autorig.rig.build.maps.exact import make_exact
 from autorig.rig.build.muscles.making import make_muscles
+from autorig.rig.build.trims.adding import with_trims
 from autorig.rig.record import FitOptions, Rig, Tags
 from autorig.rig.verdict.judging import judged, poses_judged_again
 from autorig.template.record import Template
@@ -90,7 +91,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     if template.detector and not uses_detector(template):
         notes += ("The face detector did not check the clicks, as ai-edge-litert is not installed.",)
     rig = replace(built.rig, tags=tags, options=used, notes=start.notes + notes + built.rig.notes)
-    return judged(rig, head, placement, built.doubts)
+    return with_trims(judged(rig, head, placement, built.doubts), template)
 
 
 def retag(rig: Rig, points: Mapping[str, SurfacePoint], template: Template) -> Rig:

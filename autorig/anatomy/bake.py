@@ -1,13 +1,14 @@
 """Carries the input's colour onto the fitted template's UVs."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers, Pixels
 from autorig.fit.scan import Places, Scan
-from autorig.mesh.colour import colours_at, interpolate
+from autorig.mesh.colour import colours_at, has_colour, interpolate
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Material
 from autorig.mesh.normals import unit
@@ -16,6 +17,7 @@ from autorig.mesh.record import Mesh
 
 TEXTURE_SIZE = 1024  # holds the detail of vertex colours, or of an input's texture that is no larger
 
+_GRAIN = 0.03
 _MAP_SIZE = 512
 _PLAIN_MAPS = {"normal_map": (0.5, 0.5, 1.0), "surface_map": (1.0, 0.6, 0.0), "occlusion_map": (1.0, 1.0, 1.0)}
 _UV_TOLERANCE = 1.5 / 2048  # a texel and a half: UVs that stray farther within a triangle have crossed a seam
@@ -36,9 +38,11 @@ def bake_texture(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: in
     `paint` is (V, 4): a colour for each vertex, and the share of it that replaces the input's.
     Texels outside the UV islands take the nearest island's colour, so that no seam shows.
     """
-    raster, texels, triangles, weights = _texels(target, size)
+    raster, texels, triangles, weights = covered_texels(target, size)
     painted = interpolate(paint.astype(np.float32), target.triangles.take(triangles, 0), weights)
     colours, share = painted[:, :3], painted[:, 3:]
+    if has_colour(source):
+        colours *= 1 + _GRAIN * _grain(size)[texels, None]  # flat paint beside scanned skin looks like a blur
     if len(shown := np.flatnonzero(share[:, 0] < _PAINTED_OVER)):
         scanned = _input_colours(source, scan, target, triangles[shown], weights[shown])
         colours[shown] += (1 - share[shown]) * (scanned - colours[shown])
@@ -49,7 +53,7 @@ def bake_maps(source: Mesh, scan: Scan, target: Mesh, paint: Floats, look: Mater
     """The input's normal, surface and occlusion maps that `look` has, for `target`. Painted skin is smooth."""
     if not (names := [name for name in _PLAIN_MAPS if name in look.maps]):
         return {}
-    raster, texels, triangles, weights = _texels(target, _MAP_SIZE)
+    raster, texels, triangles, weights = covered_texels(target, _MAP_SIZE)
     places = scan.places(interpolate(target.vertices, target.triangles[triangles], weights))
     rows = source.corner_uvs[source.triangle_corners[places.triangles]]
     materials = np.where(rows.min(1) < 0, -1, source.face_materials[source.triangle_faces[places.triangles]])
@@ -61,13 +65,20 @@ def bake_maps(source: Mesh, scan: Scan, target: Mesh, paint: Floats, look: Mater
             if image := material.maps.get(name):
                 values[materials == index] = replace(material, texture=image).sample(uvs[materials == index])[:, :3]
         if name == "normal_map":
-            slopes = np.einsum("nk,nkd->nd", values[:, :2] - 0.5, _uv_axes(source, places.triangles))
-            values[:, :2] = np.einsum("nd,nkd->nk", slopes, _uv_axes(target, triangles)) + 0.5
+            slopes = np.einsum("nk,nkd->nd", values[:, :2] - 0.5, uv_axes(source, places.triangles))
+            values[:, :2] = np.einsum("nd,nkd->nk", slopes, uv_axes(target, triangles)) + 0.5
         images[name] = _spread(raster, texels, values + share[:, 3:] * (_PLAIN_MAPS[name] - values))
     return images
 
 
-def _uv_axes(mesh: Mesh, triangles: Integers) -> Floats:
+@cache
+def _grain(size: int) -> Floats:
+    """(size * size,) pores and fine lines, of spread 1."""
+    noise = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((size, size), np.float32), (1, 1.6))
+    return np.asarray(noise.ravel() / noise.std())
+
+
+def uv_axes(mesh: Mesh, triangles: Integers) -> Floats:
     """(N, 2, 3) unit vectors in these triangles, along rising u and square to that towards rising v."""
     corners, uvs = mesh.vertices[mesh.triangles[triangles]], mesh.uvs[mesh.corner_uvs[mesh.triangle_corners[triangles]]]
     sides, steps = corners[:, 1:] - corners[:, :1], uvs[:, 1:] - uvs[:, :1]
@@ -76,7 +87,7 @@ def _uv_axes(mesh: Mesh, triangles: Integers) -> Floats:
     return np.stack([along, turn * np.cross(unit(np.cross(sides[:, 0], sides[:, 1])), along)], axis=1)
 
 
-def _texels(target: Mesh, size: int) -> tuple[Raster, Integers, Integers, Floats]:
+def covered_texels(target: Mesh, size: int) -> tuple[Raster, Integers, Integers, Floats]:
     """The N texels that the target's UVs cover: their numbers, their triangles and their (N, 3) weights."""
     uv_triangles = target.corner_uvs[target.triangle_corners]
     points = np.c_[target.uvs[:, 0], 1 - target.uvs[:, 1], np.zeros(len(target.uvs))] * size

@@ -1,6 +1,6 @@
 """Colours for what no scan shows: the holes in it, the linings of lids and mouth, and the eyes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,10 @@ from autorig.mesh.fields import edge_distance, harmonic_fill, smooth, smoothstep
 from autorig.mesh.material import Material, as_colour
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh
+from autorig.mesh.similarity import transform
+from autorig.mpeg4.points import Point
 from autorig.template.eyeball import IRIS_RADIUS, SCLERA, eye_material
+from autorig.template.mouth_texture import PARTS, mouth_material
 
 _SKIN, _LIPS = np.array([0.8, 0.64, 0.55]), np.array([0.74, 0.48, 0.44])  # for an input without colour
 _LASHES = np.array([0.2, 0.13, 0.1])
@@ -22,6 +25,8 @@ _LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 
 _LID_MARGIN = 2  # the level beyond which the wet lining of a lid tints nothing
 _LIKE_SKIN, _BLOODSHOT = 0.12, 0.25  # an iris so near the cheeks' colour, or so much pinker, was read off a lid
 _FLESH = 1.15  # red over green
+_WHITE, _BRIGHTER, _DIMMEST = 1.0, 1.5, 0.88  # a scan's white is in the lids' shadow already, so ours may be brighter
+_ENAMEL, _PARTED = np.array([0.8, 0.77, 0.72]), 0.25  # our front teeth, and the cm between lips that show the scan's
 _COVERED = 0.9  # less of the scan under a vertex, and its colour is that of a hole's dark edge
 
 
@@ -29,6 +34,12 @@ _COVERED = 0.9  # less of the scan under a vertex, and its colour is that of a h
 class Complexion:
     paint: Floats  # (V, 4) a colour for each skin vertex, and the share of it that replaces the input's
     eye: Material
+    mouth: tuple[Material, ...]  # of the teeth, the gums and the tongue
+
+    def dressed(self, organ: Mesh) -> Mesh:
+        """A generated organ in this head's colours."""
+        own = {each.name: each for each in (self.eye, *self.mouth)}
+        return replace(organ, materials=tuple(own[each.name] for each in organ.materials))
 
 
 def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
@@ -59,15 +70,46 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     mouth = template.mouth
     lip = colours[mouth.rings[mouth.depth + 4 : mouth.depth + 7]].mean(0)
     inside = np.flatnonzero(mouth.levels < 0)
-    deep = smoothstep(edge_distance(template.lengths, mouth.ring(0), 9)[inside], 0.3, 4)[:, None]
-    paint(inside, tint * _MOUTH_LINING * (1 - 0.75 * deep), np.ones(len(inside)))
+    deep = smoothstep(edge_distance(template.lengths, mouth.ring(0), 9)[inside], 0.2, 2.8)[:, None]
+    paint(inside, tint * _MOUTH_LINING * (0.8 - 0.68 * deep), np.ones(len(inside)))
     wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
     paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
     iris = _iris_colour(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
     like_skin = np.abs(iris - cheeks).max() < _LIKE_SKIN and cheeks[0] > _FLESH * cheeks[1]  # a statue's is like stone
     if like_skin or _redness(iris) > max(_redness(cheeks), 0) + _BLOODSHOT:
         iris = _IRIS * light
-    return Complexion(np.c_[colours, shares], eye_material(as_colour(iris), as_colour(tint * SCLERA)))
+    white, enamel = _WHITE * tint * SCLERA, np.ones(3)
+    if coloured and not head.shut.all():
+        white *= np.clip(_BRIGHTER * _scanned_white(head, source, scan) / white.mean(), _DIMMEST, 1)
+    if coloured and (teeth := _scanned_teeth(head, source, scan)) is not None:
+        enamel = (teeth / (tint**0.6 * _ENAMEL)).clip(_DIMMEST, 1)
+    materials = tuple(mouth_material(part, as_colour(tint**0.6), as_colour(enamel)) for part in PARTS)
+    return Complexion(np.c_[colours, shares], eye_material(as_colour(iris), as_colour(white)), materials)
+
+
+def _colours_near(source: Mesh, scan: Scan, points: Floats) -> Floats:
+    """(N, 3) the input's colours nearest to (N, 3) points, the darkest first."""
+    places = scan.places(points)
+    colours = colours_at(source, places.triangles, places.weights)[:, :3]
+    return colours[np.argsort(colours.sum(1))]
+
+
+def _scanned_white(head: Head, source: Mesh, scan: Scan) -> float:
+    """How bright the scan shows the whites of its eyes."""
+    across = np.r_[-0.85:-0.55:5j, 0.55:0.85:5j]
+    on_ball = np.c_[across, np.full(10, -0.1), np.sqrt(1 - across**2)]
+    eyes = [eye for eye, shut in zip(head.eyes, head.shut, strict=True) if not shut]
+    return float(
+        _colours_near(source, scan, np.vstack([transform(eye.placement, on_ball) for eye in eyes]))[-4:].mean()
+    )
+
+
+def _scanned_teeth(head: Head, source: Mesh, scan: Scan) -> Floats | None:
+    """(3,) the colour of the teeth between the scan's lips, if it shows any."""
+    upper, lower = (head.points[point].of(head.scanned) for point in (Point.UPPER_LIP_INNER, Point.LOWER_LIP_INNER))
+    between = np.linspace(upper, lower, 6)[1:-1, None] + np.outer(np.linspace(-0.8, 0.8, 7), (1, 0, 0)) - (0, 0, 0.4)
+    lightest = _colours_near(source, scan, between.reshape(-1, 3))[-6:].mean(0)
+    return lightest if (upper - lower)[1] > _PARTED and lightest[0] < _FLESH * lightest[1] else None
 
 
 def _redness(colour: Floats) -> float:
@@ -94,7 +136,6 @@ def _iris_colour(head: Head, source: Mesh, scan: Scan) -> Floats:
     angle, radius = np.meshgrid(np.radians(np.linspace(-170, -10, 17)), IRIS_RADIUS * np.array([0.45, 0.6, 0.75]))
     on_ball = np.c_[(radius * np.cos(angle)).ravel(), (radius * np.sin(angle)).ravel(), np.full(angle.size, 0.95)]
     open_eyes = [eye for eye, shut in zip(head.eyes, head.shut, strict=True) if not shut]
-    places = scan.places(np.vstack([eye.ball.centre + on_ball @ eye.placement[:3, :3].T for eye in open_eyes]))
-    colours = colours_at(source, places.triangles, places.weights)[:, :3]
-    darker = colours[np.argsort(colours.sum(1))[len(colours) // 10 : 2 * len(colours) // 3]].mean(0)
+    colours = _colours_near(source, scan, np.vstack([transform(eye.placement, on_ball) for eye in open_eyes]))
+    darker = colours[len(colours) // 10 : 2 * len(colours) // 3].mean(0)
     return np.asarray(darker * max(1.15, 0.17 / max(darker.mean(), 1e-3)))

@@ -35,12 +35,9 @@ def grouped_skin(template: Template) -> Mesh:
     return replace(template.skin, groups=("skin", UPPER_CAVITY, LOWER_CAVITY), face_groups=inside * (1 + lower))
 
 
-def whole_head(head: Head, skin: Mesh, eye: Material | None = None) -> Mesh:
+def whole_head(head: Head, skin: Mesh, colours: Complexion | None = None) -> Mesh:
     """The skin at rest, then the organs in the order of `head.organs`."""
-    organs = [
-        replace(organ.mesh, materials=(eye,)) if eye and organ.dilation is not None else organ.mesh
-        for organ in head.organs.values()
-    ]
+    organs = [colours.dressed(organ.mesh) if colours else organ.mesh for organ in head.organs.values()]
     return join([skin.moved(head.neutral), *organs])
 
 
@@ -48,7 +45,7 @@ def template_mesh(head: Head, source: Mesh, scan: Scan, colours: Complexion) -> 
     skin = grouped_skin(head.template)
     pixels = bake_texture(source, scan, skin.moved(head.scanned), colours.paint, _texture_size(source))
     material = Material(name="skin", colour=(1, 1, 1), texture=Texture.from_pixels("skin", pixels, "jpg"))
-    return whole_head(head, replace(skin, materials=(material,)), colours.eye)
+    return whole_head(head, replace(skin, materials=(material,)), colours)
 
 
 def _texture_size(source: Mesh) -> int:

@@ -11,7 +11,7 @@ from autorig.formats.rig_folder import writing_output
 from autorig.mpeg4.numbers import one_number
 from autorig.rig.record import Rig
 
-ENDINGS = (".glb", ".usdz", ".fdp", ".fbx", ".vrm")
+ENDINGS = (".glb", ".usdz", ".fdp", ".fbx", ".vrm", ".zip")
 _WEB_TRIANGLES, _FEWEST_TRIANGLES = 15_000, 2000
 _WEB_GROWTH, _LEAST_WEB = 3, 5000  # times the input's triangles, which a coarse head gets for the web, and at least
 
@@ -90,6 +90,11 @@ def write_export(rig: Rig, path: Path, home: Path, options: ExportOptions | None
         from autorig.formats.characters.humanoid import write_vrm
 
         write_vrm(rig, path, targets=sets, limit=options.max_triangles)
+        return []
+    if kind == ".zip":
+        from autorig.formats.exports.wrinkle_maps import write_wrinkle_maps
+
+        write_wrinkle_maps(rig, path)
         return []
     rig = _within(rig, options)
     if options.web:

@@ -56,8 +56,8 @@ class Engine:
         faps, shapes = frame.faps.copy(), dict(frame.shapes)
         yielded = self._yield_to_speech(shapes)
         opened = -faps[_UPPER_FAPS] - faps[_LOWER_FAPS]
-        for name, weight in shapes.items():
-            if weight and name not in _BLINKS:
+        for name, weight in self.rig.poser.driven(shapes).items():
+            if name not in _BLINKS:
                 opened += weight * self._effect(name).opening
         room = opened + self._rest_gaps.clip(0)
 
@@ -94,7 +94,7 @@ class Engine:
 
     def _effect(self, shape: str) -> _Effect:
         if shape not in self._effects:
-            posed = self.rig.pose(shapes={shape: 1})
+            posed = self.rig.pose(shapes=dict.fromkeys(self.rig.poser.rules, 0) | {shape: 1})
             drop = self.rig.position(Point.CHIN)[1] - self.rig.position(Point.CHIN, posed)[1]
             self._effects[shape] = _Effect(self._gaps(posed) - self._rest_gaps, float(drop))
         return self._effects[shape]

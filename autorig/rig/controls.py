@@ -1,6 +1,6 @@
 """Checks the FAP values and shape weights that a user gives, and puts them under their own numbers and names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from autorig.errors import InputError
 from autorig.mpeg4.faps import find_fap
@@ -12,12 +12,17 @@ _HEAVIEST = 10  # weight of a shape, either way; more is a FAP value or a percen
 FapValues = Mapping[int | str, HighLevelValue] | Mapping[int, HighLevelValue] | Mapping[str, HighLevelValue]
 
 
-def checked_controls(faps: FapValues, shapes: Mapping[str, float]) -> tuple[dict[int, float], dict[str, float]]:
-    """The low-level FAPs' values, and the weights of the shapes that are named or that FAPs 1 and 2 choose."""
+def checked_controls(
+    faps: FapValues, shapes: Mapping[str, float], own: Collection[str] = ()
+) -> tuple[dict[int, float], dict[str, float]]:
+    """The low-level FAPs' values, and the weights of the shapes that are named or that FAPs 1 and 2 choose.
+
+    `own` are the names of a rig's shapes, which may be more than the standard ones.
+    """
     values: dict[int, float] = {}
     weights: dict[str, float] = {}
     for key, weight in shapes.items():
-        if (name := find_shape(key)) in weights:
+        if (name := key if key in own else find_shape(key)) in weights:
             raise InputError(f"the shape {name} is given twice. Give it once.")
         weights[name] = finite_number(f"the shape {name}", weight)
         if abs(weights[name]) > _HEAVIEST:

@@ -1,7 +1,8 @@
 """The one place where FAP values, shape weights and muscle activations become vertices. Lengths are cm."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, HEAD_TURNS, RADIANS_A_VALUE, Fap, FapNumber
 from autorig.mpeg4.shapes import AS_SCANNED
 from autorig.rig.muscles.record import Muscles
+from autorig.rig.rules import Factor, Rule, with_correctives
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,23 @@ class Shape:
 
     vertices: Integers  # (N,) ascending
     offsets: Floats  # (N, 3) cm
+    rule: Rule = ()  # of a corrective
+
+
+def with_strengths(shapes: Mapping[str, Shape], strengths: Mapping[str, float]) -> dict[str, Shape]:
+    """With some made stronger or weaker, and the rules changed to suit."""
+
+    def suited(factor: Factor) -> Factor:
+        return replace(factor, gains={name: gain * strengths.get(name, 1) for name, gain in factor.gains.items()})
+
+    return {
+        name: Shape(
+            shape.vertices,
+            shape.offsets * np.float32(strengths[name]) if name in strengths else shape.offsets,
+            tuple(map(suited, shape.rule)),
+        )
+        for name, shape in shapes.items()
+    }
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -74,7 +93,7 @@ class Poser:
         head = [values.pop(number, 0) for number in HEAD_TURNS]
         for number, value in values.items():
             self._add(moves, number, value / FULL_VALUE)
-        for name, weight in shapes.items():
+        for name, weight in self.driven(shapes).items():
             self._add(moves, name, weight)
         if muscles:
             if self.muscles is None:
@@ -84,6 +103,14 @@ class Poser:
         posed: Floats = np.stack(list(moves), axis=1, dtype=float)
         posed += self.rest
         return posed
+
+    @cached_property
+    def rules(self) -> dict[str, Rule]:
+        return {name: shape.rule for name, shape in self.shapes.items() if shape.rule}
+
+    def driven(self, shapes: Mapping[str, float]) -> dict[str, float]:
+        """The weights that are not 0, with those of the correctives."""
+        return with_correctives(shapes, self.rules)
 
     def moves(self, faps: Mapping[int, float]) -> Floats:
         """(3, V) the plain sum of FAPs that are not turns. Lids pass each other."""

@@ -93,7 +93,7 @@ class Rig:
     maps: Mapping[int, FapMap]  # by number, for all 66 low-level FAPs; empty where the head lacks the part
     scene: Scene
     to_rig: Floats  # (4, 4) the similarity from the input's coordinates to the rig's
-    shapes: Mapping[str, Shape] = field(default_factory=dict)  # by the names in autorig.mpeg4.shapes
+    shapes: Mapping[str, Shape] = field(default_factory=dict)  # the standard ones, correctives, and the user's own
     muscles: Muscles | None = None
     tags: Tags = field(default_factory=Tags)
     options: FitOptions = field(default_factory=FitOptions)
@@ -160,7 +160,7 @@ class Rig:
         for name, given in (("faps", faps), ("shapes", shapes), ("muscles", muscles)):
             if not (given is None or hasattr(given, "items") or (isinstance(given, list | tuple) and not given)):
                 raise InputError(f"{name} is {spelled(given)}. Give a dict from names to numbers.")
-        return self.poser.pose(*checked_controls(faps or {}, shapes or {}), muscles)
+        return self.poser.pose(*checked_controls(faps or {}, shapes or {}, self.shapes), muscles)
 
     @cached_property
     def poser(self) -> Poser:

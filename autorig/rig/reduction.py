@@ -12,7 +12,7 @@ from autorig.mesh.fields import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.face import INNER_LIPS, SIDES
-from autorig.mpeg4.parts import Role
+from autorig.mpeg4.parts import TRIMS, Role
 from autorig.mpeg4.points import Point
 from autorig.rig.posing import FapMap, Shape
 from autorig.rig.record import Rig
@@ -26,6 +26,7 @@ _SHARES = {
     Role.LOWER_TEETH: 0.08,
     Role.TONGUE: 0.015,
 }
+_TRIMS_SHARE = 0.14  # beyond which lashes and tear lines are left out
 _LEAST = 60  # triangles of an organ
 _AT_OPENINGS, _OPENING = (
     12.0,
@@ -52,7 +53,7 @@ def reduced(rig: Rig, limit: int) -> Rig:
 
     def lesser(shape: Shape) -> Shape:
         chosen = rows[shape.vertices] >= 0
-        return Shape(rows[shape.vertices[chosen]], shape.offsets[chosen])
+        return Shape(rows[shape.vertices[chosen]], shape.offsets[chosen], shape.rule)
 
     colours = None if mesh.colours is None else mesh.colours[kept]
     mesh = replace(mesh, vertices=mesh.vertices[kept], colours=colours, corners=rows[mesh.corners])
@@ -90,6 +91,11 @@ def _size(rig: Rig) -> float:
 
 def _budgets(rig: Rig, faces: Flags, limit: int) -> Iterator[tuple[Mesh, int]]:
     mesh, rest, left = rig.mesh, faces.copy(), limit
+    trims = faces & mesh.faces_of(*(group for group in mesh.groups if group.startswith(TRIMS)))
+    rest &= ~trims
+    if 0 < (count := int((mesh.sizes[trims] - 2).sum())) <= _TRIMS_SHARE * limit:  # strands cannot be thinned
+        left -= count
+        yield mesh.with_faces(trims), count
     for role, share in _SHARES.items():
         own = faces & mesh.faces_of(*(group for group, each in rig.parts.items() if each == role))
         if own.any() and not (mesh.vertices_of(own) & mesh.vertices_of(~own)).any():

@@ -3,7 +3,7 @@
 u runs from the front of the mouth to the back. Each part has a band of v.
 """
 
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -16,7 +16,7 @@ Part = Literal["teeth", "gums", "tongue"]
 TEETH_A_SIDE = 7
 
 _WIDTH, _BAND, _MARGIN = 256, 64, 8  # texels
-_PARTS: tuple[Part, ...] = ("teeth", "gums", "tongue")
+PARTS: tuple[Part, ...] = ("teeth", "gums", "tongue")
 
 # Colours across each band.
 _STOPS: dict[Part, dict[float, Colour]] = {
@@ -43,22 +43,26 @@ _STOPS: dict[Part, dict[float, Colour]] = {
         1.0: (0.56, 0.26, 0.32),
     },
 }
-_GLOSS: dict[Part, tuple[float, float]] = {"teeth": (0.4, 90.0), "gums": (0.25, 60.0), "tongue": (0.25, 35.0)}
+_GLOSS: dict[Part, tuple[float, float]] = {"teeth": (0.2, 45.0), "gums": (0.15, 30.0), "tongue": (0.15, 14.0)}
 
 
 def mouth_uvs(part: Part, backward: Floats, across: Floats) -> Floats:
     """(N, 2) UVs from shares, 0 to 1, of the way to the back of the mouth and of the way across the part's band."""
     u = (_MARGIN + backward.clip(0, 1) * (_WIDTH - 2 * _MARGIN)) / _WIDTH
-    row = _PARTS.index(part) * _BAND + _MARGIN + across.clip(0, 1) * (_BAND - 2 * _MARGIN)
-    return np.stack(np.broadcast_arrays(u, 1 - row / (_BAND * len(_PARTS))), axis=-1).reshape(-1, 2)
+    row = PARTS.index(part) * _BAND + _MARGIN + across.clip(0, 1) * (_BAND - 2 * _MARGIN)
+    return np.stack(np.broadcast_arrays(u, 1 - row / (_BAND * len(PARTS))), axis=-1).reshape(-1, 2)
 
 
-def mouth_material(part: Part) -> Material:
-    """The material named after the part."""
+def mouth_material(part: Part, light: Colour = (1, 1, 1), enamel: Colour = (1, 1, 1)) -> Material:
+    """The material named after the part. `light` multiplies all its colours, and `enamel` those of the teeth."""
     specular, shininess = _GLOSS[part]
-    red, green, blue = _colours(part, np.array([0.4]))[0].tolist()
+    red, green, blue = (_colours(part, np.array([0.4]))[0] * light).tolist()
     return Material(
-        name=part, colour=(red, green, blue), specular=(specular,) * 3, shininess=shininess, texture=_texture()
+        name=part,
+        colour=(red, green, blue),
+        specular=(specular,) * 3,
+        shininess=shininess,
+        texture=_texture(light, enamel),
     )
 
 
@@ -67,18 +71,21 @@ def _colours(part: Part, across: Floats) -> Floats:
     return np.stack([np.interp(across, list(stops), channel) for channel in zip(*stops.values(), strict=True)], axis=1)
 
 
-@cache
-def _texture() -> Texture:
+@lru_cache(4)
+def _texture(light: Colour, enamel: Colour) -> Texture:
     backward = ((np.arange(_WIDTH) + 0.5 - _MARGIN) / (_WIDTH - 2 * _MARGIN)).clip(0, 1)[None, :, None]
     across = ((np.arange(_BAND) + 0.5 - _MARGIN) / (_BAND - 2 * _MARGIN)).clip(0, 1)
-    teeth, gums, tongue = (_colours(part, across)[:, None] for part in _PARTS)
+    teeth, gums, tongue = (_colours(part, across)[:, None] for part in PARTS)
     grain = np.random.default_rng(3).standard_normal((_BAND, _WIDTH, 1))
-    between = smoothstep(np.abs(backward * TEETH_A_SIDE % 1 - 0.5), 0.33, 0.52)
-    teeth = teeth * (1 - between * (0.15, 0.2, 0.25)) * (1 - smoothstep(backward, 0.15, 0.45) * (0.0, 0.015, 0.03))
-    shade = 1 - smoothstep(backward, 0.2, 1.1) * (0.36, 0.4, 0.41)
+    between = smoothstep(np.abs(backward * TEETH_A_SIDE % 1 - 0.5), 0.3, 0.52)
+    teeth = teeth * enamel * (1 - between * (0.22, 0.28, 0.34)) * (1 - smoothstep(backward, 0.1, 0.4) * (0, 0.03, 0.07))
+    under_lip = 1 - 0.18 * smoothstep(across, 0.45, 1)[:, None, None]
+    shade = 0.95 - smoothstep(backward, 0.1, 0.85) * (0.64, 0.69, 0.7)  # the cheeks keep the light from the back teeth
+    groove = 1 - 0.2 * smoothstep(across, 0.09, 0)[:, None, None] * smoothstep(backward, 0.03, 0.15)
+    sides = 1 - 0.45 * smoothstep(across, 0.15, 0.6)[:, None, None] * smoothstep(backward, 0, 0.25)
     bands = [
-        teeth * shade,
+        teeth * shade * under_lip,
         gums * shade * (1 + 0.008 * grain),
-        tongue * (1 - 0.7 * smoothstep(backward, 0.1, 1)) * (1 + grain * (0.015, 0.03, 0.03)),
+        tongue * groove * sides * (1 - 0.86 * smoothstep(backward, 0.05, 0.75)) * (1 + grain * (0.02, 0.04, 0.04)),
     ]
-    return Texture.from_pixels("mouth", (np.vstack(bands).clip(0, 1) * 255 + 0.5).astype(np.uint8))
+    return Texture.from_pixels("mouth", ((np.vstack(bands) * light).clip(0, 1) * 255 + 0.5).astype(np.uint8))

@@ -17,10 +17,10 @@ from autorig.template.mouth_texture import mouth_material, mouth_uvs
 _SECTIONS = np.array(
     [
         (-5.2, 0.9, 0.0, 0.0, 0.0, 0),
-        (-5.5, 0.9, 2.6, 1.0, 0.9, 0),
-        (-6.4, 0.9, 5.2, 1.9, 1.8, 0),
-        (-8.2, 0.8, 7.9, 2.7, 2.8, 0),
-        (-11.4, 0.7, 10.5, 3.4, 4.4, 0),
+        (-5.6, 0.9, 2.2, 1.2, 1.1, 0),
+        (-6.7, 0.9, 4.4, 2.2, 2.1, 0),
+        (-8.6, 0.8, 6.8, 3.0, 3.1, 0),
+        (-11.8, 0.7, 9.4, 3.7, 4.4, 0),
         (-16.0, 0.5, 12.4, 4.0, 6.4, 0),
         (-22.0, 0.2, 13.8, 4.7, 8.2, 0),
         (-30.0, -0.2, 15.2, 5.2, 9.2, 0),
@@ -35,7 +35,7 @@ _SECTIONS = np.array(
 )
 _RINGS = np.concatenate([np.arange(1, 3), np.arange(3, 13, 0.5), [13]])  # as rows of the table
 _DEGREES = np.array([0, 7, 17, 32, 50, 70, 90, 110, 132, 156, 180])  # round one side, from the groove
-_GROOVE_DEPTH, _GROOVE_DEGREES = 0.9, 13.0
+_GROOVE_DEPTH, _GROOVE_DEGREES = 1.6, 16.0
 _MIDDLE_Z = -26.0
 
 

@@ -295,7 +295,7 @@ def test_wrong_calls_are_refused(quick, tmp_path):
     with pytest.raises(InputError, match="no mesh"):
         quick.run()
     add(quick, "a")
-    for options in ({"jobs": 0}, {"timeout": float("nan")}, {"max_triangles": 1}, {"exports": ["fbx"]}):
+    for options in ({"jobs": 0}, {"timeout": float("nan")}, {"max_triangles": 1}, {"exports": ["dae"]}):
         with pytest.raises(InputError):
             quick.run(**options)
     assert not quick.out.exists()

@@ -36,7 +36,7 @@ def test_the_flags_choose_the_targets_and_the_frame(folder, tmp_path):
 @pytest.mark.parametrize(
     ("name", "flags", "message"),
     [
-        ("face.fbx", [], ".glb, .usdz or .fdp"),
+        ("face.dae", [], ".glb, .usdz, .fdp"),
         ("face.glb", ["--targets", "muscles"], "faps, arkit, visemes, expressions"),
         ("folder.glb", [], "this is a folder"),
         ("scan.fdp", [], "scan.wrl: the mesh of scan.fdp would replace this file"),

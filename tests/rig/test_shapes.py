@@ -61,11 +61,11 @@ def both(*stems):
 
 
 def test_every_shape_is_there_sparse_and_moves_something(rig):
-    assert tuple(rig.shapes) == SHAPES
+    assert tuple(name for name, shape in rig.shapes.items() if not shape.rule) == SHAPES
     assert np.mean([len(shape.vertices) for shape in rig.shapes.values()]) < 0.35 * len(rig.vertices)
     for name, shape in rig.shapes.items():
         assert (np.diff(shape.vertices) > 0).all()
-        assert (np.abs(shape.offsets).max(initial=0) > 0.1) == (name != "viseme_sil"), name
+        assert shape.rule or (np.abs(shape.offsets).max(initial=0) > 0.1) == (name != "viseme_sil"), name
         assert not np.isin(part(rig, Role.UPPER_TEETH), shape.vertices).any()
 
 
@@ -101,7 +101,9 @@ def test_a_shape_moves_the_way_that_it_is_named(rig, shape, point, way):
     assert move(rig, shape, point) @ way > 0.2
 
 
-@pytest.mark.parametrize("other", ["viseme_sil", "eyeSquintLeft", "eyeLookUpLeft", "eyeLookDownLeft", "expression_joy"])
+@pytest.mark.parametrize(
+    "other", ["viseme_sil", "eyeSquintLeft", "eyeWideLeft", "eyeLookUpLeft", "eyeLookDownLeft", "expression_joy"]
+)
 def test_a_blink_shuts_its_own_eye_whatever_else_the_lids_do(rig, other):
     posed, before = rig.pose(shapes={"eyeBlinkLeft": 1, other: 1}), rig.pose(shapes={other: 1})
     assert showing(rig, posed, "3.5", Role.LEFT_EYE) < 0.02 * showing(rig, rig.vertices, "3.5", Role.LEFT_EYE)

@@ -120,7 +120,7 @@ def _dressed(mesh: Mesh, source: Mesh, scan: Scan, paint: Floats, start: int) ->
 def dressed_organ(head: Head, role: Role, source: Mesh, skin: Material, colours: Complexion) -> Mesh:
     """A generated organ to add to the input. On a bust it is of the bust's material, with the iris carved."""
     organ = head.organs[role]
-    mesh = replace(organ.mesh, materials=(colours.eye,)) if organ.dilation is not None else organ.mesh
+    mesh = colours.dressed(organ.mesh)
     if not is_plain(source):
         return replace(mesh, materials=tuple(_named_apart(each, source) for each in mesh.materials))
     return replace(

@@ -76,7 +76,7 @@ class _KeyMaker:
         faps = [
             fap.name for fap in FAPS.values() if fap.kind != "rotate" and (moves[fap.number] or fap.group in (2, 3, 8))
         ]
-        targets = list(morph_targets(rig, (), [*faps, *clip.shapes, JAW_SHAPE]))
+        targets = list(morph_targets(rig, (), [*faps, *clip.shapes, JAW_SHAPE, *rig.poser.rules]))
         self.names = [target.name for target in targets]
         cells = [(3 * target.vertices[:, None] + np.arange(3)).ravel() for target in targets]
         self.offsets = sparse.csc_array(  # (3 V, N)
@@ -94,7 +94,8 @@ class _KeyMaker:
 
     def key(self, time: float) -> _Key:
         frame, rig = self.player.frame(time), self.player.rig
-        named = np.array([_weight(frame, name) for name in self.names])
+        driven = Frame(frame.faps, rig.poser.driven(frame.shapes))
+        named = np.array([_weight(driven, name) for name in self.names])
         angles = frame.faps[list(_TURNS.values())] * RADIANS_A_VALUE
         faps = frame.faps.copy()
         faps[_HEAD] = 0

@@ -7,9 +7,10 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.formats.files.numbers import as_integers, read_numbers, rows_text
 from autorig.formats.files.xml_files import Element, add, attribute, child, text_of
-from autorig.mpeg4.shapes import EXPRESSION_FAP, EXPRESSIONS, KNOWN_SHAPES, VISEME_FAP, VISEMES
+from autorig.mpeg4.shapes import EXPRESSION_FAP, EXPRESSIONS, VISEME_FAP, VISEMES
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import Shape
+from autorig.rig.rules import Factor
 
 _OFFSET_DECIMALS, _DECIMALS = 4, 6
 _SELECTIONS = {
@@ -25,6 +26,9 @@ def add_shapes(root: Element, shapes: Mapping[str, Shape]) -> None:
         element = add(parent, "shape", name=name, **_SELECTIONS.get(name, {}))
         add(element, "vertices", rows_text(shape.vertices[None]))
         add(element, "offsets", b"\n" + rows_text(shape.offsets, _OFFSET_DECIMALS))
+        for factor in shape.rule:
+            gains = rows_text(np.array([[*factor.gains.values()]]), _DECIMALS)
+            add(element, "factor", gains, bias=str(factor.bias), shapes=" ".join(factor.gains))
 
 
 def add_muscles(root: Element, muscles: Muscles | None) -> None:
@@ -37,12 +41,19 @@ def add_muscles(root: Element, muscles: Muscles | None) -> None:
 
 
 def read_shapes(root: Element) -> dict[str, Shape]:
-    """Shapes of names that we do not know are passed over."""
     return {
-        name: Shape(as_integers(_numbers(child(each, "vertices"))), _numbers(child(each, "offsets")).reshape(-1, 3))
+        attribute(each, "name"): Shape(
+            as_integers(_numbers(child(each, "vertices"))),
+            _numbers(child(each, "offsets")).reshape(-1, 3),
+            tuple(map(_factor, each.iter("factor"))),
+        )
         for each in root.iter("shape")
-        if (name := attribute(each, "name")) in KNOWN_SHAPES
     }
+
+
+def _factor(element: Element) -> Factor:
+    gains = zip(attribute(element, "shapes").split(), _numbers(element).tolist(), strict=True)
+    return Factor(dict(gains), float(attribute(element, "bias")))
 
 
 def read_muscles(root: Element, vertex_count: int) -> Muscles | None:

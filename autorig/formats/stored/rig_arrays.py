@@ -5,6 +5,7 @@ and `character`, which holds the bytes of an input that has a skeleton.
 A reader passes over names that it does not know, so a later release can add others.
 """
 
+import re
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,10 +19,10 @@ from autorig.formats.files.documents import check_format
 from autorig.formats.stored.rig_checks import fault_of
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh
-from autorig.mpeg4.shapes import KNOWN_SHAPES
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import FapMap, Shape
 from autorig.rig.record import Rig
+from autorig.rig.rules import Rule
 
 FORMAT = 1
 Arrays = Mapping[str, NDArray[Any]]
@@ -102,11 +103,11 @@ def stored_maps(arrays: Arrays) -> dict[int, FapMap]:
     return {number: maps[owner] for number, owner in owners.items()}
 
 
-def stored_shapes(arrays: Arrays) -> dict[str, Shape]:
+def stored_shapes(arrays: Arrays, rules: Mapping[str, Rule]) -> dict[str, Shape]:
+    names = (match[1] for key in arrays if (match := re.fullmatch(r"shape\.(.+)\.vertices", key)))
     return {
-        name: Shape(arrays[f"shape.{name}.vertices"], arrays[f"shape.{name}.offsets"])
-        for name in KNOWN_SHAPES
-        if f"shape.{name}.vertices" in arrays
+        name: Shape(arrays[f"shape.{name}.vertices"], arrays[f"shape.{name}.offsets"], rules.get(name, ()))
+        for name in names
     }
 
 

@@ -42,6 +42,8 @@ def check_rig(rig: Rig) -> None:
     for name, shape in rig.shapes.items():
         _indices(shape.vertices, len(shape.vertices), count, f"the vertices of the shape {name}")
         _numbers(shape.offsets, (len(shape.vertices), 3), f"the offsets of the shape {name}")
+        for factor in shape.rule:
+            _numbers(np.array([factor.bias, *factor.gains.values()]), (len(factor.gains) + 1,), f"the gains of {name}")
     if rig.template_shape is not None:
         _numbers(rig.template_shape, (len(rig.template_shape), 3), "the template's vertices")
 

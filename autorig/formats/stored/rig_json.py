@@ -20,6 +20,7 @@ from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import PIVOT, POINTS
 from autorig.mpeg4.units import UNITS
 from autorig.rig.record import Character, FitOptions, Rig, Tags
+from autorig.rig.rules import Rule
 from autorig.rig.scene import Camera, GeometryNode, GroupKind, Light, Scene, TransformGroup
 
 FORMAT = 1
@@ -79,6 +80,7 @@ class _Description(msgspec.Struct):
     expression: dict[str, _Number] = {}
     character: Literal[".glb", ".vrm", ".fbx"] | None = None
     input_triangles: int = 0
+    correctives: dict[str, Rule] = {}
     pointers: dict[str, tuple[_Vector, ...]] = {}
 
 
@@ -110,6 +112,7 @@ def describe_rig(rig: Rig, names: Names, files: Sequence[str]) -> dict[str, Any]
         "scene": asdict(rig.scene),
         "character": rig.character and rig.character.ending,
         "input_triangles": rig.input_triangles,
+        "correctives": msgspec.to_builtins(rig.poser.rules),
         "files": list(files),
     }
 
@@ -143,7 +146,7 @@ def described_rig(document: Json, arrays: Arrays, tags: Tags, folder: Path) -> R
         fapu={name: stored.fapu[name] for name in UNITS},
         jaw=arrays["jaw"],
         maps=stored_maps(arrays),
-        shapes=stored_shapes(arrays),
+        shapes=stored_shapes(arrays, stored.correctives),
         muscles=stored_muscles(arrays),
         scene=Scene(root=_branch(stored.scene.root), cameras=stored.scene.cameras, lights=stored.scene.lights),
         to_rig=np.array(stored.to_rig),

@@ -1,4 +1,4 @@
-"""tags.json: what the user sections about a head, in a form that they can edit."""
+"""tags.json: what the user said about a head, in a form that they can edit."""
 
 import re
 from collections.abc import Callable, Mapping

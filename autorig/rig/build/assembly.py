@@ -98,7 +98,8 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
         notes=draft.notes,
         template_shape=transform(matrix, head.neutral),
     )
-    return replace(rig, shapes=make_shapes(rig, Transfer(head.template, draft.binding)), muscles=make_muscles(rig))
+    rig = replace(rig, muscles=make_muscles(rig))
+    return replace(rig, shapes=make_shapes(rig, Transfer(head.template, draft.binding)))
 
 
 def scaled_map(fap_map: FapMap, scale: float | Floats) -> FapMap:

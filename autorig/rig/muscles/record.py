@@ -66,7 +66,7 @@ class Muscles:
         named = muscle_levels(activations)
         levels = np.array([named.get(name, 0.0) for name in MUSCLE_NAMES])
         moves = self._pulled(len(rest), levels)
-        self._add_creases(rest, moves)
+        self.add_creases(rest, moves)
         carried = self._lids(len(rest), levels)
         for near, stored in zip(self.near, self.balls, strict=False):
             ball, at = Eyeball(stored[:3], stored[3], cornea=False), _moving(near, moves)
@@ -90,7 +90,8 @@ class Muscles:
         _put(moves, at, mean + normals * np.maximum(-flesh - dot(mean, normals), 0)[:, None])  # none enters the skull
         return moves
 
-    def _add_creases(self, rest: Floats, moves: Floats) -> None:
+    def add_creases(self, rest: Floats, moves: Floats) -> None:
+        """In place, as deep as the (V, 3) moves compress the skin."""
         first, second = self.gauges.T
         before = rest[second] - rest[first]
         shortening = -dot(moves[second] - moves[first], before) / np.maximum(np.sqrt(dot(before, before)), 1e-9)

@@ -288,6 +288,15 @@ CREASES = (
         depth=0.09,
         fan=0.35,
     ),
+    Crease(
+        name="nose",
+        region="eyes",
+        start=At(Point.LEFT_BROW_INNER, -0.1, -3.7, -0.1),
+        end=At(Point.LEFT_BROW_INNER, -0.9, -1.4, -0.2),
+        length=0.9,
+        spacing=0.5,
+        depth=0.04,
+    ),
 )
 
 # Plain names, each with the share of every muscle that it calls on.

@@ -15,7 +15,7 @@ from autorig.formats.exports.bones import file_frame, skin_of, turn_of
 from autorig.formats.exports.glb.container import Container, Json
 from autorig.formats.exports.glb.materials import MaterialWriter
 from autorig.formats.exports.glb.skeleton import add_nodes, skin_attributes
-from autorig.formats.exports.morph_targets import PLAYED_SETS, Target, morph_targets
+from autorig.formats.exports.morph_targets import PLAYED_SETS, Target, morph_targets, target_extras
 from autorig.formats.exports.shading import Normals, Primitive, primitives, tangents
 from autorig.mesh.material import Texture, to_linear
 from autorig.mesh.similarity import compose, scale_of, transform
@@ -54,7 +54,7 @@ def write_web(rig: Rig, path: Path, *, targets: Collection[str] = PLAYED_SETS, i
         entry = {"attributes": attributes, "indices": container.add_triangles(part.triangles)}
         entry["material"] = materials.add(look, coloured="COLOR_0" in attributes)
         moving = _targets(container, part, morphs, frame[:3, :3] / step, turn, every=part is largest)
-        named = {"extras": {"targetNames": list(moving)}} if moving else {}
+        named = {"extras": target_extras(rig, list(moving))} if moving else {}
         primitive = entry | ({"targets": list(moving.values())} if moving else {})
         container.add("meshes", {"name": part.material.name, "primitives": [primitive], **named})
     add_nodes(container, rig, skin, frame, from_stored=compose(step * np.eye(3), middle))

@@ -11,7 +11,14 @@ from autorig.formats.exports.bones import Skin, file_frame, skin_of, turn_of
 from autorig.formats.exports.glb.container import Container, Json
 from autorig.formats.exports.glb.materials import MaterialWriter
 from autorig.formats.exports.glb.skeleton import GlbAnimation, add_animation, add_nodes, skin_attributes
-from autorig.formats.exports.morph_targets import ALL_SETS, TARGET_SETS, Target, morph_targets, sparse_target
+from autorig.formats.exports.morph_targets import (
+    ALL_SETS,
+    TARGET_SETS,
+    Target,
+    morph_targets,
+    sparse_target,
+    target_extras,
+)
 from autorig.formats.exports.shading import Normals, Primitive, primitives, tangents
 from autorig.mesh.material import to_linear
 from autorig.mesh.similarity import transform
@@ -74,7 +81,7 @@ def glb_of(
         for entry, move, change in zip(entries, moves, add_offsets(turned, changes @ turn.T), strict=True):
             entry.setdefault("targets", []).append({"POSITION": move, "NORMAL": change})
     names = [target.name for target in morphs]
-    named = {"weights": [0] * len(names), "extras": {"targetNames": names}} if names else {}
+    named = {"weights": [0] * len(names), "extras": target_extras(rig, names)} if names else {}
     container.add("meshes", {"name": "face", "primitives": entries} | named)
     add_nodes(container, rig, skin, frame, with_points=with_points)
     if animation:
@@ -86,6 +93,7 @@ def _targets(rig: Rig, sets: Collection[str], animation: GlbAnimation | None) ->
     if animation is None:
         return list(morph_targets(rig, sets))
     known, extra = {name for names in TARGET_SETS.values() for name in names}, animation.extra_targets
+    known |= rig.shapes.keys()
     if wrong := (animation.weights.keys() - known - extra.keys()) | (extra.keys() & known):
         raise ValueError(f"the animation's targets {sorted(wrong)} are unknown, or are defined twice")
     everywhere = np.arange(len(rig.vertices))

@@ -83,8 +83,8 @@ def rig_from_clusters(model: KthModel, template: Template) -> Rig:
         tags=model.tags,
         notes=model.notes,
     )
-    shapes = make_shapes(rig, Transfer(template, draft.binding))
-    return replace(rig, shapes=shapes, muscles=make_muscles(rig), reasons=tuple(_reasons(rig)))
+    rig = replace(rig, muscles=make_muscles(rig))
+    return replace(rig, shapes=make_shapes(rig, Transfer(template, draft.binding)), reasons=tuple(_reasons(rig)))
 
 
 def _completed(model: KthModel, parts: Parts) -> KthModel:

@@ -13,7 +13,7 @@ from autorig.template.ball import Eyeball
 _LIDS = {
     "eyeBlink": (0.94, 0.1),
     "eyeSquint": (0.06, 0.3),
-    "eyeWide": (-0.3, -0.06),
+    "eyeWide": (-0.25, -0.04),
     "eyeLookUp": (-0.18, 0.17),
     "eyeLookDown": (0.4, -0.22),
 }

@@ -2,61 +2,74 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 from autorig.arrays import Floats
 from autorig.mpeg4.face import LOWER_LIP_FAPS
 from autorig.mpeg4.shapes import SHAPES
+from autorig.rig.build.shapes.correctives import make_correctives
 from autorig.rig.build.shapes.eyes import EyeGuard, eye_motions
 from autorig.rig.build.shapes.face import Face
 from autorig.rig.build.shapes.mouth import gathered, jaw_at, jaw_motions, lip_to_teeth, sealed, thinned, tongue_placed
-from autorig.rig.build.shapes.recipes import (
-    BLENDS,
-    FROM_TEMPLATE,
-    GATHERS,
-    LIPS_SHUT,
-    SKIN_SHAPES,
-    THINNINGS,
-    Blend,
-    fap_values,
-)
+from autorig.rig.build.shapes.recipes import BLENDS, Blend
+from autorig.rig.build.shapes.sites import pulled
+from autorig.rig.build.shapes.skin import LIPS_SHUT, SKIN, fap_values, sides_of
 from autorig.rig.build.shapes.teeth import TeethGuard
 from autorig.rig.build.shapes.transfer import Transfer, transferred_units
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
 
+_CREASING = ("brow", "noseSneer", "eyeSquint", "cheekSquint", "mouthSmile")
+_CREASE_DEPTH = 0.8  # of the muscles' own, as shapes that crease the same skin add
+
 
 def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
-    """All the shapes, by name."""
+    """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
     face = Face(rig)
     teeth, eyeballs = TeethGuard(face), EyeGuard(face)
-    motions = {name: eyeballs.cleared(motion) for name, motion in _skin_motions(face, teeth, transfer).items()}
-    motions |= eye_motions(face)
+    skin, motions = _skin_motions(face, transfer), eye_motions(face)
     jaw = jaw_motions(face)
+    jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
+    for name, motion in skin.items():
+        clear = motion if name.startswith(("brow", "eye")) else teeth.cleared(motion, jaw_at(face, {}))
+        motions[name] = _creased(face, name, motions.get(name, 0) + eyeballs.cleared(clear))
     closing = jaw.pop("mouthClose")
     motions |= {name: teeth.cleared(motion, jaw_at(face, {name: 1})) for name, motion in jaw.items()}
     shut = teeth.cleared(sealed(face, jaw["jawOpen"] + closing), jaw_at(face, {"jawOpen": 1}))
     motions["mouthClose"] = shut - motions["jawOpen"]
     motions |= {name: eyeballs.cleared(_blended(face, teeth, motions, blend)) for name, blend in BLENDS.items()}
-    return {name: face.shape(motions[name]) for name in SHAPES}
+    return {name: face.shape(motions[name]) for name in SHAPES} | make_correctives(face, motions, teeth, eyeballs)
 
 
-def _skin_motions(face: Face, teeth: TeethGuard, transfer: Transfer) -> dict[str, Floats]:
-    units = transferred_units(face, transfer, FROM_TEMPLATE, LIPS_SHUT)
-    motions = {}
-    for name in SKIN_SHAPES:
-        of_unit, of_faps = FROM_TEMPLATE[name] if name in units else (0, 1)
-        motion = face.flesh({number: of_faps * value for number, value in fap_values(name).items() if of_faps})
-        if of_unit:
-            motion += of_unit * units[name]
-        if name in GATHERS:
-            motion += gathered(face, *GATHERS[name])
-        if name in THINNINGS:
-            motion += thinned(face, *THINNINGS[name], side=name.endswith("Left") - name.endswith("Right"))
-        motions[name] = motion if name.startswith("brow") else teeth.cleared(motion, jaw_at(face, {}))
+def _skin_motions(face: Face, transfer: Transfer) -> dict[str, Floats]:
+    template = transfer.template
+    given = {
+        name: sum((pulled(template, skin.pulls, side) for side in sides_of(name)), np.zeros(3))
+        + skin.unit * template.expressions.get(name, 0)
+        for name, skin in SKIN.items()
+    }
+    motions = transferred_units(face, transfer, given, LIPS_SHUT)
+    for name, skin in SKIN.items():
+        if skin.faps:
+            motions[name] += face.flesh(fap_values(name))
+        if skin.gather:
+            motions[name] += gathered(face, *skin.gather)
+        if skin.thinning:
+            motions[name] += thinned(face, *skin.thinning, side=sum(side.sign for side in sides_of(name)))
     return motions
 
 
+def _creased(face: Face, name: str, motion: Floats) -> Floats:
+    if face.rig.muscles is None or not name.startswith(_CREASING):
+        return motion
+    moves = np.zeros(face.rig.vertices.shape, np.float32)
+    moves[face.vertices] = motion
+    face.rig.muscles.add_creases(face.rig.vertices, moves)
+    return np.asarray(motion + _CREASE_DEPTH * (moves[face.vertices] - motion))
+
+
 def _blended(face: Face, teeth: TeethGuard, motions: Mapping[str, Floats], blend: Blend) -> Floats:
-    motion, may_touch = face.still(), None
+    motion, may_touch = gathered(face, *blend.gather) if any(blend.gather) else face.still(), None
     for name, weight in blend.weights.items():
         motion += weight * motions[name]
     if blend.lips == "sealed":

@@ -1,6 +1,6 @@
 """Carries the template's face units to a rig that was fitted with it. Lengths are cm."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,13 +27,11 @@ class Transfer:
 
 
 def transferred_units(
-    face: Face, transfer: Transfer, names: Collection[str], shut: Collection[str]
+    face: Face, transfer: Transfer, given: Mapping[str, Floats], shut: Collection[str]
 ) -> dict[str, Floats]:
-    """The motions of those of these units that the template has. The lips stay together in those named `shut`."""
-    template, count = transfer.template, len(transfer.template.vertices)
-    if not (found := [name for name in names if name in template.expressions]):
-        return {}
-    control = np.stack([template.expressions[name] for name in found], axis=1)
+    """The motions for (N, 3) offsets of the template's control vertices. The lips stay together in those in `shut`."""
+    template, count, found = transfer.template, len(transfer.template.vertices), list(given)
+    control = np.stack(list(given.values()), axis=1)
     moving = np.flatnonzero(control.any((1, 2)))
     control[moving] = control[moving] @ _stretches(face, template, template.vertices[moving])
     units = (template.subdivision @ control.reshape(len(control), -1)).astype(np.float32).reshape(count, -1, 3)
