@@ -185,6 +185,7 @@ def fit_folder(
     template: _Path | None = None,
     max_triangles: int = MAX_TRIANGLES,
     expression: Expression = "auto",
+    look: _Path | None = None,
     exports: Sequence[str] = (),
     jobs: int | None = None,
     timeout: float = TIMEOUT,
@@ -193,6 +194,7 @@ def fit_folder(
     """Rig every head under a folder, doing only what is left, and write the report and the summaries in `out`.
 
     Returns "ok", "review" or "failed" by each head's path in the folder, the worst first.
+    `look` is a rig folder or a tags.json, whose look and shapes' strengths every head gets.
     """
     from autorig.batch.run import run_batch
 
@@ -203,6 +205,7 @@ def fit_folder(
         template=None if template is None else Path(template),
         max_triangles=max_triangles,
         expression=expression,
+        look=None if look is None else Path(look),
         exports=exports,
         jobs=jobs,
         timeout=timeout,

@@ -23,6 +23,7 @@ from autorig.mpeg4.parts import IN_MOUTH
 from autorig.mpeg4.points import PIVOT
 from autorig.refitting import fit_template
 from autorig.rig.build.assembly import checked_units
+from autorig.rig.build.editing.applying import edited
 from autorig.rig.build.maps.exact import make_exact
 from autorig.rig.build.muscles.making import make_muscles
 from autorig.rig.build.trims.adding import with_trims
@@ -91,7 +92,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     if template.detector and not uses_detector(template):
         notes += ("The face detector did not check the clicks, as ai-edge-litert is not installed.",)
     rig = replace(built.rig, tags=tags, options=used, notes=start.notes + notes + built.rig.notes)
-    return with_trims(judged(rig, head, placement, built.doubts), template)
+    return edited(with_trims(judged(rig, head, placement, built.doubts), template), tags)
 
 
 def retag(rig: Rig, points: Mapping[str, SurfacePoint], template: Template) -> Rig:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autorig.anatomy.head import Head, furnish
+from autorig.anatomy.head import Head, OrganSizes, furnish
 from autorig.anatomy.parts.eyes import Rims
 from autorig.anatomy.parts.flat_eyes import Drawing, find_drawing
 from autorig.anatomy.parts.recognition import recognise
@@ -43,7 +43,8 @@ def fit_template(template: Template, source: Mesh, start: Start, tags: Tags, exp
     def furnished(placement: Placement) -> Head:
         fitted, overrides = placement.registration, moved(placement.to_head, tags.positions)
         expressed = placement.expressed if fitted.expression else None
-        return furnish(template, fitted.vertices, fitted.shut, placement.points, overrides, expressed)
+        sizes = OrganSizes(tags.look.eye_size, tags.look.teeth_size, tuple(each / 10 for each in tags.look.teeth_shift))
+        return furnish(template, fitted.vertices, fitted.shut, placement.points, overrides, expressed, sizes)
 
     placement = place(tags.points, ())
     head = furnished(placement)

@@ -35,7 +35,7 @@ class FittedEye:
 
 
 def fit_eye(
-    template: Template, side: Side, vertices: Floats, shut: bool, overrides: Mapping[str, Floats]
+    template: Template, side: Side, vertices: Floats, shut: bool, overrides: Mapping[str, Floats], size: float = 1
 ) -> tuple[Floats, FittedEye]:
     """The (V, 3) skin with this eye open and its lids on a new ball.
 
@@ -52,7 +52,7 @@ def fit_eye(
     amount = asked / template.position(lid_name, travel)[1] if asked > _LEAST_GAP / 2 else _OPENED
     opened = _unsquinted(vertices + shut * amount * travel, opening)
     ball = _rough_ball(template, side, opened, carry)
-    ball = seat_ball(opened, opening, ball)
+    ball = seat_ball(opened, opening, replace(ball, radius=size * ball.radius))
     if pupil is not None and not shut:
         centre = pupil - ball.gaze * ((pupil - ball.centre) @ ball.gaze) if centre is None else centre
     ball = ball if centre is None else replace(ball, centre=centre)

@@ -11,7 +11,7 @@ from autorig.anatomy.mouth import OuterSkin, place_bite, tuck_cavity
 from autorig.arrays import Flags, Floats
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
-from autorig.mesh.similarity import fit_affine, transform
+from autorig.mesh.similarity import compose, fit_affine, transform
 from autorig.mpeg4.face import LEFT, RIGHT
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.points import PIVOT, Point
@@ -35,6 +35,18 @@ class Organ:
     mesh: Mesh
     points: Mapping[str, SurfacePoint]  # the feature points on it
     dilation: Floats | None = None  # (V, 3) the motion that widens a pupil by 1 cm
+
+
+@dataclass(frozen=True)
+class OrganSizes:
+    """What an artist wants of the generated organs, against what the fit would give."""
+
+    eyes: float = 1.0
+    teeth: float = 1.0
+    teeth_shift: tuple[float, ...] = (0.0, 0.0, 0.0)  # cm
+
+
+_AS_FITTED = OrganSizes()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,6 +80,7 @@ def furnish(
     points: Mapping[str, SurfacePoint],
     overrides: Mapping[str, Floats],
     expressed: Floats | None = None,
+    sizes: OrganSizes = _AS_FITTED,
 ) -> Head:
     """Complete the (V, 3) fitted skin. Markers, pupils, teeth and tongue go to the (3,) positions in `overrides`.
 
@@ -75,11 +88,12 @@ def furnish(
     """
     relaxed = scanned if expressed is None else scanned - expressed
     neutral = sealed = seal_lips(relaxed, template.mouth)
-    neutral, left = fit_eye(template, LEFT, neutral, bool(shut[0]), overrides)
-    neutral, right = fit_eye(template, RIGHT, neutral, bool(shut[1]), overrides)
+    neutral, left = fit_eye(template, LEFT, neutral, bool(shut[0]), overrides, sizes.eyes)
+    neutral, right = fit_eye(template, RIGHT, neutral, bool(shut[1]), overrides, sizes.eyes)
     skin = OuterSkin(template, neutral)
     ball, arches, new_tongue = eyeball(), dental_arches(), tongue()
     bite = place_bite(template, neutral, skin, np.vstack([arches.upper.vertices, arches.lower.vertices]))
+    bite = compose(sizes.teeth * bite[:3, :3], bite[:3, 3] + sizes.teeth_shift)
 
     def placed(mesh: Mesh, matrix: Floats, role: Role) -> Mesh:
         return replace(mesh, vertices=transform(matrix, mesh.vertices), groups=(role.value,))

@@ -1,11 +1,15 @@
 """Combines a person's corrections with a landmark file that may have changed since they were made."""
 
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import msgspec
+
 from autorig.errors import InputError
 from autorig.mpeg4.points import POINTS
+from autorig.rig.edits import Look, ShapeEdit
 from autorig.rig.record import Tags
 
 Landmarks = Mapping[str, Sequence[float]]
@@ -43,6 +47,21 @@ def combined(fresh: Tags, saved: Tags | None, from_file: Landmarks) -> tuple[Tag
     ]:
         notes.append(f"The corrections win over the landmark file at {', '.join(overruled)}.")
     return tags, tuple(notes)
+
+
+def with_shared_look(tags: Tags, before: str, now: str) -> Tags:
+    """With the values of the shared look that is `now`, wherever they are still those of the one `before`."""
+    old, new = ({"look": {}, "strengths": {}} | json.loads(each) for each in (before, now))
+    was, wanted = (msgspec.convert(each["look"], Look) for each in (old, new))
+    taken = {
+        key: getattr(wanted, key) for key in Look.__struct_fields__ if getattr(tags.look, key) == getattr(was, key)
+    }
+    shapes = dict(tags.shapes)
+    for name in sorted({*old["strengths"], *new["strengths"]}):
+        if (edit := shapes.get(name, ShapeEdit())).strength == old["strengths"].get(name, 1):
+            shapes[name] = msgspec.structs.replace(edit, strength=new["strengths"].get(name, 1.0))
+    shapes = {name: edit for name, edit in shapes.items() if edit != ShapeEdit()}
+    return replace(tags, look=msgspec.structs.replace(tags.look, **taken), shapes=shapes)
 
 
 def _same(first: Sequence[float] | None, second: Sequence[float] | None) -> bool:

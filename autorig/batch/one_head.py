@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
-from autorig.batch.corrections import combined, own_clicks
+from autorig.batch.corrections import combined, own_clicks, with_shared_look
 from autorig.batch.describe import described
 from autorig.batch.families import topology_of, with_shared_tags
 from autorig.batch.task import Outcome, Settings, Task
@@ -93,14 +93,22 @@ def _rig(task: Task) -> Record:
         record = replace(record, family=family.identity)
     out = Path(settings.out)
     tags = batch_rigs.store_rig(
-        rig, out, task.name, exports=settings.exports, landmarks=job.tags.landmarks, tags=record.tags
+        rig,
+        out,
+        task.name,
+        exports=settings.exports,
+        landmarks=job.tags.landmarks,
+        tags=record.tags,
+        look=settings.look,
     )
     return described(replace(record, tags=tags, figures={"seconds": time.monotonic() - started}), rig, out, task.name)
 
 
 def _fitted(job: Job, settings: Settings, folder: Path) -> Rig:
     saved = batch_rigs.saved_tags(folder)
-    tags, notes = combined(job.tags, saved, batch_rigs.read_origin(folder).landmarks)
+    origin = batch_rigs.read_origin(folder)
+    tags, notes = combined(job.tags, saved and with_shared_look(saved, origin.look, "{}"), origin.landmarks)
+    tags = with_shared_look(tags, "{}", settings.look)
     template = None if settings.template is None else Path(settings.template)
     options = Options(
         mesh=settings.mesh, template=template, max_triangles=settings.max_triangles, expression=settings.expression

@@ -43,4 +43,5 @@ def _entry(state: State, index: Index, record: Record, comparison: Comparison) -
         figures=record.figures,
         thumbnails=tuple(state.out / name for name in thumbnail_names(record.input) if rigged),
         accepted=rigged and state.is_accepted(record),
+        rejected=state.is_rejected(record),
     )

@@ -21,6 +21,13 @@ def accept(out: Path, entry: Entry, *, accepted: bool = True) -> Entry:
     return _published(out, entry, compare=False)
 
 
+def reject(out: Path, entry: Entry) -> Entry:
+    """Note that a person has given up on this head. Its files stay, and it holds until the head is fitted again."""
+    state = State(out)
+    state.save_rejection(_record(state, entry))
+    return _published(out, entry, compare=False)
+
+
 def refresh(out: Path, entry: Entry) -> Entry:
     """Take in the rig that a person has saved in `entry.rig`: its verdict, figures, thumbnails and exports.
 

@@ -20,7 +20,7 @@ from autorig.batch.task import Outcome, Settings, Task
 from autorig.defaults import MAX_TRIANGLES, TIMEOUT, Expression
 from autorig.errors import AutorigError, InputError
 from autorig.formats.batch.library import Found, Stamper, find_heads, product_version, template_digest
-from autorig.formats.batch.rigs import EXPORTS, has_thumbnails, recover
+from autorig.formats.batch.rigs import EXPORTS, has_thumbnails, recover, shared_look
 from autorig.formats.batch.state import Family, Index, Record, State, claimed, digest
 from autorig.formats.batch.summary import Entry
 from autorig.formats.files.limits import check_mesh_options
@@ -56,6 +56,7 @@ def run_batch(
     template: Path | None = None,
     max_triangles: int = MAX_TRIANGLES,
     expression: Expression = "auto",
+    look: Path | None = None,
     exports: Sequence[str] = (),
     jobs: int | None = None,
     timeout: float = TIMEOUT,
@@ -73,7 +74,7 @@ def run_batch(
     if not heads:
         fault = "there is no mesh in this folder or under it" + (" that can be read" if unread else "")
         raise InputError(f"{folder}: {fault}. Give a folder of OBJ, PLY, GLB or FBX.")
-    version = product_version()
+    version, shared = product_version(), [] if look is None else [shared_look(look)]
     settings = Settings(
         folder=str(library),
         out=str(place),
@@ -81,10 +82,13 @@ def run_batch(
         template=None if template is None else os.path.realpath(template),
         max_triangles=max_triangles,
         expression=expression,
+        look=shared[0] if shared else "{}",
         exports=sorted(set(exports)),
         timeout=timeout,
         version=version,
-        key=digest(version, mesh, max_triangles, template_digest(template), *[expression] * (expression != "auto")),
+        key=digest(
+            version, mesh, max_triangles, template_digest(template), *[expression] * (expression != "auto"), *shared
+        ),
     )
     with claimed(out):
         state = State(place)

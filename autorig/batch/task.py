@@ -26,6 +26,7 @@ class Settings:
     template: str | None
     max_triangles: int | float
     expression: Expression = "auto"
+    look: str = "{}"  # as JSON: what every head's own look starts from
     exports: list[str]
     timeout: float  # seconds
     version: str

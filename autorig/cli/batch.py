@@ -39,6 +39,9 @@ _LISTED = 10  # heads that are named at the end
     multiple=True,
     help="Add this format to every rig. May be repeated.",
 )
+@click.option(
+    "--look", type=PATH, metavar="RIG", help="Give every head the look and strengths of this rig or tags.json."
+)
 @fit_options
 @guarded
 def batch(folder: Path, output: Path, scheduler: str | None, **options: Any) -> None:

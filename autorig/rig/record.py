@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -20,6 +20,7 @@ from autorig.mpeg4.numbers import spelled
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, POINTS, find_point
 from autorig.rig.controls import FapValues, checked_controls
+from autorig.rig.edits import Look, ShapeEdit
 from autorig.rig.frozen import FrozenDict, freeze_arrays
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.posing import FapMap, Poser, Shape
@@ -41,6 +42,13 @@ class Tags:
     points: Mapping[str, Position] = field(default_factory=dict)  # corrections, which the rig keeps exactly
     markers: Mapping[str, Position] = field(default_factory=dict)
     parts: Mapping[str, Role] = field(default_factory=dict)  # by the input's group name
+    look: Look = field(default_factory=Look)
+    shapes: Mapping[str, ShapeEdit] = field(default_factory=dict)
+
+    @property
+    def unedited(self) -> "Tags":
+        """Only what a fit needs. The other edits are applied to its result."""
+        return replace(self, look=self.look.anatomy, shapes={})
 
     @property
     def positions(self) -> dict[str, Position]:
@@ -50,7 +58,7 @@ class Tags:
     @property
     def corrected(self) -> bool:
         """Whether they hold more than clicks."""
-        return bool(self.points or self.markers or self.parts)
+        return bool(self.points or self.markers or self.parts or self.shapes or self.look != Look())
 
     def belongs_to(self, head: "Tags") -> bool:
         """Whether these are for the input that `head` names: it may have been edited or renamed, but not both."""

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from autorig.errors import AutorigError
 from autorig.formats.batch.library import stamps_of
 from autorig.formats.batch.state import SCRATCH, digest, read_stored, stored_bytes, write_whole
@@ -18,6 +20,7 @@ from autorig.formats.files.journal import settle
 from autorig.formats.files.keeping import kept_files, telling
 from autorig.formats.files.staging import rename
 from autorig.formats.files.writing import Earlier, writing_folder
+from autorig.mpeg4.shapes import SHAPES
 
 if TYPE_CHECKING:
     from autorig.arrays import Pixels
@@ -37,6 +40,17 @@ class Origin:
 
     landmarks: Mapping[str, Sequence[float]] = field(default_factory=dict)  # those of the file beside the head
     exported: Sequence[str] = ()  # file names
+    look: str = "{}"  # the shared one
+
+
+def shared_look(path: Path) -> str:
+    """Of a tags.json, as JSON: the look and the shapes' strengths, which suit any head."""
+    from autorig.formats.stored.tags import read_tags
+
+    tags = read_tags(path / _TAGS if path.is_dir() else path)
+    strengths = {name: edit.strength for name, edit in tags.shapes.items() if name in SHAPES and edit.strength != 1}
+    look = {key: value for key, value in msgspec.to_builtins(tags.look).items() if key != "still"}
+    return json.dumps({"look": look, "strengths": strengths}, sort_keys=True)
 
 
 def read_origin(folder: Path) -> Origin:
@@ -62,7 +76,7 @@ def copy_tags(source: Path, out: Path, name: str) -> None:
         out / name, seal=_TAGS, earlier=lambda: Earlier(personal=[_TAGS]), scratch=out / SCRATCH
     ) as new:
         shutil.copyfile(source / _TAGS, new / _TAGS)
-        (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=read_origin(source).landmarks)))
+        (new / _ORIGIN).write_bytes(stored_bytes(replace(read_origin(source), exported=())))
 
 
 def kept_notes(folder: Path) -> list[str]:
@@ -111,11 +125,19 @@ def write_thumbnails(out: Path, head: str, pictures: Sequence["Pixels"]) -> None
 
 
 def store_rig(
-    rig: "Rig", out: Path, name: str, *, exports: Sequence[str], landmarks: Mapping[str, Sequence[float]], tags: str
+    rig: "Rig",
+    out: Path,
+    name: str,
+    *,
+    exports: Sequence[str],
+    landmarks: Mapping[str, Sequence[float]],
+    tags: str,
+    look: str | None = None,
 ) -> str:
     """Write the rig and its exports as `out / name`, and return the digest of its tags.json.
 
     `landmarks` are the landmark file's. `tags` is the digest of the tags.json that the rig was made from.
+    `look` is the shared one, unless that has stayed the same.
     """
     from autorig.formats.export import ExportOptions, write_export
     from autorig.formats.rig_folder import check_destination, earlier_rig, write_rig_files
@@ -140,7 +162,9 @@ def store_rig(
         for kind in exports:
             write_export(rig, new / EXPORTS[kind], folder, ExportOptions(web=kind == "web"))
         exported = sorted(path.name for path in set(new.iterdir()) - own)
-        (new / _ORIGIN).write_bytes(stored_bytes(Origin(landmarks=landmarks, exported=exported)))
+        (new / _ORIGIN).write_bytes(
+            stored_bytes(Origin(landmarks=landmarks, exported=exported, look=look or read_origin(folder).look))
+        )
         return tags_digest(new)
 
 

@@ -178,6 +178,14 @@ class State:
     def is_accepted(self, record: Record) -> bool:
         return read_stored(self._path(f"accepted/{digest(record.input)}"), Acceptance) == Acceptance(fit=record.fit)
 
+    def is_rejected(self, record: Record) -> bool:
+        return read_stored(self._path(f"accepted/{digest(record.input)}"), Acceptance) == Acceptance(
+            fit=f"not {record.fit}"
+        )
+
+    def save_rejection(self, record: Record) -> None:
+        self._save(f"accepted/{digest(record.input)}", Acceptance(fit=f"not {record.fit}"))
+
     def save_acceptance(self, record: Record, accepted: bool) -> None:
         self._save(f"accepted/{digest(record.input)}", Acceptance(fit=record.fit if accepted else ""))
 

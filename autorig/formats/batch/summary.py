@@ -55,11 +55,12 @@ class Entry:
     figures: Mapping[str, float]  # those of FIGURES that are known
     thumbnails: tuple[Path, ...]  # at rest and posed; none for a head that failed
     accepted: bool  # a person has looked at this rig and passed it; `status` stays as it was
+    rejected: bool = False  # or has turned it down
 
     @property
     def waiting(self) -> bool:
         """Whether a person should still look at it."""
-        return self.status != "ok" and not self.accepted
+        return self.status != "ok" and not (self.accepted or self.rejected)
 
 
 def thumbnail_names(head: str) -> tuple[str, str]:
@@ -73,7 +74,13 @@ def worst_first(entries: Iterable[Entry]) -> list[Entry]:
 
     def rank(entry: Entry) -> tuple[bool, int, int, float, str]:
         status = ("failed", "review", "ok").index(entry.status)
-        return entry.accepted, status, -len(entry.reasons), entry.figures.get("confidence", 1), entry.name
+        return (
+            entry.accepted or entry.rejected,
+            status,
+            -len(entry.reasons),
+            entry.figures.get("confidence", 1),
+            entry.name,
+        )
 
     return sorted(entries, key=rank)
 
@@ -109,6 +116,7 @@ def _entry(row: Mapping[str, Any], folder: Path, out: Path) -> Entry:
         figures={name: as_number(value) for name, value in row["figures"].items()},
         thumbnails=tuple(out / name for name in row["thumbnails"]),
         accepted=row["accepted"] is True,
+        rejected=row.get("rejected") is True,
     )
 
 
@@ -130,6 +138,7 @@ def _row(entry: Entry, depth: int) -> dict[str, Any]:
         "status": entry.status,
         "reasons": entry.reasons,
         "accepted": entry.accepted,
+        **({"rejected": True} if entry.rejected else {}),
         "notes": entry.notes,
         "figures": entry.figures,
         "thumbnails": ["/".join(path.parts[depth:]) for path in entry.thumbnails],
@@ -142,7 +151,7 @@ def _table(rows: Sequence[Mapping[str, Any]]) -> bytes:
     writer.writerow(["input", "rig", "status", "reasons", "accepted", "notes", *FIGURES, "format", *SIZES])
     for row in rows:
         words = [row["input"], row["rig"] or "", row["status"], " | ".join(row["reasons"])]
-        words += ["yes" if row["accepted"] else "no", " | ".join(row["notes"])]
+        words += ["yes" if row["accepted"] else "rejected" if "rejected" in row else "no", " | ".join(row["notes"])]
         figures, sizes = ([row["figures"].get(name, "") for name in names] for names in (FIGURES, SIZES))
         writer.writerow([*map(_as_cell, words), *figures, FORMAT, *sizes])
     return text.getvalue().encode("utf-8-sig", "backslashreplace")  # without the mark, Excel takes it for Latin-1

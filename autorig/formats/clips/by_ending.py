@@ -7,7 +7,7 @@ from pathlib import Path
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.text import plain_lines
-from autorig.formats.rig_folder import check_output, writing_output
+from autorig.formats.rig_folder import DESCRIPTION, TAGS, check_output, writing_output
 from autorig.motion.clip import Clip
 from autorig.mpeg4.numbers import one_number
 from autorig.rig.record import Rig
@@ -57,6 +57,11 @@ def read_clip(path: Path, audio: Path | None = None) -> Clip:
     if abs(sound.duration - clip.duration) > _SLACK:
         warnings += (f"{audio} lasts {sound.duration:.1f} s, but {path} lasts {clip.duration:.1f} s.",)
     return replace(clip, sound=sound, warnings=warnings)
+
+
+def is_clip(path: Path) -> bool:
+    """Whether the file's name suggests a source of motion."""
+    return path.suffix.lower() in (*_BY_ENDING, *_SOUNDS, ".txt", ".json") and path.name not in (DESCRIPTION, TAGS)
 
 
 def check_clip_path(path: Path) -> None:

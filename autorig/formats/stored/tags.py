@@ -10,8 +10,11 @@ import msgspec
 from autorig.errors import InputError
 from autorig.formats.files.documents import as_vector, check_format, json_bytes, read_json
 from autorig.formats.stored.rig_checks import fault_of
+from autorig.mpeg4.faps import FAPS_BY_NAME
 from autorig.mpeg4.parts import MARKERS, Role
 from autorig.mpeg4.points import POINTS, find_point
+from autorig.mpeg4.shapes import find_shape
+from autorig.rig.edits import OWN_NAME, Look, ShapeEdit
 from autorig.rig.record import Position, Tags
 
 FORMAT = 1
@@ -30,6 +33,8 @@ class _Sections(msgspec.Struct, forbid_unknown_fields=True):
     points: dict[str, Any] = {}
     markers: dict[str, Any] = {}
     parts: dict[str, Any] = {}
+    look: Look = Look()
+    shapes: dict[str, Any] = {}
 
 
 def write_tags(tags: Tags, path: Path) -> None:
@@ -46,7 +51,8 @@ def write_tags(tags: Tags, path: Path) -> None:
         "markers": listed(tags.markers),
         "parts": {group: str(role) for group, role in tags.parts.items()},
     }
-    path.write_bytes(json_bytes(document))
+    edits = {"look": msgspec.to_builtins(tags.look), "shapes": msgspec.to_builtins(dict(tags.shapes))}
+    path.write_bytes(json_bytes(document | {name: section for name, section in edits.items() if section}))
 
 
 def read_tags(path: Path) -> Tags:
@@ -62,12 +68,36 @@ def read_tags(path: Path) -> Tags:
             points=_positions(sections.points, find_point),
             markers=_positions(sections.markers, _find_marker),
             parts={group: _find_role(group, role) for group, role in sections.parts.items()},
+            look=sections.look,
+            shapes=dict(_shape_edit(name, edit) for name, edit in sections.shapes.items()),
         )
     except ValueError as error:
         known = ", ".join(_Sections.__struct_fields__)
         raise InputError(f"{path}: {fault_of(error)}. The sections are {known}, each in braces.") from error
     except InputError as error:
         raise error.about(path) from error
+
+
+def _shape_edit(name: str, section: object) -> tuple[str, ShapeEdit]:
+    """A name that is not a standard one is the user's own, if it has something to make it of."""
+    try:
+        edit = msgspec.convert(section, ShapeEdit)
+    except ValueError as error:
+        raise InputError(
+            f"the shape {name[:60]!r}: {fault_of(error)}. Give strength, weights, moves or sculpts."
+        ) from error
+    try:
+        return find_shape(name), edit
+    except InputError:
+        if not (edit.moves or edit.sculpts):
+            raise
+    return own_shape_name(name), edit
+
+
+def own_shape_name(name: str) -> str:
+    if not re.match(OWN_NAME, name) or name in FAPS_BY_NAME:
+        raise InputError(f"{name[:60]!r} cannot name a shape. Use letters, digits and _, and no FAP's name.")
+    return name
 
 
 def _positions(section: Mapping[str, Any], find: Callable[[str], str]) -> dict[str, Position]:

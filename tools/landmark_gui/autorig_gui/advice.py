@@ -54,7 +54,8 @@ def advise(session: Session, *, clicking: bool) -> Advice:
             "Much of the face is doubtful. More clicks mend that faster than dragging.", details, "click", True
         )
     if moving or rig.reasons:
-        headline = "The rig needs a look. Go through the doubtful points, and drag any that is off."
+        remedy = "Go through the doubtful points, and drag any that is off."
+        headline = f"The rig needs a look. {'Click a reason below to see its place.' if rig.reasons else remedy}"
         return Advice(headline, details, "next_doubtful" if doubtful else None, warning=True)
     if doubtful:
         details += ("Points are doubtful only where the head shows little, such as inside the mouth.",)

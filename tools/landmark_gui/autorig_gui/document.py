@@ -102,6 +102,14 @@ class Document:
             tags = replace(tags, points={**tags.points, **given})
         self.edit(f"Move {_named(handle)}", tags)
 
+    def keep_doubtful(self) -> None:
+        """Pin every doubtful point where it is."""
+        positions = self.positions()
+        kept = {
+            name: self._with_twin(name, positions[name], False)[name] for name in self.doubtful() if name in positions
+        }
+        self.edit("Keep all", replace(self.tags, points={**self.tags.points, **kept}))
+
     def release(self, handle: str) -> None:
         """Leave the handle to the fit again."""
 

@@ -12,12 +12,12 @@ from autorig.formats.batch.summary import Entry, read_summary
 from autorig.formats.files.keeping import telling
 from autorig.formats.rig_folder import is_rig
 
-STANDINGS = {"failed": "Failed", "review": "To review", "ok": "OK", "accepted": "Accepted"}
+STANDINGS = {"failed": "Failed", "review": "To review", "ok": "OK", "accepted": "Accepted", "rejected": "Rejected"}
 ALL, LEFT = "all", "left"  # filters, as the standings are
 
 
 def standing(entry: Entry) -> str:
-    return "accepted" if entry.accepted else entry.status
+    return "accepted" if entry.accepted else "rejected" if entry.rejected else entry.status
 
 
 class Review:
@@ -68,14 +68,19 @@ class Review:
         entry = self.entries[name]
         if accepted and entry.status == "failed":
             raise InputError(f"{name}: this head has no rig to accept. Correct it, and save it first.")
-        self.entries[name] = replace(entry, accepted=accepted)
+        self.entries[name] = replace(entry, accepted=accepted, rejected=False)
         self._write(lambda out: review.accept(out, entry, accepted=accepted))
+
+    def reject(self, name: str) -> None:
+        entry = self.entries[name]
+        self.entries[name] = replace(entry, accepted=False, rejected=True)
+        self._write(lambda out: review.reject(out, entry))
 
     def rig_saved(self, rig_folder: Path) -> None:
         """Take in a corrected rig, which is then to be accepted anew. Tags alone change no verdict."""
         if (entry := self.owner(rig_folder)) and is_rig(rig_folder):
             shown = replace(entry, status="review", reasons=()) if entry.status == "failed" else entry
-            self.entries[entry.name] = replace(shown, accepted=False)
+            self.entries[entry.name] = replace(shown, accepted=False, rejected=False)
             self._write(lambda out: review.refresh(out, entry))
 
     def collect(self) -> list[str]:

@@ -16,6 +16,7 @@ from autorig.formats.rig_folder import save_rig
 from autorig.formats.templates.folder import chosen_template
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.pipeline import Options, fit_job
+from autorig.rig.build.editing.applying import edited
 from autorig.rig.record import Rig, Tags
 from autorig_gui import opening
 from autorig_gui.document import Document
@@ -39,6 +40,7 @@ class Session:
         self.on_error: Callable[[str], None] = lambda message: None
         self._recovery = recovery
         self._rigs: deque[Rig] = deque(maxlen=_RIGS_KEPT)
+        self._unedited: deque[Rig] = deque(maxlen=2)  # to which a new look is applied without a fit
         self._fitting: Job | None = None
         self._opening: Job | None = None
         self._saving: Job | None = None
@@ -82,7 +84,7 @@ class Session:
         document, tags = self.document, self.document.tags
         self._stop(self._fitting)
         self.problem = None
-        if (work := _fitter(document)) and not document.fitted:
+        if (work := _fitter(document, self._unedited)) and not document.fitted:
             if rig := next((rig for rig in self._rigs if rig.tags == tags), None):
                 self._fitted(rig)
             else:
@@ -96,7 +98,7 @@ class Session:
     def save(self, folder: Path | None) -> None:
         """Save the rig of the present tags, or the tags alone if they give none. Only that may lack a `folder`."""
         document, tags, head = self.document, self.document.tags, self.document.head
-        earlier, fit = document.rig, None if self._waits_for_clicks() else _fitter(document)
+        earlier, fit = document.rig, None if self._waits_for_clicks() else _fitter(document, self._unedited)
         saved, kept = document.saved, list[str]()
         running = self._fitting if self.fitting else None
         if running:
@@ -157,6 +159,7 @@ class Session:
         self.document, self.needs_clicks = document, False
         self._stored = document.rig
         self._rigs.clear()
+        self._unedited = deque([rig] if (rig := document.rig) and rig.tags == rig.tags.unedited else [], maxlen=2)
         self._rigs.extend([document.rig] if document.rig else [])
         document.on_edit = self._edited
         self._keep_recoverable()
@@ -225,20 +228,27 @@ class Session:
 
 
 def message_of(error: BaseException) -> str:
+    if isinstance(error, NoFaceError):
+        return f"{error.args[0]} Click the five points that the guide shows."
     return str(error) if isinstance(error, AutorigError) else f"Unexpected {type(error).__name__}: {error}"
 
 
-def _fitter(document: Document) -> Callable[[Progress], Rig] | None:
-    """The fit of the present tags, with the options that the rig was made with."""
+def _fitter(document: Document, unedited: deque[Rig]) -> Callable[[Progress], Rig] | None:
+    """The fit of the present tags, with the options that the rig was made with. It uses and feeds `unedited`."""
     head, tags, earlier, folder = document.head, document.tags, document.options, document.folder
     if head is None:
         return None
 
     def fit(progress: Progress) -> Rig:
+        if not (found := [rig for rig in unedited if rig.tags == tags.unedited]):
+            unedited.append(anew(progress))
+        return edited(found[0] if found else unedited[-1], tags)
+
+    def anew(progress: Progress) -> Rig:
         template = earlier.template and gui_work.find_template(earlier.template, filter(None, (folder, head.path)))
         options = replace(Options(**vars(earlier)), template=template, progress=progress)
         return fit_job(
-            FitJob(mesh=head.mesh, tags=tags, notes=head.notes, character=head.character),
+            FitJob(mesh=head.mesh, tags=tags.unedited, notes=head.notes, character=head.character),
             chosen_template(template),
             options,
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.mpeg4.face import LIP_PAIRS, SIDES
+from autorig.mpeg4.shapes import SHAPES
 from autorig.rig.build.shapes.eyes import EyeGuard
 from autorig.rig.build.shapes.face import Face
 from autorig.rig.build.shapes.mouth import jaw_at
@@ -34,6 +35,10 @@ _MOUTH_PAIRS = {
         )
     },
 }
+# By itself, mouthClose stays the shape that ARKit defines: the lips' way back from an open jaw.
+_IN_A_MIX = Factor(
+    {name: 50.0 for name in SHAPES if name.startswith(("jaw", "mouth", "vis", "exp")) and name != "mouthClose"}
+)
 _WIDEST_PARTING = 2.0  # that a corrective of the lips' contact gives, at the average size
 _MAY_PRESS = 0.04  # by which lips may pass each other before that begins
 
@@ -69,7 +74,7 @@ def _of_lids(face: Face, motions: Mapping[str, Floats], eyeballs: EyeGuard) -> I
 
 
 def _of_mouth(face: Face, motions: Mapping[str, Floats], teeth: TeethGuard) -> Iterator[_Corrective]:
-    yield "mouthClose_beyond_jawOpen", (Factor({"mouthClose": 1.0, "jawOpen": -1.0}),), -motions["mouthClose"]
+    yield "mouthClose_beyond_jawOpen", (Factor({"mouthClose": 1.0, "jawOpen": -1.0}), _IN_A_MIX), -motions["mouthClose"]
     for (first, second), shared in _MOUTH_PAIRS.items():
         one, other = motions[first], motions[second]
         alike = np.einsum("na,na->n", one, other).clip(0) / np.maximum(
@@ -90,4 +95,4 @@ def _of_contact(face: Face, motions: Mapping[str, Floats]) -> Iterator[_Correcti
         gains = {name: gain for name, motion in motions.items() if (gain := round(-gap(motion) / widest, 4))}
         bias = -round((max(gap(face.rest), 0) + _MAY_PRESS * face.mouth_size) / widest, 4)
         parting = dict.fromkeys((*pair.upper.faps, *pair.lower.faps), face.fap_value(pair.upper.inner_fap, -widest / 2))
-        yield f"lipContact{place}", (Factor(gains, bias),), face.flesh(parting)
+        yield f"lipContact{place}", (Factor(gains, bias), _IN_A_MIX), face.flesh(parting)

@@ -35,7 +35,9 @@ class Timeline:
 
     def open(self, path: Path, audio: Path | None = None) -> None:
         """If either file is bad, this raises and changes nothing."""
-        clip = read_clip(path, audio)
+        self.take(read_clip(path, audio), path, audio)
+
+    def take(self, clip: Clip, path: Path | None = None, audio: Path | None = None) -> None:
         self.stop()
         self.clip, self.path, self.audio, self.showing, self.silence = clip, path, audio, True, ""
 

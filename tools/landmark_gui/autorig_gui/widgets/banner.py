@@ -1,6 +1,6 @@
 """The strip that says how things stand, and offers the next step."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel, QPlainTextEdit, QStyle, QToolButton, QWidget
 
@@ -10,6 +10,8 @@ from autorig_gui.widgets import kit
 
 class Banner(QWidget):
     """Its height is fixed, so that the head does not jump under the mouse when the advice changes."""
+
+    line_chosen = Signal(str)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -21,6 +23,8 @@ class Banner(QWidget):
         self.details.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.details.viewport().setAutoFillBackground(False)
         self.details.document().setDocumentMargin(0)
+        self.details.setToolTip("Click a reason to see its place")
+        self.details.viewport().installEventFilter(self)
         self.button = QToolButton()
         grid = QGridLayout(self)
         grid.setContentsMargins(8, 6, 8, 4)
@@ -31,7 +35,12 @@ class Banner(QWidget):
         grid.addWidget(self.details, 1, 1, 1, 2)
         grid.setColumnStretch(1, 1)
         grid.setRowStretch(1, 1)
-        self.setFixedHeight(6 * self.fontMetrics().lineSpacing() + 12)
+        self.setFixedHeight(8 * self.fontMetrics().lineSpacing() + 12)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.MouseButtonRelease:
+            self.line_chosen.emit(self.details.textCursor().block().text().removeprefix("\N{BULLET} "))
+        return False
 
     def show_advice(self, advice: Advice, offer: QAction | None) -> None:
         icons = QStyle.StandardPixmap

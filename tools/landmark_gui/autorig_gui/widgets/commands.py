@@ -20,11 +20,15 @@ class Commands:
         self.find_head = new("Find the &head...", "Choose the mesh file that this rig was made from")
         self.save = new("&Save", "Save the rig and its tags", _Key.Save)
         self.save_as = new("Save &as...", "Save the rig in another folder", "Ctrl+Shift+S")
+        self.export = new("&Export...", "Write the face for another program", "Ctrl+E")
+        self.say = new("Sa&y...", "Make the face speak a text", "Ctrl+T")
+        self.batch = new("Rig a &library...", "Rig every head in a folder, and review them")
         self.quit = new("&Quit", "Close the window", "Ctrl+Q", _Key.Close)
         self.undo = new("&Undo", "Take back the last edit", _Key.Undo)
         self.redo = new("&Redo", "Make the edit again", "Ctrl+Shift+Z", "Ctrl+Y")
         self.next_doubtful = new("&Next doubtful", "Go to the next doubtful point", "N")
         self.confirm = new("&Keep", "The point is right: pin it, and go to the next doubtful one", "K")
+        self.confirm_all = new("Keep all", "Pin every doubtful point where it is", "Shift+K")
         self.release = new("Re&lease", "Leave the selected point to the fit again", "Del", "Backspace")
         self.clear = new("Clear &all points", "Remove every click and pin")
         self.swap = new("S&wap left and right", "Exchange the clicks of the two sides")
@@ -74,11 +78,12 @@ class Commands:
             "&File": [
                 [self.open, self.open_folder, self.recent.menuAction(), self.find_head],
                 [self.save, self.save_as],
+                [self.export, self.say, self.batch],
                 [self.quit],
             ],
             "&Edit": [
                 [self.undo, self.redo],
-                [self.next_doubtful, self.confirm, self.release, self.swap, self.clear],
+                [self.next_doubtful, self.confirm, self.confirm_all, self.release, self.swap, self.clear],
                 [self.click, self.mirror, self.fit],
             ],
             "&View": [
@@ -99,7 +104,7 @@ class Commands:
         bar.setObjectName("toolbar")
         bar.setMovable(False)
         for section in (
-            [self.open, self.save, self.undo, self.redo],
+            [self.open, self.save, self.export, self.undo, self.redo],
             [self.click, self.mirror],
             [*views, self.roll],
             styles,

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QColorDialog, QFileDialog, QInputDialog, QMessageBox, QWidget
 
 from autorig.formats.meshes.endings import MESH_ENDINGS
 
@@ -54,6 +55,25 @@ def choose_destination(parent: QWidget, suggested: Path) -> Path | None:
     start = suggested / "rig.json" if (suggested / "rig.json").exists() else suggested
     path = _path(QFileDialog.getSaveFileName(parent, "Name the rig's folder", str(start), options=options)[0])
     return path.parent if path and path.name in ("rig.json", "tags.json") else path
+
+
+def choose_output(parent: QWidget, suggested: Path) -> Path | None:
+    path = _path(QFileDialog.getSaveFileName(parent, "Export", str(suggested), f"*{suggested.suffix}")[0])
+    return path if path is None or path.suffix else path.with_suffix(suggested.suffix)
+
+
+def choose_library(parent: QWidget) -> Path | None:
+    return _path(QFileDialog.getExistingDirectory(parent, "Choose the folder of heads"))
+
+
+def choose_colour(parent: QWidget, start: str) -> str | None:
+    colour = QColorDialog.getColor(QColor(start), parent)
+    return colour.name() if colour.isValid() else None
+
+
+def ask_text(parent: QWidget, question: str) -> str:
+    text, confirmed = QInputDialog.getText(parent, "autorig", question)
+    return text.strip() if confirmed else ""
 
 
 def _path(text: str) -> Path | None:

@@ -11,6 +11,7 @@ from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.rig.record import Rig
 from autorig_gui import figures
 from autorig_gui.advice import advise
+from autorig_gui.brush import Tool
 from autorig_gui.document import Document, State
 from autorig_gui.figures import Figure, Overlay, Style
 from autorig_gui.session import Session
@@ -18,6 +19,7 @@ from autorig_gui.vocabulary import CLICK_ORDER, INSIDE, title
 from autorig_gui.widgets.banner import Banner
 from autorig_gui.widgets.commands import Commands, chosen
 from autorig_gui.widgets.guide import Guide
+from autorig_gui.widgets.look_panel import LookPanel
 from autorig_gui.widgets.parts_panel import PartsPanel
 from autorig_gui.widgets.points_panel import PointsPanel
 from autorig_gui.widgets.viewport import Mark, Viewport
@@ -28,13 +30,16 @@ _CLOSE_UP = 0.5  # of the face's span
 
 class Editor(QObject):
     rig_changed = Signal(object)
-    rest_wanted = Signal()  # points are edited on the neutral face
+    rest_wanted = Signal()  # clicks are made on the scan as it is
 
     def __init__(self, session: Session, commands: Commands, parent: QObject) -> None:
         super().__init__(parent)
         self.session, self.commands = session, commands
         self.viewport, self.guide, self.banner, self.parts = Viewport(), Guide(), Banner(), PartsPanel()
-        self.points = PointsPanel([commands.next_doubtful, commands.confirm, commands.release])
+        self.points = PointsPanel([commands.next_doubtful, commands.confirm, commands.confirm_all, commands.release])
+        self.look = LookPanel(session)
+        self._shaping = False  # the Look panel is in front, and its shape is on the face
+        self._shaped: Floats | None = None
         self.selected: str | None = None  # while clicking, a point that the user wants out of turn
         self._skipped: set[str] = set()
         self._rig: Rig | None = None
@@ -44,6 +49,9 @@ class Editor(QObject):
         self.viewport.clicked.connect(self._clicked)
         self.viewport.picked.connect(self._picked)
         self.viewport.moved.connect(self._moved)
+        self.viewport.stroked.connect(self._stroked)
+        self.banner.line_chosen.connect(self._point_out)
+        self.look.brush_changed.connect(self.refresh)
         self.points.chosen.connect(self.go_to)
         self.parts.role_chosen.connect(lambda group, role: self.document.set_role(group, role))
         self.parts.part_chosen.connect(self.refresh)
@@ -60,6 +68,7 @@ class Editor(QObject):
             commands.fit: session.fit,
             commands.next_doubtful: self.next_doubtful,
             commands.confirm: self._confirm,
+            commands.confirm_all: lambda: self.document.keep_doubtful(),
             commands.release: self._release,
             commands.click: self._toggle_clicking,
             commands.front: lambda: self.viewport.look(0),
@@ -105,6 +114,8 @@ class Editor(QObject):
         elif self.clicking and not session.needs_clicks and document.rig and (self._asked or not self.wanted):
             self._asked = False
             commands.click.setChecked(False)
+        self.look.show_document()
+        self._shaped = self.look.brush.posed(document.rig) if self._shaping and document.rig else None
         self._show_head()
         advice = advise(session, clicking=self.clicking)
         self.banner.show_advice(advice, getattr(commands, advice.offer) if advice.offer else None)
@@ -122,6 +133,10 @@ class Editor(QObject):
         if self._posed is not None and self.clicking and not self.session.needs_clicks:
             self._finish_clicking()
         self._show_head()
+
+    def show_shapes(self, shaping: bool) -> None:
+        self._shaping = shaping
+        self.refresh()
 
     def show_fap(self, number: int) -> None:
         self.commands.fap.setCurrentIndex(max(self.commands.fap.findData(number), 0))
@@ -148,7 +163,7 @@ class Editor(QObject):
     def _take_rig(self, rig: Rig | None) -> None:
         self._rig, self._posed = rig, None
         viewport, first = self.viewport, self.viewport.camera.upright is None
-        viewport.camera.upright = None
+        viewport.camera.upright, viewport.pointers = None, []
         if rig:
             centre, span = figures.face_extent(rig)
             scale = scale_of(rig.to_rig)
@@ -162,12 +177,18 @@ class Editor(QObject):
         document, viewport = self.document, self.viewport
         figure = self._figure()
         positions = document.placed() if self.clicking else document.positions(figure.posed if figure else None)
-        shown = (self.commands.points.isChecked() and not self.parts.selected) or self.clicking
+        shown = (self.commands.points.isChecked() and not self.parts.selected and not self._shaping) or self.clicking
+        brush, rig = self.look.brush, document.rig
+        brushing = self._shaping and brush.tool is not Tool.NONE and document.head and not self.clicking
+        viewport.brush_radius = brush.radius / scale_of(rig.to_rig) if rig and brushing else 0
+        viewport.grabbing = brush.tool is Tool.SCULPT
         viewport.marks = {name: Mark(at, document.state(name)) for name, at in positions.items() if shown}
         viewport.selected, viewport.clicking = self.selected, self.clicking
-        viewport.editable = document.head is not None and (figure is None or figure.posed is None)
+        viewport.editable = document.head is not None
         if figure is None:
             viewport.hint = "Drop a head, a rig or a batch's output here."
+        elif viewport.brush_radius:
+            viewport.hint = f"Drag on the face: {brush.tool.lower()}   Drag beside it: turn   Wheel: zoom"
         elif self.clicking and self.wanted:
             viewport.hint = f"Click: {title(self.wanted).lower()}   {_MOVING}"
         else:
@@ -186,7 +207,7 @@ class Editor(QObject):
         scan = scan or rigged
         if (part := self.parts.selected) and not self.clicking:
             return replace(scan if part in scan.mesh.groups else rigged, solid=(part,))
-        figure = scan if self.clicking else replace(rigged, posed=self._posed)
+        figure = scan if self.clicking else replace(rigged, posed=self._posed if self._shaped is None else self._shaped)
         if overlay == Overlay.TEMPLATE:
             return replace(scan, lines=figures.template_lines(rig))
         if overlay == Overlay.DISTANCE:
@@ -208,6 +229,9 @@ class Editor(QObject):
             commands.find_head: has_rig and not has_head and document.tags.input_name,
             commands.next_doubtful: document.doubtful(),
             commands.confirm: has_head and has_rig and self.selected and not self.clicking,
+            commands.confirm_all: has_head and document.fitted and document.doubtful(),
+            commands.export: has_rig and (document.fitted or not has_head),
+            commands.say: has_rig,
             commands.release: self.selected and has_head and document.state(self.selected) is State.SET,
             commands.clear: has_head and document.placed(),
             commands.click: has_head and not self.session.needs_clicks,
@@ -233,12 +257,28 @@ class Editor(QObject):
     def _picked(self, handle: str | None) -> None:
         self.selected = handle
         self.parts.table.clearSelection()
-        if handle and self._posed is not None:
-            self._posed = None
-            self.rest_wanted.emit()
         self.refresh()
 
+    def _stroked(self, path: list[Floats], ended: bool) -> None:
+        document, brush = self.document, self.look.brush
+        if document.rig is None:
+            return
+        self._shaped = brush.preview(document.rig, path)
+        if not ended:
+            self._show_head()
+        elif brush.tool in (Tool.SCULPT, Tool.STILL) or brush.shape in document.rig.shapes:
+            document.edit(f"{brush.tool} {brush.shape}", brush.stroked(document.tags, document.rig, path))
+
+    def _point_out(self, reason: str) -> None:
+        if (rig := self.document.rig) and (places := rig.pointers.get(reason)):
+            self.viewport.pointers = list(transform(np.linalg.inv(rig.to_rig), np.array(places)))
+            self.viewport.look(0, 0, np.mean(self.viewport.pointers, axis=0), 1.5 * _CLOSE_UP * self.viewport.home[1])
+
     def _moved(self, handle: str, position: Floats) -> None:
+        """On a pose, the point goes to where that place of the skin is at rest."""
+        if (rig := self.document.rig) and self._posed is not None and not self.clicking:
+            nearest = np.linalg.norm(self._posed - transform(rig.to_rig, position), axis=1).argmin()
+            position = position - np.linalg.solve(rig.to_rig[:3, :3], self._posed[nearest] - rig.vertices[nearest])
         if self.document.rig is None or (self.clicking and handle in self.document.tags.landmarks):
             self.document.click(handle, position)
         else:

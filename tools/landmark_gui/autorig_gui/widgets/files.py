@@ -44,7 +44,7 @@ class Files(QObject):
         """Corrections to another head of a batch are saved without a question, to keep the review moving."""
         document = self.session.document
         if document.modified and document.folder and gui_work.batch_of(document.folder):
-            self._save_now()
+            self.save_now()
         if self.may_leave():
             self.session.open_in_batch(head, folder)
 
@@ -84,10 +84,12 @@ class Files(QObject):
         document = self.session.document
         if not document.modified:
             return True
-        question = f"Save your changes to {document.tags.input_name}?"
+        question = (
+            f"Save the rig of {document.tags.input_name}, with your changes? The head's own file is left as it is."
+        )
         answer = dialogs.ask(self._window, question, Button.Save | Button.Discard | Button.Cancel, Button.Save)
         if answer == Button.Save:
-            self._save_now()
+            self.save_now()
         return answer == Button.Discard or not document.modified
 
     def offer_recovery(self) -> bool:
@@ -137,7 +139,7 @@ class Files(QObject):
     def _open_recent(self, path: Path, checked: bool = False) -> None:
         self.open(path)
 
-    def _save_now(self) -> None:
+    def save_now(self) -> None:
         self.save()
         if self.session.saving:
             self._wait()

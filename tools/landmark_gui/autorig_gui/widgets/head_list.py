@@ -20,6 +20,7 @@ _MARKS = {
     "failed": ("\N{MULTIPLICATION X}", "#b3261e", "#ff8a80"),
     "review": ("\N{BLACK UP-POINTING TRIANGLE}", "#8a5a00", "#ffc04d"),
     "ok": ("\N{WHITE CIRCLE}", "#4a5560", "#b5bec7"),
+    "rejected": ("\N{EN DASH}", "#5f6368", "#b0b4ba"),
     "accepted": ("\N{CHECK MARK}", "#1b6e2d", "#7fd68f"),
 }
 

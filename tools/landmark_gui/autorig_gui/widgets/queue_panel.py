@@ -1,5 +1,6 @@
 """The review queue: look at a batch's heads, and accept or correct each."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -25,18 +26,20 @@ _SETTLE, _POLL = 250, 50  # ms
 
 
 class QueuePanel(QWidget):
-    """The highlighted head is opened. One that failed has nothing to show, so it is opened only to be corrected."""
+    """The highlighted head is opened."""
 
     open_requested = Signal(object, object)  # the head's file, and its rig folder, which a failed head may lack
     correct_requested = Signal()
+    save_wanted = Signal()
     failed = Signal(str)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.review = Review()
         self._opened: str | None = None  # the name of the head that the window was last asked for
+        self._rescued = False  # the window has an unsaved rig of that head
         self._left_accepted: Entry | None = None  # the window may still be saving its corrections
-        self._settling = kit.timer(self, _SETTLE, self._open_rigged, once=True)  # heads scrolled past stay shut
+        self._settling = kit.timer(self, _SETTLE, self._open_current, once=True)  # heads scrolled past stay shut
         self._polling = kit.timer(self, _POLL, self._collect)
 
         self.progress = kit.label()
@@ -56,7 +59,7 @@ class QueuePanel(QWidget):
         self.heads.setModel(self.model)
         self.heads.setItemDelegate(HeadDelegate(self.model))
         self.heads.selectionModel().currentChanged.connect(self._moved)
-        self.heads.clicked.connect(self._open_rigged)
+        self.heads.clicked.connect(self._open_current)
         self.heads.doubleClicked.connect(self._correct)
         self.details = QPlainTextEdit(readOnly=True)
         self.details.setAccessibleName("Reasons")
@@ -64,6 +67,7 @@ class QueuePanel(QWidget):
         self.accept_action = self._action(
             "Accept", "Pass this rig and go on", self._accept, "Ctrl+Return", "Ctrl+Enter"
         )
+        self.reject_action = self._action("Reject", "Give up on this head and go on", self._reject, "Ctrl+R")
         self.correct_action = self._action("Correct", "Go to this head's doubtful points", self._correct, "Ctrl+K")
         self.back_action = self._action("Back", "Go to the head above", self._go_back, "Ctrl+Up")
         self.next_action = self._action("Next", "Leave this head as it is, and go on", self._go_on, "Ctrl+Down")
@@ -105,6 +109,10 @@ class QueuePanel(QWidget):
             self._left_accepted = None
         self._show()
 
+    def show_rescued(self, rescued: bool) -> None:
+        self._rescued = rescued
+        self._show_current()
+
     def rig_opened(self, rig_folder: Path | None) -> None:
         """The window now shows this rig. If it came from elsewhere, the keys must not act on a head out of sight."""
         entry = self.review.owner(rig_folder) if rig_folder else None
@@ -128,11 +136,21 @@ class QueuePanel(QWidget):
     def _accept(self) -> None:
         if (entry := self.current) is None:
             return
+        if entry.status == "failed":
+            self.save_wanted.emit()
+            if (entry := self.review.entries[entry.name]).status == "failed":
+                return
         self.review.accept(entry.name, accepted=not entry.accepted)
         self._left_accepted = None if entry.accepted else entry
         if not entry.accepted:
             self._go_on()
         self._show()
+
+    def _reject(self) -> None:
+        if entry := self.current:
+            self.review.reject(entry.name)
+            self._go_on()
+            self._show()
 
     def _correct(self) -> None:
         if entry := self.current:
@@ -150,14 +168,14 @@ class QueuePanel(QWidget):
     def _go_to(self, row: int) -> None:
         if 0 <= row < len(self.model.entries):
             self.heads.setCurrentIndex(self.model.index(row))
-            self._open_rigged()
+            self._open_current()
 
     def _moved(self) -> None:
         self._settling.start()
         self._show_current()
 
-    def _open_rigged(self) -> None:
-        if (entry := self.current) and entry.status != "failed":
+    def _open_current(self) -> None:
+        if entry := self.current:
             self._open(entry)
 
     def _open(self, entry: Entry) -> None:
@@ -203,14 +221,17 @@ class QueuePanel(QWidget):
         entry, row = self.current, self.heads.currentIndex().row()
         text = describe(entry) if entry else ""
         if entry and entry.status == "failed":
-            text += "\nIt has no rig. Correct opens its file."
+            text = re.sub(r" Click left_eye_outer.*", " Click the five points that the guide shows.", text)
         if text != self.details.toPlainText():
             self.details.setPlainText(text)
         self.details.setPlaceholderText("Choose a head." if self.model.entries else "No heads are listed.")
         accepted = entry is not None and entry.accepted
         self.accept_action.setText("Take back" if accepted else "Accept")
         self.accept_action.setToolTip("Take back your acceptance" if accepted else self.accept_action.data())
-        self.accept_action.setEnabled(entry is not None and entry.status != "failed")
+        self.accept_action.setEnabled(
+            entry is not None and (entry.status != "failed" or (self._rescued and entry.name == self._opened))
+        )
+        self.reject_action.setEnabled(entry is not None and not entry.rejected)
         self.correct_action.setEnabled(entry is not None)
         self.back_action.setEnabled(row > 0)
         self.next_action.setEnabled(row + 1 < len(self.model.entries))

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QLabel, QSizePolicy, QSlider, QWidget
 
 from autorig.errors import AutorigError
+from autorig.motion.clip import Clip
 from autorig_gui.play.timeline import Timeline
 from autorig_gui.widgets import kit
 
@@ -61,6 +62,11 @@ class TimelineBar(QWidget):
         else:
             self._show_clip()
 
+    def play_clip(self, clip: Clip) -> None:
+        self.timeline.take(clip)
+        self.timeline.play()
+        self._show_clip()
+
     def stop(self) -> None:
         self.timeline.stop()
         self._show_time()
@@ -107,7 +113,7 @@ class TimelineBar(QWidget):
         for widget in (self.sound_button, self.play_button, self.stop_button, self.loop, self.scrubber):
             widget.setEnabled(clip is not None)
         paths = [path for path in (self.timeline.path, self.timeline.audio) if path]
-        self.title.setText(" + ".join(path.name for path in paths) or "No clip")
+        self.title.setText(" + ".join(path.name for path in paths) or ("Speech" if clip else "No clip"))
         self.title.setToolTip(kit.literal("\n".join(map(str, paths))))
         with QSignalBlocker(self.scrubber):
             self.scrubber.setRange(0, round(1000 * self.timeline.duration))

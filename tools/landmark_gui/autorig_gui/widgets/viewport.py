@@ -19,6 +19,7 @@ from autorig_gui.widgets.theme import HALO, draw_mark, draw_ring
 _REACH = 10  # pixels from a mark within which the mouse takes it
 _APART = 14  # pixels between the marks of an upper and a lower point that touch
 _SLACK = 0.014  # of the face's span that a point may lie under the surface and still count as seen
+_BEHIND = 0.1  # of that span: as one eye is behind the other in a side view
 _ON_RIMS = {handle for pair in TOUCHING for handle in pair} | {
     Point.LEFT_INNER_MOUTH_CORNER,
     Point.RIGHT_INNER_MOUTH_CORNER,
@@ -35,6 +36,7 @@ class Viewport(Canvas):
     clicked = Signal(object)  # the (3,) place on the surface, while `clicking`
     picked = Signal(object)  # a handle, or None
     moved = Signal(str, object)  # a handle and the (3,) place where it was dropped
+    stroked = Signal(object, bool)  # the (3,) places of a stroke so far, and whether it has ended
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -43,6 +45,11 @@ class Viewport(Canvas):
         self.clicking = False
         self.editable = False
         self.hint = ""
+        self.brush_radius = 0.0  # in the input's unit; with one, dragging on the head is a stroke
+        self.grabbing = False  # a stroke then goes parallel to the screen, and not along the surface
+        self.pointers: list[Floats] = []  # (3,) places that a reason is about
+        self._stroke: list[Floats] = []
+        self._cursor: QPointF | None = None
         self._hovered: str | None = None
         self._held: str | None = None
         self._grip = QPointF()  # from the cursor to the held point
@@ -72,13 +79,18 @@ class Viewport(Canvas):
         return places
 
     def handle_at(self, at: QPointF) -> str | None:
-        """The nearest mark in reach. The selected one wins a near tie."""
+        """The nearest mark in reach. The selected one wins a near tie, and one far behind another loses."""
         gaps = {name: QLineF(at, place).length() - 2 * (name == self.selected) for name, place in self.places().items()}
-        return min((name for name in gaps if gaps[name] <= _REACH), key=gaps.__getitem__, default=None)
+        depths = {name: self.camera.project(self._position(name))[2] for name in gaps if gaps[name] <= _REACH}
+        in_front = [name for name, depth in depths.items() if depth > max(depths.values()) - _BEHIND * self.home[1]]
+        return min(in_front, key=gaps.__getitem__, default=None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)
         plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        if plain and self.brush_radius and (place := self.surface_at(event.position())) is not None:
+            self._stroke = [place]
+            return
         self._held, self._carried = self.handle_at(event.position()) if plain else None, None
         if self._held:
             self._grip = self._on_screen(self._held) - event.position()
@@ -86,7 +98,13 @@ class Viewport(Canvas):
                 self.picked.emit(self._held)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._held and self.editable:
+        self._cursor = at = event.position()
+        if self._stroke:
+            depth = self.camera.project(self._stroke[0])[2]
+            place = self.camera.unproject(at.x(), at.y(), depth) if self.grabbing else self.surface_at(at)
+            self._stroke += [] if place is None else [place]
+            self.stroked.emit(self._stroke, False)
+        elif self._held and self.editable:
             if self.dragging(event):
                 self._carry(self._held, event.position() + self._grip)
         elif event.buttons():
@@ -99,8 +117,10 @@ class Viewport(Canvas):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        held = self._held
-        if not self._drop() and not self.dragged and event.button() == Qt.MouseButton.LeftButton:
+        held, stroke, self._stroke = self._held, self._stroke, []
+        if stroke:
+            self.stroked.emit(stroke, True)
+        elif not self._drop() and not self.dragged and event.button() == Qt.MouseButton.LeftButton:
             place = self.surface_at(event.position())
             if self.clicking and place is not None:
                 self.clicked.emit(place)
@@ -130,7 +150,7 @@ class Viewport(Canvas):
             super().keyPressEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._hovered = None
+        self._hovered = self._cursor = None
         self.update()
 
     def paint_over(self, painter: QPainter) -> None:
@@ -148,6 +168,12 @@ class Viewport(Canvas):
         for name in [name for name in places if name in (self.selected, self._hovered)]:
             hidden = name not in INSIDE and not self.sees(self._position(name)[None], 2.5 * _SLACK * self.home[1])[0]
             draw_ring(painter, places[name], 10, dashed=hidden)
+        for pointer in self.pointers:
+            draw_ring(painter, QPointF(*self.camera.project(pointer)[:2]), 22, dashed=True)
+        if self.brush_radius and self._cursor:
+            aside = self.camera.centre + self.camera.rotation[0] * self.brush_radius
+            pixels = self.camera.project(aside)[0] - self.camera.project(self.camera.centre)[0]
+            draw_ring(painter, self._cursor, abs(float(pixels)), dashed=False)
         if (named := self._hovered or self.selected) in places:
             self._label(painter, places[named] + QPointF(16, -36), title(named))
         self._label(painter, QPointF(8, self.height() - self.fontMetrics().height() - 14), self.hint)

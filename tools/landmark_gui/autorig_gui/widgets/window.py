@@ -14,16 +14,21 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from autorig.formats import gui_work
+from autorig.formats.batch.state import is_batch_output
+from autorig.formats.clips.by_ending import is_clip
 from autorig.formats.meshes.endings import MESH_ENDINGS
+from autorig.motion.clip import Clip
 from autorig_gui.widgets import dialogs, kit
 from autorig_gui.widgets.commands import Commands, chosen
 from autorig_gui.widgets.editor import Editor
 from autorig_gui.widgets.files import Files
+from autorig_gui.widgets.outputs import Outputs
 from autorig_gui.widgets.play_panel import PlayPanel
 from autorig_gui.widgets.queue_panel import QueuePanel
 from autorig_gui.widgets.theme import apply_theme
 
-_LAYOUT = 1  # the version of the remembered layout; Qt ignores one of another version
+_LAYOUT = 2  # the version of the remembered layout; Qt ignores one of another version
 _POLL = 30  # ms
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
@@ -37,6 +42,7 @@ class Window(QMainWindow):
         self.commands = Commands(self)
         self.editor = Editor(self.session, self.commands, self)
         self.play, self.queue = PlayPanel(self), QueuePanel(self)
+        self.outputs = Outputs(self, self.session)
         self._correcting = False  # the queue has asked for the doubtful points of a head that is still being opened
         self._lay_out()
         self._connect()
@@ -65,7 +71,21 @@ class Window(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         path = _dropped(event.mimeData())
         event.acceptProposedAction()
-        QTimer.singleShot(0, self, lambda: self.files.open(path))  # a question must not hold up the file manager
+        QTimer.singleShot(0, self, lambda: self._take(path))  # a question must not hold up the file manager
+
+    def _take(self, path: Path | None) -> None:
+        """Whatever was dropped: a clip plays, a folder of heads starts a batch, and the rest is opened."""
+        if path and path.is_file() and self.session.document.rig and is_clip(path):
+            self._bring_up("Play")
+            self.play.open_clip(path)
+        elif path and path.is_dir() and not (gui_work.holds_work(path) or is_batch_output(path)):
+            self.outputs.batch(path)
+        else:
+            self.files.open(path)
+
+    def _speak(self, clip: Clip) -> None:
+        self._bring_up("Play")
+        self.play.bar.play_clip(clip)
 
     def complain(self, message: str) -> None:
         self._correcting = False
@@ -82,6 +102,7 @@ class Window(QMainWindow):
             ("Guide", editor.guide, _LEFT),
             ("Points", editor.points, _RIGHT),
             ("Parts", editor.parts, _RIGHT),
+            ("Look", editor.look, _RIGHT),
             ("Play", self.play, _RIGHT),
         ):
             dock = self.docks[name] = QDockWidget(name, self)
@@ -89,7 +110,7 @@ class Window(QMainWindow):
             dock.setWidget(panel)
             self.addDockWidget(side, dock)
             self.commands.panels.addAction(dock.toggleViewAction())
-        for below, above in (("Batch", "Guide"), ("Points", "Parts"), ("Parts", "Play")):
+        for below, above in (("Batch", "Guide"), ("Points", "Parts"), ("Parts", "Look"), ("Look", "Play")):
             self.tabifyDockWidget(self.docks[below], self.docks[above])
         self.docks["Batch"].hide()
         self.docks["Points"].raise_()
@@ -116,6 +137,9 @@ class Window(QMainWindow):
             commands.find_head: files.find_head,
             commands.save: files.save,
             commands.save_as: files.save_as,
+            commands.export: self.outputs.export,
+            commands.say: self.outputs.say,
+            commands.batch: lambda: self.outputs.batch(dialogs.choose_library(self)),
             commands.quit: self.close,
             commands.help: lambda: dialogs.show_help(self),
             commands.reset_layout: self._reset_layout,
@@ -128,6 +152,11 @@ class Window(QMainWindow):
         self.docks["Parts"].visibilityChanged.connect(
             lambda shown: None if shown else editor.parts.table.clearSelection()
         )
+        self.docks["Look"].visibilityChanged.connect(editor.show_shapes)
+        self.outputs.told.connect(self.statusBar().showMessage)
+        self.outputs.spoken.connect(self._speak)
+        self.outputs.batch_done.connect(files.open)
+        self.queue.save_wanted.connect(files.save_now)
         editor.rig_changed.connect(self.play.set_rig)
         editor.rest_wanted.connect(self.play.reset)
         files.batch_opened.connect(self._open_batch)
@@ -193,6 +222,7 @@ class Window(QMainWindow):
             self.statusBar().clearMessage()
         self.setWindowModified(document.modified)
         self.editor.refresh()
+        self.queue.show_rescued(document.fitted and document.modified)
         self._show_progress()
         if self._correcting and not self.session.worker.jobs:
             self._correcting = False

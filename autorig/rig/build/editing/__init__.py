@@ -1,0 +1,1 @@
+"""Applies an artist's edits to a finished rig, which takes no fit."""
