@@ -11,6 +11,7 @@ The names in `__all__` are the public interface. Every submodule is private, and
 from __future__ import annotations
 
 import importlib
+import os
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
@@ -149,20 +150,38 @@ def export(
     )
 
 
-def animate(rig: Rig, source: _Path, path: _Path, *, audio: _Path | None = None, size: int = 512) -> tuple[str, ...]:
-    """Play a FAP stream, a script, phoneme timings or motion capture, and write it as .glb, .mp4, .gif, .fap or .csv.
+def animate(
+    rig: Rig,
+    source: _Path,
+    path: _Path,
+    *,
+    audio: _Path | None = None,
+    size: int = 512,
+    text: str | None = None,
+    language: str = "en",
+    emotion: str | None = None,
+    seed: int = 0,
+    targets: str | Sequence[str] | None = None,
+    clip_only: bool = False,
+    character: bool = False,
+) -> tuple[str, ...]:
+    """Play a recording, a FAP stream, a script, phoneme timings or motion capture. Returns warnings.
 
-    `audio` is a recording for an .mp4, and `size` the side of a video in pixels. Returns warnings about the source.
+    The ending of `path` is .glb, .mp4, .gif, .fap, .csv, .json or .TextGrid; for a folder of recordings it is a folder.
+    `audio` is a recording for an .mp4, and `size` the side of a video in pixels. `text` is a recording's words, and
+    `seed` decides its blinks and nods. `targets` solves the clip into those sets of shapes. `clip_only` leaves the
+    head out of a GLB, and `character` adds the clip to the input's own file.
     """
-    from autorig.formats.clips.by_ending import check_clip_path, read_clip, write_clip
-    from autorig.formats.rig_folder import check_not_source
+    from autorig.formats.clips.animating import animate_file, animate_folder
+    from autorig.formats.clips.by_ending import ClipOptions, Hearing
+    from autorig.formats.exports.morph_targets import checked_sets
 
-    check_clip_path(Path(path))
-    recording = None if audio is None else Path(audio)
-    check_not_source(Path(path), (Path(source), recording))
-    clip = read_clip(Path(source), recording)
-    write_clip(rig, clip, Path(path), size=size)
-    return clip.warnings
+    hearing = Hearing(text=text, language=language, emotion=emotion, seed=abs(seed))
+    sets = None if targets is None else checked_sets(targets)
+    options = ClipOptions(size=size, sets=sets, clip_only=clip_only, character=character)
+    if os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises on a name that is too long
+        return animate_folder(rig, Path(source), Path(path), hearing, options)
+    return animate_file(rig, Path(source), Path(path), None if audio is None else Path(audio), hearing, options)
 
 
 def say(

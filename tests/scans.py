@@ -7,6 +7,7 @@ import numpy as np
 from autorig.formats.meshes.obj.writer import write_obj
 from autorig.mesh.similarity import transform
 from autorig.mesh.visibility import depth_map
+from autorig.mpeg4.parts import TRIMS
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS
 
 TRIANGLES = 30_000
@@ -41,6 +42,7 @@ def vertices_with_role(rig, *roles):
 
 def area_in_view(rig, vertices, around, *roles):
     """The square cm of these parts that show from the front, near a feature point."""
-    view = depth_map(vertices, rig.triangles, centre=rig.position(around), half=3, pixel=0.02)
-    wanted = np.append(faces_with_role(rig, *roles)[rig.mesh.triangle_faces], False)
+    solid = ~rig.mesh.faces_of(*TRIMS)[rig.mesh.triangle_faces]
+    view = depth_map(vertices, rig.triangles[solid], centre=rig.position(around), half=3, pixel=0.02)
+    wanted = np.append(faces_with_role(rig, *roles)[rig.mesh.triangle_faces][solid], False)
     return wanted[view.raster.triangle].sum() * view.pixel**2

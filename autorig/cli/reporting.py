@@ -3,6 +3,7 @@
 import functools
 import json
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,13 +12,29 @@ import click
 
 from autorig.errors import AutorigError, InputError
 from autorig.formats.files.keeping import telling
+from autorig.progress import Watcher, watching
 
 if TYPE_CHECKING:
     from autorig.rig.record import Rig
 
+_PATIENCE = 2.0  # seconds
+
 
 def progress(step: str) -> None:
     click.echo(f"{step}...", err=True)
+
+
+def _watcher() -> Watcher:
+    """Says how far a step has come, once it has taken a while."""
+    due = time.monotonic() + _PATIENCE
+
+    def show(step: str, share: float) -> None:
+        nonlocal due
+        if time.monotonic() > due:
+            due = time.monotonic() + (0.3 if sys.stderr.isatty() else 2 * _PATIENCE)
+            click.echo(f"{step}: {share:.0%}   " + ("\r" if sys.stderr.isatty() else "\n"), err=True, nl=False)
+
+    return show
 
 
 def report(rig: "Rig", folder: Path, *, as_json: bool = False) -> None:
@@ -41,7 +58,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(verbose: bool, **arguments: Any) -> None:
         try:
-            with telling(lambda message: click.echo(f"Note: {message}", err=True)):
+            with telling(lambda message: click.echo(f"Note: {message}", err=True)), watching(_watcher()):
                 command(**arguments)
         except click.ClickException:
             raise

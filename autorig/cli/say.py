@@ -12,7 +12,9 @@ from autorig.cli.reporting import guarded
 @click.command()
 @click.argument("rig", type=PATH)
 @click.argument("text")
-@click.option("--voice", default="en-us", show_default=True, metavar="NAME", help="A language, as in fr or de+f3.")
+@click.option(
+    "--voice", default="en-us", show_default=True, metavar="NAME", help="A language, as in de+f3, or kokoro:af_heart."
+)
 @click.option("--emotion", metavar="NAME", help="One of joy, sadness, anger, fear, disgust and surprise.")
 @click.option("--size", default=512, show_default=True, metavar="N", help="The side of an .mp4 or a .gif, in pixels.")
 @click.option("-o", "--output", type=PATH, required=True, metavar="OUT", help="A .glb, .mp4, .gif, .fap or .csv file.")

@@ -25,6 +25,7 @@ from autorig.mpeg4.points import EARS_AND_HAIR, Point
 from autorig.template.record import Template
 
 WEAK_FACE = 0.6  # the detector's score; under it, its points may be on the wrong features
+_HAIRLINE = (Point.HAIRLINE, Point.LEFT_HAIRLINE_CORNER, Point.RIGHT_HAIRLINE_CORNER)
 _UPPER_LIDS = tuple(side.upper_lid for side in SIDES)
 _OPEN_LIDS = 0.4  # cm between clicks on the two lids: under half an open eye, and over two clicks' error
 _CLICK_ERROR, _CORRECTION_ERROR = 0.16, 0.04  # cm
@@ -78,7 +79,8 @@ def place_template(
     detection = _detection(template, source, scan, start)
     anchors = anchor_clicks(template, moved(to_template, _without(clicks, corrections)), _CLICK_ERROR)
     # A correction is made on the neutral face, where the upper lids may have been opened.
-    unseen = (*_UPPER_LIDS, *(expressive_points(template) if guesses else ()))
+    # A hairline is a mark on the skull, and says nothing of its shape.
+    unseen = (*_UPPER_LIDS, *_HAIRLINE, *(expressive_points(template) if guesses else ()))
     anchors += anchor_clicks(template, moved(to_template, _without(corrections, unseen)), _CORRECTION_ERROR)
     guides = make_guides(template, detection, to_template, anchors) if detection else None
     if detection and detection.score < WEAK_FACE and start.detection is None:

@@ -28,6 +28,17 @@ class Sound:
         return len(self.samples) / self.rate
 
 
+@dataclass(frozen=True)
+class Segment:
+    symbol: str  # IPA, SAMPA or ARPAbet; "_" is a pause, and so is any time that no segment covers
+    start: float  # seconds
+    end: float
+    enunciation: float = 1.0  # from 0, a mumble, to 1. The lips close on p, b and m all the same
+
+    def later(self, seconds: float) -> "Segment":
+        return replace(self, start=self.start + seconds, end=self.end + seconds)
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """A face at one instant."""
@@ -50,6 +61,8 @@ class Clip:
     sent: frozenset[int] = frozenset()  # the low-level FAPs that the source gave, be it only as zeros
     shapes: Mapping[str, Floats] = field(default_factory=dict)  # (K,) weights, 1 at full strength
     sound: Sound | None = None
+    phones: tuple[Segment, ...] = ()  # of its speech
+    words: tuple[Segment, ...] = ()  # where they are known
     warnings: tuple[str, ...] = ()  # whole sentences for the user
     is_stream: bool = False  # read from a .fap file, whose rate is kept if it is written as one again
 

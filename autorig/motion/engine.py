@@ -32,7 +32,7 @@ class _Effect:
     """What a shape does at weight 1."""
 
     opening: Floats  # (5,) of the gaps, as FAP values
-    chin_drop: float  # cm
+    jaw_drop: float  # cm
 
 
 class Engine:
@@ -82,7 +82,7 @@ class Engine:
         for name in EXPRESSIONS:
             if weight := speaking * shapes.get(name, 0):
                 feeling, jaw = self._effect(name), self._effect(JAW_SHAPE)
-                share = max(feeling.chin_drop / jaw.chin_drop, 0) if jaw.chin_drop > 0 else 0
+                share = max(feeling.jaw_drop / jaw.jaw_drop, 0) if jaw.jaw_drop > 0 else 0
                 shapes[JAW_SHAPE] = shapes.get(JAW_SHAPE, 0) - float(weight * share)
                 closing += weight * _YIELDED * (feeling.opening - share * jaw.opening)[_LIPS].clip(0)
         return closing
@@ -95,7 +95,8 @@ class Engine:
     def _effect(self, shape: str) -> _Effect:
         if shape not in self._effects:
             posed = self.rig.pose(shapes=dict.fromkeys(self.rig.poser.rules, 0) | {shape: 1})
-            drop = self.rig.position(Point.CHIN)[1] - self.rig.position(Point.CHIN, posed)[1]
+            bone = Point.LOWER_TEETH_EDGE if Point.LOWER_TEETH_EDGE in self.rig.points else Point.CHIN
+            drop = self.rig.position(bone)[1] - self.rig.position(bone, posed)[1]
             self._effects[shape] = _Effect(self._gaps(posed) - self._rest_gaps, float(drop))
         return self._effects[shape]
 

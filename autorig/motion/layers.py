@@ -123,6 +123,10 @@ _SWAY = (0.13, 0.31, 0.67)  # Hz
 _BLINK = (0.07, 0.05, 0.15)  # seconds closing, shut and opening. At 20 frames a second or more, one shows it shut
 
 
+def blink_level(time: float) -> float:
+    return envelope(time, *_BLINK)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Blinks:
     """One blink in each span of `interval` seconds, at a moment that the seed decides. None is cut short."""
@@ -134,5 +138,5 @@ class Blinks:
     def frame(self, time: float) -> Frame:
         span = math.floor(time / self.interval)
         start = (span + random.Random(f"{self.seed} {span}").uniform(0.1, 0.7)) * self.interval
-        level = envelope(time - start, *_BLINK) if start + sum(_BLINK) <= self.duration else 0
+        level = blink_level(time - start) if start + sum(_BLINK) <= self.duration else 0
         return Frame(shapes={"eyeBlinkLeft": level, "eyeBlinkRight": level})

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.motion.clip import COLUMNS, Clip
+from autorig.motion.clip import COLUMNS, Clip, Frame
 from autorig.motion.engine import Player
 from autorig.mpeg4.face import OUTER_FAP_OF_INNER, SIDES
 from autorig.mpeg4.faps import FAPS, RADIANS_A_VALUE, FapNumber
+from autorig.progress import counted
 from autorig.rig.record import Rig
 
 _RATE = 25.0  # Greta plays every file at this rate
@@ -26,8 +27,9 @@ def low_level(rig: Rig, clip: Clip) -> Clip:
     if clip.is_stream and not clip.shapes:
         return clip
     player = Player(rig, clip if clip.is_stream else clip.resampled(_RATE))
-    frames = [player.frame(time) for time in player.clip.times]
+    frames = [player.frame(time) for time in counted("Solving", player.clip.times, len(player.clip))]
     faps = np.array([frame.faps for frame in frames])
+    frames = [Frame(frame.faps, rig.poser.driven(frame.shapes)) for frame in frames]
     if names := sorted({name for frame in frames for name, weight in frame.shapes.items() if weight}):
         faps += np.array([[frame.shapes.get(name, 0) for name in names] for frame in frames]) @ shape_faps(rig, names)
     return Clip(rate=player.clip.rate, faps=faps, sent=player.clip.sent | _SPOKEN, sound=clip.sound)
@@ -45,7 +47,7 @@ def shape_faps(rig: Rig, names: list[str]) -> Floats:
     response = np.array([travel(rig.pose({fap.number: _PROBE})) for fap in moving]).T / _PROBE
     inverse, values = np.linalg.pinv(response, rcond=1e-3), np.zeros((len(names), COLUMNS))
     for row, name in zip(values, names, strict=True):
-        posed = rig.pose(shapes={name: 1})
+        posed = rig.pose(shapes=dict.fromkeys(rig.poser.rules, 0) | {name: 1})
         row[[fap.number for fap in moving]] = inverse @ travel(posed)
         for side in SIDES:
             centre = rig.markers[side.eye_centre]

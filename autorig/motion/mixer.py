@@ -20,6 +20,7 @@ import numpy as np
 from autorig.motion.clip import COLUMNS, SHUT_LIPS, Clip, Frame, Sound, check_duration, frame_count
 from autorig.motion.layers import Blinks, Emotion, Gaze, HeadMotion, HeadTurn, Layer, envelope
 from autorig.motion.lips import completed
+from autorig.progress import counted
 
 __all__ = ["Blinks", "Emotion", "Gaze", "HeadMotion", "HeadTurn", "Layer", "Mixer", "bake", "enlivened"]
 
@@ -100,7 +101,7 @@ def bake(mixer: Mixer, duration: float | None = None, rate: float | None = None)
     count = frame_count(duration, rate)
     faps, shapes = np.zeros((count, COLUMNS)), {}
     waiting, playing = sorted(cues, key=lambda cue: -cue.start), Mixer()
-    for index in range(count):
+    for index in counted("Mixing", range(count), count):
         while waiting and waiting[-1].start <= (index + 1) / rate:
             playing.cues[len(waiting)] = waiting.pop()
         frame = playing.frame(index / rate)
@@ -116,15 +117,20 @@ def bake(mixer: Mixer, duration: float | None = None, rate: float | None = None)
         sent=frozenset(np.flatnonzero(faps.any(0)).tolist()).union(*(clip.sent for _, clip in clips)),
         shapes=shapes,
         sound=_mixed_sound([(cue, clip.sound) for cue, clip in clips if clip.sound], duration),
+        phones=tuple(each.later(cue.start) for cue, clip in clips for each in clip.phones),
+        words=tuple(each.later(cue.start) for cue, clip in clips for each in clip.words),
         warnings=tuple(dict.fromkeys(warning for _, clip in clips for warning in clip.warnings)),
     )
 
 
-def enlivened(clip: Clip, emotion: str | None = None, *, strength: float = 1.0, seed: int = 0) -> Clip:
+def enlivened(
+    clip: Clip, emotion: str | None = None, *, strength: float = 1.0, seed: int = 0, blinks: bool = True
+) -> Clip:
     """Speech with blinks, a drifting head, and an emotion that comes at its start and goes at its end."""
     mixer, length = Mixer(), clip.duration
-    mixer.add(clip)
-    mixer.add(Blinks(seed=seed, duration=length))
+    mixer.add(replace(clip, sound=None))
+    if blinks:
+        mixer.add(Blinks(seed=seed, duration=length))
     mixer.add(HeadMotion(seed=seed, duration=length))
     if emotion is not None:
         ramp = min(0.3, length / 4)

@@ -10,6 +10,7 @@ import numpy as np
 from autorig.arrays import Floats, Pixels
 from autorig.motion.clip import Clip
 from autorig.motion.engine import Player
+from autorig.progress import counted
 from autorig.render.paint import Paint
 from autorig.render.picture import draw
 from autorig.render.preview import face_view
@@ -25,7 +26,7 @@ def clip_pictures(rig: Rig, clip: Clip, size: int, times: Iterable[float] | None
     waiting: deque[Future[Pixels]] = deque()
     last: Floats = np.zeros(0)
     with ThreadPoolExecutor(threads) as pool:
-        for time in clip.times if times is None else times:
+        for time in counted("Drawing", clip.times, len(clip)) if times is None else times:
             vertices = player.vertices(time)
             if not np.array_equal(vertices, last):
                 last, picture = vertices, pool.submit(lambda posed: draw(paint, posed, view, size).pixels, vertices)

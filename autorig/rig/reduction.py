@@ -43,6 +43,11 @@ def reduced(rig: Rig, limit: int) -> Rig:
         return rig
     mesh = thinned_faces(rig, np.ones(len(rig.mesh.sizes), bool), limit)
     kept = np.union1d(mesh.corners, [vertex for point in rig.points.values() for vertex in point.vertices])
+    return on_vertices(rig, mesh, kept)
+
+
+def on_vertices(rig: Rig, mesh: Mesh, kept: Integers) -> Rig:
+    """With only these (N,) ascending vertices, which hold its points, and with `mesh`'s polygons of them."""
     rows = np.full(len(rig.vertices), -1)
     rows[kept] = np.arange(len(kept))
 

@@ -13,7 +13,10 @@ class Factor:
     bias: float = 0.0
 
     def of(self, weights: Mapping[str, float]) -> float:
-        total = self.bias + sum(self.gains.get(name, 0) * weight for name, weight in weights.items())
+        total = self.bias
+        for name, gain in self.gains.items():
+            if name in weights:
+                total += gain * weights[name]
         return min(max(total, 0), 1)
 
 

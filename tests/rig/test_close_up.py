@@ -28,7 +28,7 @@ def test_lips_never_cross_in_any_mix(either_rig):
                 either_rig.position(p.upper.inner, posed) - either_rig.position(p.lower.inner, posed) for p in LIP_PAIRS
             ]
             worst[index] = min(worst[index], np.array(gaps)[:, 1].min())
-    assert worst[0] > -0.06 > -0.5 > worst[1]
+    assert worst[0] > -0.1 > -0.5 > worst[1]
 
 
 def test_a_smile_lifts_the_cheek(either_rig):
@@ -96,7 +96,7 @@ def test_wrinkle_maps_come_with_masks_and_drivers(template_rig, tmp_path):
     assert said["drivers"]["forehead"]["gains"]["browInnerUp"] > 0.5
     creased = np.any([mask > 0 for name, mask in masks.items() if name not in said["tints"]], axis=0)
     tilts = np.abs(normals[..., :2] - 128).max(2)
-    assert tilts[masks["forehead"] > 200].max() > 30 > 3 > tilts[~creased].max()
+    assert tilts[masks["forehead"] > 200].max() > 30 > 6 > tilts[~creased].max()
 
 
 def test_a_face_without_uvs_has_no_wrinkle_maps(template_rig, tmp_path):

@@ -30,7 +30,10 @@ def test_all_points_and_parts_are_there(either_rig):
 
 def test_the_template_has_the_kth_groups(template_rig):
     pairs = {f"{level}_{part}" for level in ("upper", "lower") for part in ("teeth", "inner_mouth")}
-    assert set(template_rig.mesh.groups) == {"skin", "left_eye", "right_eye", "tongue"} | pairs
+    assert (
+        set(template_rig.mesh.groups)
+        == {"skin", "left_eye", "right_eye", "tongue", "added_lashes", "added_tear_line"} | pairs
+    )
 
 
 def test_the_lips_touch_at_rest_and_part_on_the_teeth(either_rig):
@@ -130,7 +133,7 @@ def test_a_closing_lid_stays_outside_the_eyeball(either_rig, side, role, pupil, 
     rig, centre = either_rig, either_rig.markers[f"{role.upper()}_CENTER"]
     posed = rig.pose({f"close_t_{side}_eyelid": value})
     ball = Surface(rig.vertices, rig.mesh.with_faces(faces_with_role(rig, role)).triangles, 0.05)
-    lid = np.flatnonzero(np.linalg.norm(posed - rig.vertices, axis=1) > 0.02)
+    lid = np.flatnonzero((np.linalg.norm(posed - rig.vertices, axis=1) > 0.02) & ~rig.vertices_in("other"))
 
     def clearance(points):
         return np.linalg.norm(points - centre, axis=1) - np.linalg.norm(ball.closest(points).position - centre, axis=1)

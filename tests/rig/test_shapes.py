@@ -43,8 +43,9 @@ def part(rig, *roles):
 
 def showing(rig, posed, point, *roles, yaw=0):
     """The area in mm² of these parts that is seen around a feature point."""
-    seen = rasterise(project(posed, View(rig.position(point), 8, yaw), 200), rig.triangles, 200, 200).triangle
-    return 0.16 * faces(rig, *roles)[rig.mesh.triangle_faces[seen[seen >= 0]]].sum()
+    solid = np.flatnonzero(~faces(rig, Role.OTHER)[rig.mesh.triangle_faces])
+    seen = rasterise(project(posed, View(rig.position(point), 8, yaw), 200), rig.triangles[solid], 200, 200).triangle
+    return 0.16 * faces(rig, *roles)[rig.mesh.triangle_faces[solid[seen[seen >= 0]]]].sum()
 
 
 def move(rig, shape, point):

@@ -24,6 +24,8 @@ def unjudged(mesh, clicks, mode="template"):
     tags = Tags(landmarks={name: tuple(click) for name, click in clicks.items()})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pipeline, "judged", lambda *arguments: arguments[:3])
+        for step in ("with_trims", "edited"):
+            patch.setattr(pipeline, step, lambda rig, _: rig)
         return pipeline.fit_mesh(mesh, tags, generic_template(), pipeline.Options(mesh=mode))
 
 

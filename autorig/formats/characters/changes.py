@@ -38,6 +38,12 @@ class Motion:
     offsets: Floats  # (N, 3)
     turns: Floats  # (N, 3) of the normals
 
+    def without_slightest(self, share: float) -> "Motion":
+        """Each offset is shortened by this share of the longest, so that no step shows where they end."""
+        sizes = np.linalg.norm(self.offsets, axis=1, keepdims=True)
+        fading = np.interp(sizes, share * sizes.max() * np.array([1, 3]), (0, 1)) if share else 1
+        return replace(self, offsets=self.offsets * fading)
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Changes:

@@ -13,16 +13,19 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from autorig.arrays import Floats
+from autorig.arrays import Floats, Integers
 from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
 from autorig.formats.exports.morph_targets import morph_targets
 from autorig.motion.clip import Clip, Frame
 from autorig.motion.engine import JAW_SHAPE, Player
 from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME, FULL_VALUE, RADIANS_A_VALUE
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
+from autorig.progress import counted
 from autorig.rig.record import Rig
+from autorig.rig.reduction import on_vertices
 
 _AT_A_KEY, _MIDWAY = 0.005, 0.012  # cm that a vertex may be off
+_WATCHED = 150  # vertices of each FAP whose motion is not a straight line
 _HALVINGS = 6  # Blender takes keys within a hundredth of a frame for one
 _HEAD = [48, 49, 50]
 _TURNS = {"head": _HEAD, "left_eye": [25, 23, 0], "right_eye": [26, 24, 0]}  # pitch, yaw, roll; column 0 is zero
@@ -43,7 +46,7 @@ def write_clip_glb(rig: Rig, clip: Clip, path: Path) -> None:
 def glb_animation(rig: Rig, clip: Clip) -> GlbAnimation:
     maker = _KeyMaker(Player(rig, clip))
     keys = [maker.key(0)]
-    for time in clip.times[1:]:
+    for time in counted("Making keys", clip.times[1:], len(clip)):
         keys += maker.keys_until(keys[-1], maker.key(time), _HALVINGS)
     weights: dict[str, Floats] = {}
     extra: dict[str, Floats] = {}
@@ -53,13 +56,13 @@ def glb_animation(rig: Rig, clip: Clip) -> GlbAnimation:
             weights[name], extra[name] = np.abs(track / most), (most * offsets).reshape(-1, 3)
 
     for index, track in enumerate(np.array([key.named for key in keys]).T):
-        name, offsets = maker.names[index], maker.offsets[:, [index]].toarray()
+        name, offsets = maker.names[index], maker.whole_offsets[:, [index]].toarray()
         weights[name] = track.clip(0, 1)
         add_extra(f"{name}_reversed", track.clip(max=0), offsets)
         add_extra(f"{name}_further", (track - 1).clip(0), offsets)
     for index, track in enumerate(np.array([maker.padded(key) for key in keys]).T):
-        add_extra(f"corrective_{index + 1}", track.clip(0), maker.correctives[index])
-        add_extra(f"corrective_{index + 1}_reversed", track.clip(max=0), maker.correctives[index])
+        add_extra(f"corrective_{index + 1}", track.clip(0), maker.whole_correctives[index])
+        add_extra(f"corrective_{index + 1}_reversed", track.clip(max=0), maker.whole_correctives[index])
     angles = np.array([key.angles for key in keys])
     turns = {part: angles[:, index] for index, part in enumerate(_TURNS) if part == "head" or angles[:, index].any()}
     used = {name: track for name, track in weights.items() if track.any()}
@@ -67,7 +70,10 @@ def glb_animation(rig: Rig, clip: Clip) -> GlbAnimation:
 
 
 class _KeyMaker:
-    """Makes keys one at a time, and adds a corrective target whenever those so far cannot express a pose."""
+    """Makes keys one at a time, and adds a corrective target whenever those so far cannot express a pose.
+
+    It watches a sample of the vertices, and poses them all only to make such a target.
+    """
 
     def __init__(self, player: Player) -> None:
         self.player, rig, clip = player, player.rig, player.clip
@@ -79,7 +85,7 @@ class _KeyMaker:
         targets = list(morph_targets(rig, (), [*faps, *clip.shapes, JAW_SHAPE, *rig.poser.rules]))
         self.names = [target.name for target in targets]
         cells = [(3 * target.vertices[:, None] + np.arange(3)).ravel() for target in targets]
-        self.offsets = sparse.csc_array(  # (3 V, N)
+        self.whole_offsets = sparse.csc_array(  # (3 V, N)
             (
                 np.concatenate([np.zeros(0), *(target.offsets.ravel() for target in targets)]),
                 np.concatenate([np.zeros(0, int), *cells]),
@@ -87,27 +93,27 @@ class _KeyMaker:
             ),
             shape=(rig.vertices.size, len(targets)),
         )
-        self.offsets.eliminate_zeros()
-        self.correctives = np.zeros((0, rig.vertices.size))  # orthonormal rows
+        watched = _watched(rig)
+        self.sample = on_vertices(rig, rig.mesh.with_faces(np.zeros(0, int)), watched)
+        self.offsets = self.whole_offsets.tocsr()[(3 * watched[:, None] + np.arange(3)).ravel()].toarray().astype("f")
+        self.correctives = np.zeros((0, 3 * len(watched)), "f")  # orthonormal rows
+        self.whole_correctives: list[Floats] = []
         head = np.linalg.norm(rig.vertices[rig.maps[48].vertices] - rig.pivot, axis=1).max(initial=0)
         self.radii = np.array([head, *[rig.fapu["ES0"] / 4] * 2])
 
     def key(self, time: float) -> _Key:
         frame, rig = self.player.frame(time), self.player.rig
         driven = Frame(frame.faps, rig.poser.driven(frame.shapes))
-        named = np.array([_weight(driven, name) for name in self.names])
+        named = np.array([_weight(driven, name) for name in self.names], "f")
         angles = frame.faps[list(_TURNS.values())] * RADIANS_A_VALUE
-        faps = frame.faps.copy()
-        faps[_HEAD] = 0
-        posed = self.player.engine.pose(Frame(faps, frame.shapes))
-        for number, centre, turn in zip((23, 24), (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), angles[1:], strict=True):
-            _unturn(posed, rig, number, rig.markers[centre], turn)
-        missing = (posed - rig.vertices).ravel() - self.offsets @ named
+        missing = _before_turns(self.sample, driven, angles) - self.offsets @ named
         corrective = self.correctives @ missing
         missing -= corrective @ self.correctives
         if np.abs(missing).max() > _AT_A_KEY:
-            length = np.linalg.norm(missing)
+            length, whole = np.linalg.norm(missing), _before_turns(rig, driven, angles) - self.whole_offsets @ named
+            whole -= sum(share * each for share, each in zip(corrective, self.whole_correctives, strict=True))
             self.correctives = np.vstack([self.correctives, missing / length])
+            self.whole_correctives.append(whole / length)
             corrective = np.append(corrective, length)
         return _Key(time, named, corrective, angles)
 
@@ -129,11 +135,32 @@ class _KeyMaker:
         """At most how far, in cm, a vertex midway between two keys is from where it should be."""
         named = middle.named - (first.named + last.named) / 2
         corrective = self.padded(middle) - (self.padded(first) + self.padded(last)) / 2
+        moved = float(np.abs(self.offsets @ named + corrective @ self.correctives).max())
+        if not (first.angles.any() or middle.angles.any() or last.angles.any()):
+            return moved
         start, end = _rotation(first.angles), _rotation(last.angles)
         halfway = start * Rotation.from_rotvec((start.inv() * end).as_rotvec() / 2)
         # Players agree on the middle of a wide turn, but not on the rest: some blend quaternions linearly.
         turned = (halfway.inv() * _rotation(middle.angles)).magnitude() + (start.inv() * end).magnitude() ** 3 / 200
-        return float(np.abs(self.offsets @ named + corrective @ self.correctives).max() + turned @ self.radii)
+        return moved + float(turned @ self.radii)
+
+
+def _watched(rig: Rig) -> Integers:
+    """(N,) ascending."""
+    curved = [
+        each.vertices for number, each in rig.maps.items() if each.arc is not None or FAPS[number].kind != "translate"
+    ]
+    spread = [each[:: len(each) // _WATCHED + 1] for each in (*curved, np.arange(len(rig.vertices)))]
+    return np.unique(np.concatenate([*spread, *(point.vertices for point in rig.points.values())]).astype(int))
+
+
+def _before_turns(rig: Rig, frame: Frame, angles: Floats) -> Floats:
+    """(3 V,) the offsets that the bones, turned by (3, 3) angles, take to the frame's pose."""
+    faps = {number: value for number, value in enumerate(frame.faps.tolist()) if value and number not in _HEAD}
+    posed = rig.poser.pose(faps, dict.fromkeys(rig.poser.rules, 0) | dict(frame.shapes))
+    for number, centre, turn in zip((23, 24), (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), angles[1:], strict=True):
+        _unturn(posed, rig, number, rig.markers[centre], turn)
+    return np.asarray((posed - rig.vertices).ravel(), "f")
 
 
 def _weight(frame: Frame, name: str) -> float:

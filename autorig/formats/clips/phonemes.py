@@ -16,6 +16,7 @@ from autorig.motion.speech.sounds import SILENCE, gestures_of
 
 _FRAME_RATE = 100.0
 _LONGEST_SOUND = 5.0  # seconds
+_TIME_RATIO = r"(?m)^;;\s*T\s*=\s*(\d{1,3}(?:\.\d+)?)"
 _HTK_TICK = 1e-7
 _FEWEST_TICKS = 10_000  # a millisecond in HTK's ticks, and hours in seconds
 _ORDERLY_SHARE = 0.7  # of the rows must follow a dialect's order; the rest may be slips
@@ -31,8 +32,11 @@ class _Row:
 def read_phoneme_clip(path: Path) -> Clip:
     """The lips for a file of timed phonemes. The dialect is told from the content."""
     text = read_text(path, "phoneme timing")
+    notes: list[str] = []
     try:
-        placed = textgrid_segments(text) if re.search("oo(Text|Binary)File", text[:200]) else _listed_segments(text)
+        placed = (
+            textgrid_segments(text, notes) if re.search("oo(Text|Binary)File", text[:200]) else _listed_segments(text)
+        )
         for line, segment in placed:
             check_duration(segment.end, f"line {line}")
             if not 0 <= segment.start <= segment.end:
@@ -50,6 +54,7 @@ def read_phoneme_clip(path: Path) -> Clip:
     except InputError as error:  # each begins with its place in the file
         raise InputError(f"{path}, {error}") from None
     warnings = [f"{path}, line {unknown[0][0]}: {warning}" for warning in clip.warnings]
+    warnings += [f"{path}: {note}" for note in notes]
     warnings += [
         f"{path}, line {line}: {quoted(segment.symbol)} lasts {segment.end - segment.start:.3g} s. Check the units."
         for line, segment, _ in sounds
@@ -62,7 +67,9 @@ def _listed_segments(text: str) -> list[tuple[int, Segment]]:
     """Each segment with its line."""
     if re.match(r'\s*[{\[]\s*["{]', text):
         raise InputError("line 1: this is JSON. Give a .pho file of Xface or MBROLA, or a Praat TextGrid.")
-    lines = [(line, words) for line, each in enumerate(text.split("\n"), 1) if (words := _words(each))]
+    lines = [
+        (line, words) for line, each in enumerate(text.split("\n"), 1) if (words := _words(each)) and words[0] != "\\"
+    ]  # Audacity's frequencies
     if not lines:
         raise InputError("line 1: there are no phonemes. Write one on each line, with its time.")
     marks = decimal_marks(word for _, words in lines for word in words) or ",."  # times are seldom in thousands
@@ -74,8 +81,15 @@ def _listed_segments(text: str) -> list[tuple[int, Segment]]:
         starts, ends = [tick * time for time in starts], [tick * time for time in ends]
     else:
         rows = [_row(line, words, marks) for line, words in lines]
-        starts, ends = _times(rows)
+        ratios = [(text.count("\n", 0, each.start()), float(each[1])) for each in re.finditer(_TIME_RATIO, text)]
+        starts, ends = _times([_stretched(row, ratios) for row in rows])
     return [(row.line, Segment(row.symbol, *times)) for row, *times in zip(rows, starts, ends, strict=True)]
+
+
+def _stretched(row: _Row, ratios: list[tuple[int, float]]) -> _Row:
+    """By the last of MBROLA's time ratios, each given with its line, that stands above it."""
+    ratio = next((ratio for line, ratio in reversed(ratios) if line < row.line), 1)
+    return replace(row, numbers=[*(ratio * each for each in row.numbers[:1]), *row.numbers[1:]])
 
 
 def _times(rows: list[_Row]) -> tuple[list[float], list[float]]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from autorig.motion.clip import Clip
 from autorig.motion.engine import Player
+from autorig.progress import counted
 from autorig.rig.record import Rig
 
 
@@ -19,7 +20,7 @@ def write_point_paths(rig: Rig, clip: Clip, path: Path) -> None:
     names = [f"FP{point.replace('.', '_')}_{axis}" for point in points for axis in "xyz"]
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(",".join(("time", *names)) + "\n")
-        for time in clip.times:
+        for time in counted("Writing", clip.times, len(clip)):
             vertices = player.vertices(time)
             row = np.concatenate([rig.position(point, vertices) for point in points]).round(4) + 0.0
             file.write(f"{time:.5f}," + ",".join(f"{value:.4f}" for value in row) + "\n")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from autorig.errors import InputError
-from autorig.formats.clips.by_ending import write_clip
+from autorig.formats.clips.by_ending import ClipOptions, write_clip
 from autorig.formats.files.writing import writing_file
 from autorig.motion.clip import Clip
 from autorig.rig.record import Rig
@@ -18,7 +18,7 @@ _MADE_BY = b"LIST\x14\0\0\0INFOISFT\x08\0\0\0autorig\0"  # the chunk that names 
 def write_speech(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> Path | None:
     """Write the clip. If the format holds no sound, that goes into a .wav beside it, whose path is returned."""
     if clip.sound is None or path.suffix.lower() == ".mp4":
-        write_clip(rig, clip, path, size=size)
+        write_clip(rig, clip, path, ClipOptions(size=size))
         return None
     beside = path.with_suffix(".wav")
     if beside.exists() and not _is_ours(beside):
@@ -30,7 +30,7 @@ def write_speech(rig: Rig, clip: Clip, path: Path, *, size: int = 512) -> Path |
     chunks = sound.getvalue()[8:] + _MADE_BY
     with writing_file(beside) as partial:
         partial.write_bytes(b"RIFF" + len(chunks).to_bytes(4, "little") + chunks)
-        write_clip(rig, clip, path, size=size)
+        write_clip(rig, clip, path, ClipOptions(size=size))
     return beside
 
 

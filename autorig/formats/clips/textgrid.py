@@ -1,11 +1,13 @@
 """Praat's TextGrid. The long and the short form hold the same strings and numbers, and the rest is comment."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from autorig.errors import InputError
 from autorig.formats.files.numbers import parse_number
 from autorig.formats.files.text import quoted
+from autorig.motion.clip import Clip
 from autorig.motion.speech.articulation import Segment, is_known
 
 _TOKEN = re.compile(r'"(?P<text>[^"]*(?:""[^"]*)*)"|![^\n]*|(?<![^\s=])(?P<number>[-+.\d]\S*)|\n')
@@ -48,7 +50,7 @@ class _Values:
         return int(number)
 
 
-def textgrid_segments(text: str) -> list[tuple[int, Segment]]:
+def textgrid_segments(text: str, notes: list[str]) -> list[tuple[int, Segment]]:
     """The intervals of the tier that holds phonemes, each with its line. Errors start with the line."""
     values = _Values(text)
     if "ooBinaryFile" in text[:200] or not values.text().startswith("ooTextFile") or values.text() != "TextGrid":
@@ -69,7 +71,49 @@ def textgrid_segments(text: str) -> list[tuple[int, Segment]]:
         if labels := [segment.symbol for _, segment in placed if segment.symbol]:
             share = sum(map(is_known, labels)) / len(labels)
             if share > _PHONEME_SHARE or _PHONE_TIER.search(name):
-                tiers.append((share + 0.3 * bool(_PHONE_TIER.search(name)), len(labels), placed))
+                tiers.append((share + 0.3 * bool(_PHONE_TIER.search(name)), len(labels), placed, name))
     if not tiers:
         raise InputError(f"line {values.line}: no interval tier holds phonemes. Add one that is named `phones`.")
-    return max(tiers, key=lambda tier: tier[:2])[2]
+    _, _, placed, name = max(tiers, key=lambda tier: tier[:2])
+    if sum(bool(_PHONE_TIER.search(tier[3])) for tier in tiers) > 1:
+        notes.append(
+            f"several speakers have phones, and {quoted(name)} is played. Remove the tiers that you do not want."
+        )
+    return placed
+
+
+def write_textgrid(clip: Clip, path: Path) -> None:
+    """In the long form, with the tiers `words` and `phones`."""
+    if not clip.phones:
+        raise InputError("this source has no speech to write as a TextGrid. Give a recording or phoneme timings.")
+    end = round(max(clip.duration, clip.phones[-1].end), 4)
+    tiers = {name: _gapless(each, end) for name, each in (("words", clip.words), ("phones", clip.phones)) if each}
+    lines = [
+        'File type = "ooTextFile"',
+        'Object class = "TextGrid"',
+        "",
+        "xmin = 0",
+        f"xmax = {end}",
+        "tiers? <exists>",
+    ]
+    lines += [f"size = {len(tiers)}", "item []:"]
+    for number, (name, intervals) in enumerate(tiers.items(), 1):
+        lines += [f"    item [{number}]:", '        class = "IntervalTier"', f'        name = "{name}"']
+        lines += ["        xmin = 0", f"        xmax = {end}", f"        intervals: size = {len(intervals)}"]
+        for place, each in enumerate(intervals, 1):
+            label = each.symbol.replace('"', '""')
+            lines += [
+                f"        intervals [{place}]:",
+                f"            xmin = {each.start}",
+                f"            xmax = {each.end}",
+            ]
+            lines.append(f'            text = "{label}"')
+    path.write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def _gapless(segments: Sequence[Segment], end: float) -> list[Segment]:
+    filled, reached = [], 0.0
+    for each in (each for each in segments if each.symbol != "_"):
+        start = max(round(each.start, 4), reached)
+        filled += [Segment("", reached, start), Segment(each.symbol, start, reached := max(round(each.end, 4), start))]
+    return [each for each in (*filled, Segment("", reached, end)) if each.end > each.start]

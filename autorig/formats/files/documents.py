@@ -11,9 +11,9 @@ from autorig.formats.files import limits
 from autorig.formats.files.text import text_in
 
 
-def read_json(path: Path, kind: str) -> dict[str, Any]:
+def read_json(path: Path, kind: str, largest: int = limits.TEXT_BYTES) -> dict[str, Any]:
     """The JSON object in a file."""
-    document = parse_json(path, text_in(limits.read_bytes(path, kind, limits.TEXT_BYTES)))
+    document = parse_json(path, text_in(limits.read_bytes(path, kind, largest)))
     if not isinstance(document, dict):
         raise InputError(f"{path}: the file must hold one JSON object, in braces.")
     return document

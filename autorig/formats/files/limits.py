@@ -66,3 +66,14 @@ def check_mesh_options(mesh: str, max_triangles: int, expression: str) -> None:
         raise InputError(
             f"a limit of {max_triangles} triangles leaves too few for a face. Give {_FEWEST_TRIANGLES} or more."
         )
+
+
+def first_bytes(path: Path, kind: str, count: int) -> bytes:
+    """Of a file of any size."""
+    try:
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as file:
+                return file.read(count)
+    except (OSError, ValueError):
+        pass
+    return read_bytes(path, kind, MESH_BYTES)  # which says what is wrong

@@ -7,12 +7,12 @@ are then taken all the way.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.motion.clip import SHUT_LIPS, Clip, check_duration, frame_count
+from autorig.motion.clip import SHUT_LIPS, Clip, Segment, check_duration, frame_count
 from autorig.motion.speech.sounds import SILENCE, UNKNOWN, Gesture, gestures_of, is_known, is_vowel
 from autorig.mpeg4.shapes import VISEMES
 
@@ -23,14 +23,6 @@ _REACHES = 8  # beyond this many, a dominance is nothing
 _GAP = 1e-3  # seconds; a shorter one between two sounds comes of rounded times, and is no pause
 _SETTLING = 0.2  # seconds for the mouth to come to rest after the last sound
 _CLOSING, _OPENING = 0.07, 0.05  # seconds that the lips take for p, b and m
-
-
-@dataclass(frozen=True)
-class Segment:
-    symbol: str  # IPA, SAMPA or ARPAbet; "_" is a pause, and so is any time that no segment covers
-    start: float  # seconds
-    end: float
-    enunciation: float = 1.0  # from 0, a mumble, to 1. The lips close on p, b and m all the same
 
 
 def speech_clip(segments: Sequence[Segment], rate: float) -> Clip:
@@ -62,11 +54,12 @@ def speech_clip(segments: Sequence[Segment], rate: float) -> Clip:
     weights = weights.round(3)
     unknown = dict.fromkeys(each.symbol[:20] for each, shown in zip(segments, gestures, strict=True) if shown is None)
     named = ", ".join(map(repr, list(unknown)[:8]))
-    return Clip.of(
+    clip = Clip.of(
         rate,
         shapes={name: track for name, track in zip(VISEMES, weights, strict=True) if track.any() or name == SHUT_LIPS},
         warnings=[f"these sounds are not IPA, SAMPA or ARPAbet, and get a slack mouth: {named}."] if unknown else [],
     )
+    return replace(clip, phones=tuple(segments))
 
 
 def _timeline(

@@ -66,7 +66,7 @@ _PAIRS = (
 )
 _ARPABET = {letter: letter for letter in "bdfgklmnprstvwz"} | dict(pair.split() for pair in _PAIRS.split(","))
 _MOSTLY = 0.8  # of the symbols are ARPAbet's, if that is the alphabet: aligners add a few of their own
-_PAUSES = ("sil", "sp", "spn", "pau", "epi", "h#", "pause", "silence", "<p:>", "<p>", "<sil>", "<eps>")
+_PAUSES = ("sil", "sp", "pau", "epi", "h#", "pause", "silence", "<p:>", "<p>", "<sil>", "<eps>")
 _AFFRICATE = re.compile("[tdʈɖ]([ʃʒʂʐɕʑszɬ])")
 _MARKS = "\"'%:~=`\\.^#-_|/!;,*[]"  # stress, length and the like
 
@@ -76,10 +76,20 @@ def gestures_of(symbols: Sequence[str]) -> list[tuple[Gesture, ...] | None]:
 
     `S` and `y` are other sounds in ARPAbet than in SAMPA and IPA, so the symbols are read as a whole.
     """
-    names = [_arpabet_name(symbol) for symbol in symbols if not _is_pause(symbol)]
-    arpabet = any(len(name) > 1 for name in names) and sum(map(bool, names)) >= _MOSTLY * len(names)
+    arpabet = _are_arpabet(symbols)
     found = {symbol: _gestures(symbol, arpabet) for symbol in set(symbols)}
     return [found[symbol] for symbol in symbols]
+
+
+def in_ipa(symbols: Sequence[str]) -> list[str]:
+    """A pause is empty."""
+    arpabet = _are_arpabet(symbols)
+    return ["" if _is_pause(symbol) else _ipa(symbol, arpabet) for symbol in symbols]
+
+
+def _are_arpabet(symbols: Sequence[str]) -> bool:
+    names = [_arpabet_name(symbol) for symbol in symbols if not _is_pause(symbol)]
+    return any(len(name) > 1 for name in names) and sum(map(bool, names)) >= _MOSTLY * len(names)
 
 
 def is_known(symbol: str) -> bool:
@@ -105,14 +115,18 @@ def _arpabet_name(symbol: str) -> str:
     return name.lower() if name.lower() in _ARPABET and (name.islower() or name.isupper()) else ""
 
 
+def _ipa(symbol: str, arpabet: bool) -> str:
+    if (name := _arpabet_name(symbol)) and (arpabet or len(name) > 1):
+        return _ARPABET[name]
+    return re.sub(r"(?<=.)_.$|(?<=\D)[1-5]+$", "", symbol.strip()).translate(_SAMPA)
+
+
 def _gestures(symbol: str, arpabet: bool) -> tuple[Gesture, ...] | None:
     if _is_pause(symbol):
         return (SILENCE,)
-    name = _arpabet_name(symbol)
-    if name and (arpabet or len(name) > 1):
-        text = _ARPABET[name]
-    else:
-        text = re.sub(r"(?<=.)_.$|(?<=\D)[1-5]+$", "", symbol.strip()).translate(_SAMPA)
+    if symbol.strip().lower() == "spn":  # an aligner's mark for a word that it does not know
+        return tuple(_GESTURES[letter] for letter in "ədʌnɪ")
+    text = _ipa(symbol, arpabet)
     bare = (letter if letter in _GESTURES else unicodedata.normalize("NFD", letter)[0] for letter in text)
     letters = [each for each in bare if each not in _MARKS and unicodedata.category(each) not in ("Lm", "Mn", "Sk")]
     text = _AFFRICATE.sub(r"\1", "".join(letters))

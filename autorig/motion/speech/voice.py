@@ -7,6 +7,7 @@ import difflib
 import functools
 import itertools
 import os
+import re
 import shutil
 import tempfile
 import threading
@@ -23,9 +24,11 @@ from autorig.extras import require
 from autorig.motion.clip import LONGEST, Clip, Sound, check_duration
 from autorig.motion.mixer import Emotion, enlivened
 from autorig.motion.speech.articulation import Segment, speech_clip
+from autorig.motion.speech.kokoro import natural_speech
 
 _SYNCHRONOUS, _IPA_EVENTS, _NEVER_EXIT = 2, 0x3, 0x8000
 _BY_CHARACTER, _PLAIN_UTF8 = 1, 1  # with neither the flag for SSML nor that for [[phonemes]]
+_WITH_PHONEMES, _AS_IPA = 0x100, 0x2
 _PHONEME_EVENT = 7
 _LONGEST_PATH = 120  # bytes; eSpeak keeps the paths of its data in small buffers
 _FRAME_RATE = 100.0
@@ -58,16 +61,38 @@ def spoken_clip(text: str, voice: str = "en-us", emotion: str | None = None) -> 
     """A face that says the text, with its sound, blinks, a little head motion and perhaps an emotion."""
     if emotion is not None:
         Emotion(emotion)  # refuses a wrong name before the work is done
-    sound, segments = synthesise(text, voice)
+    if voice.lower().startswith("kokoro") or voice.lower().endswith(".bin"):
+        sound, segments = natural_speech(voice, lambda language: _sentences(text, language))
+    else:
+        sound, segments = synthesise(text, voice)
     lips = speech_clip([*segments, Segment("_", segments[-1].end, sound.duration)], _FRAME_RATE)
     return enlivened(replace(lips, sound=sound, warnings=()), emotion)
 
 
-def synthesise(text: str, voice: str) -> tuple[Sound, list[Segment]]:
-    """The sound of plain text and its phonemes in IPA. `voice` is a language, perhaps with a variant: `fr+f3`."""
-    # Control characters would be commands to eSpeak.
+def _plain(text: str) -> bytes:
+    """Control characters would be commands to eSpeak."""
     plain = "".join(" " if unicodedata.category(letter) in ("Cc", "Cs") else letter for letter in text)
-    data = unicodedata.normalize("NFC", plain).encode()
+    return unicodedata.normalize("NFC", plain).encode()
+
+
+def _sentences(text: str, voice: str) -> list[str]:
+    """In IPA, with their stress and their punctuation."""
+    spelled = []
+    with _ONE_AT_A_TIME:
+        library, _ = _espeak()
+        library.espeak_SetVoiceByName(_voice_file(library, voice).encode())
+        library.espeak_TextToPhonemes.restype = ctypes.c_char_p
+        for clause, mark in re.findall(r"(.+?)([,;:.!?]+(?:\s+|$)|$)", " ".join(text.split())):
+            data = ctypes.c_char_p(_plain(clause))
+            while data.value:
+                spelled.append(library.espeak_TextToPhonemes(ctypes.byref(data), _PLAIN_UTF8, _AS_IPA).decode())
+            spelled[-1:] = [each + mark[:1] for each in spelled[-1:]]
+    return re.split(r"(?<=[.!?]) ", re.sub(r"\(\w+\)", "", " ".join(spelled)))
+
+
+def synthesise(text: str, voice: str, *, phonemes: bool = False) -> tuple[Sound, list[Segment]]:
+    """The sound of plain text and its phonemes in IPA. `voice` is a language, perhaps with a variant: `fr+f3`."""
+    data = _plain(text)
     pieces, marks = bytearray(), list[tuple[str, float]]()
     with _ONE_AT_A_TIME:
         library, rate = _espeak()
@@ -85,7 +110,14 @@ def synthesise(text: str, voice: str) -> tuple[Sound, list[Segment]]:
         callback = _Callback(receive)
         library.espeak_SetSynthCallback(callback)
         status = library.espeak_Synth(
-            data, ctypes.c_size_t(len(data) + 1), 0, _BY_CHARACTER, 0, _PLAIN_UTF8, None, None
+            data,
+            ctypes.c_size_t(len(data) + 1),
+            0,
+            _BY_CHARACTER,
+            0,
+            _PLAIN_UTF8 | _WITH_PHONEMES * phonemes,
+            None,
+            None,
         )
     check_duration(len(pieces) / 2 / rate, "the text")
     if status:

@@ -10,7 +10,7 @@ from scipy.io import wavfile
 from scipy.spatial.transform import Rotation, Slerp
 
 from autorig.errors import AutorigError, InputError
-from autorig.formats.clips.by_ending import write_clip
+from autorig.formats.clips.by_ending import ClipOptions, write_clip
 from autorig.formats.clips.glb import glb_animation
 from autorig.formats.clips.sound import read_sound
 from autorig.formats.exports.bones import HEAD, LEFT_EYE, RIGHT_EYE, skin_of
@@ -94,7 +94,7 @@ def test_a_table_holds_the_points_paths_under_names_that_stay_text(template_rig,
 
 def test_a_gif_lasts_as_long_as_its_clip_and_needs_no_extra(template_rig, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
-    write_clip(template_rig, OPENING, tmp_path / "a.gif", size=64)
+    write_clip(template_rig, OPENING, tmp_path / "a.gif", ClipOptions(size=64))
     with Image.open(tmp_path / "a.gif") as gif:
         frames = [(gif.seek(n), np.array(gif.convert("L"), int), gif.info["duration"])[1:] for n in range(gif.n_frames)]
     assert [length for _, length in frames] == [80, 40, 80]
@@ -111,7 +111,7 @@ def test_a_video_keeps_sound_and_picture_together(template_rig, tmp_path, rate):
 
     times = np.arange(round(0.4 * rate)) / rate
     beep = np.where(times >= 0.08, 0.5 * np.sin(3000 * times), 0)
-    write_clip(template_rig, replace(OPENING, sound=Sound(beep, rate)), tmp_path / "a.mp4", size=63)
+    write_clip(template_rig, replace(OPENING, sound=Sound(beep, rate)), tmp_path / "a.mp4", ClipOptions(size=63))
     with av.open(tmp_path / "a.mp4") as file:
         frames = [(frame.time, frame.to_ndarray(format="gray").astype(int)) for frame in file.decode(video=0)]
     assert len(frames) == 10  # held until the sound ends

@@ -39,7 +39,8 @@ class XfaceModel:
                 distances = np.linalg.norm(offsets * axes, axis=1)
                 weights = float(influence.get("weight")) * (1 + np.cos(np.pi * distances / distances.max()))
                 taken[name][region] += 1
-                length = faps.get(fap.number, 0) / 1024 * float(self.root.find("head/fapu").get(fap.unit))
+                unit = "MNS0" if fap.number == 19 else fap.unit  # as Xface's own reader has it
+                length = faps.get(fap.number, 0) / 1024 * float(self.root.find("head/fapu").get(unit))
                 posed[name][region] += np.outer(weights * (taken[name][region] <= 8) * length, fap.axis)
         return posed
 

@@ -11,6 +11,7 @@ from autorig.arrays import Floats
 from autorig.mesh.material import Colour, Texture
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose, scale_of, transform
+from autorig.mpeg4.parts import TEAR_LINE
 from autorig_gui.camera import Camera
 from autorig_gui.figures import RAMP, Figure, Style
 
@@ -36,7 +37,7 @@ void main() {
     if (paint == VERTEX_COLOURS) { pixel.rgb = v_colour; ambient = 0.35; }
     if (paint == TEXTURE) {
         vec4 texel = texture(image, v_uv);
-        if (texel.a < 0.4) discard;
+        if (base.a < 1) pixel.a *= texel.a; else if (texel.a < 0.4) discard;
         pixel.rgb = texel.rgb; ambient = 0.62;
     }
     if (paint == VALUES && v_value >= 0) {
@@ -174,6 +175,8 @@ class Renderer:
         self._program["lift"] = 0.0
         for material, group, mapped, first, count in model.runs:
             opacity = material.opacity if material.opacity < 0.7 else 1.0
+            if group.startswith(TEAR_LINE) and material.texture:  # the lid's shadow fades out
+                opacity = 0.99 * (figure.style is Style.TEXTURE)
             if figure.solid is not None and group not in figure.solid:
                 opacity = min(opacity, _SEE_THROUGH)
             if (opacity < 1) != clear:

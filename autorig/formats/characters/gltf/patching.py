@@ -19,6 +19,7 @@ from autorig.formats.meshes.gltf.reader import read_gltf
 from autorig.rig.record import Rig
 
 _MOST_GROWTH = 5_700_000  # bytes
+_LEFT_OUT = (0, 0.02, 0.05, 0.1)  # shares of a shape's longest offset, tried in turn
 
 
 def patched_gltf(rig: Rig, data: bytes, sets: Collection[str], *, replace_shapes: bool) -> tuple[Container, list[str]]:
@@ -26,9 +27,13 @@ def patched_gltf(rig: Rig, data: bytes, sets: Collection[str], *, replace_shapes
     changes = changes_of(rig, read_gltf(Path("character"), data, []))
     motions = list(changes.motions(sets))
     container, notes = _patched(changes, data, motions, replace_shapes=replace_shapes, with_normals=True)
-    if len(container.encoded()) - len(data) > _MOST_GROWTH:
-        container, notes = _patched(changes, data, motions, replace_shapes=replace_shapes, with_normals=False)
-        notes.append("The character's new shapes carry no normals, which would have made it over 6 MB larger.")
+    for share in _LEFT_OUT:
+        if len(container.encoded()) - len(data) <= _MOST_GROWTH:
+            break
+        fewer = [motion.without_slightest(share) for motion in motions]
+        container, notes = _patched(changes, data, fewer, replace_shapes=replace_shapes, with_normals=False)
+        lost = "no normals" + f", and no offsets under {share:.0%} of their longest" * (share > 0)
+        notes.append(f"The character's new shapes carry {lost}, to keep its growth within 6 MB.")
     return container, notes
 
 

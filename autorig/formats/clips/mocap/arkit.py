@@ -8,23 +8,21 @@ import numpy as np
 
 from autorig.formats.clips.mocap.frames import TIMECODE, labelled_column, read_frames, top_rows
 from autorig.formats.files.tables import Row, Table
+from autorig.formats.files.text import quoted
 from autorig.motion.clip import Clip
+from autorig.motion.livelink import ANGLES, MIRRORED
 from autorig.motion.mocap.cleaning import resampled
 from autorig.motion.mocap.solving import even_times
 from autorig.motion.plausible import absurd_values
-from autorig.mpeg4.face import SIDES
-from autorig.mpeg4.faps import RADIANS_A_VALUE, FapNumber
+from autorig.mpeg4.faps import RADIANS_A_VALUE
 from autorig.mpeg4.shapes import ARKIT_SHAPES
 
 _SHAPES = {name.lower(): name for name in ARKIT_SHAPES}
-# The FAP of each angle, and its sign. The head's pitch counts upward and the eyes' downward.
-_HEAD = {
-    "headpitch": (FapNumber.HEAD_PITCH, -1),
-    "headyaw": (FapNumber.HEAD_YAW, -1),
-    "headroll": (FapNumber.HEAD_ROLL, 1),
-}
-_EYES = {f"{side.name}eyeyaw": (side.yaw_fap, 1) for side in SIDES}
-_EYES |= {f"{side.name}eyepitch": (side.pitch_fap, 1) for side in SIDES}
+_HEAD, _EYES = (
+    {name.lower(): turn for name, turn in ANGLES.items() if turn[1] and name.startswith("Head") == head}
+    for head in (True, False)
+)
+_PASSED_OVER = r"(left|right)eyeroll|blendshapecount|frames?|frame\w*|time\w*|seconds?\w*|t|neutral|"
 _TIME = r"(time|seconds)[\W_]*(m?s|sec\w*|milli\w*)?\W*"  # a `frame` or a `timestamp` may hold anything, such as a name
 _OVERSHOOT = 0.5  # a tracker's weights may leave 0 to 1 by this much
 _OTHER_UNIT_SHARE = 0.3  # so many values out of range are no glitch
@@ -37,11 +35,15 @@ def arkit_header(table: Table) -> Row | None:
 
 def read_arkit_table(table: Table, header: Row) -> Clip:
     keys = [_key(cell) for cell in header.cells]
-    columns = {key: index for index, key in enumerate(keys) if key in _SHAPES | _HEAD | _EYES}
+    columns = {key: keys.index(key) for key in keys if key in _SHAPES | _HEAD | _EYES}
     labels = [cell.lstrip("# ") for cell in header.cells]
     clock = labelled_column(labels, TIMECODE, _TIME)
     frames = read_frames(table, header, labels, list(columns.values()), clock=clock)
     where, numbers, warnings = frames.where, frames.values, frames.warnings
+    for index, key in enumerate(keys):
+        if columns.get(key) != index and index != clock and not re.fullmatch(_PASSED_OVER, key):
+            fault = "comes twice, and the first is used" if key in columns else "is no ARKit shape, and is left out"
+            warnings.append(f"{table.where(header.line)}: the column {quoted(labels[index])} {fault}.")
     rate, times = even_times(frames.times, where)
     grid = np.arange(round(times[-1] * rate) + 1) / rate
     is_weight = np.array([key in _SHAPES for key in columns])
@@ -59,6 +61,8 @@ def read_arkit_table(table: Table, header: Row) -> Clip:
         warnings.append(f"{where(index)}: {name} is {numbers[index, column]:g}. Weights are held between 0 and 1.")
     tracks = {key: resampled(times, numbers[:, [index]], grid)[:, 0] for index, key in enumerate(columns)}
     shapes = {_SHAPES[key]: track.clip(0, 1) for key, track in tracks.items() if key in _SHAPES and track.max() > 0}
+    if "blendshapecount" in keys:
+        shapes = {MIRRORED.get(name, name): track for name, track in shapes.items()}
     # The eyeLook weights and the eyes' angles are the same gaze twice. The weights also bring the lids along.
     turns = _HEAD if any(name.startswith("eyeLook") for name in shapes) else _HEAD | _EYES
     faps = {number: sign * tracks[key] / RADIANS_A_VALUE for key, (number, sign) in turns.items() if key in tracks}
@@ -69,5 +73,5 @@ def read_arkit_table(table: Table, header: Row) -> Clip:
 
 def _key(label: str) -> str:
     """`EyeBlinkLeft`, `eyeBlink_L` and `Eye Blink Left` are one."""
-    label = re.sub(r"_r$", "right", re.sub(r"_l$", "left", label.lower()))
+    label = re.sub(r"[_.]r$", "right", re.sub(r"[_.]l$", "left", label.lower()))
     return re.sub(r"[^a-z]", "", label)

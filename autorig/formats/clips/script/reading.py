@@ -4,10 +4,11 @@ import itertools
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from autorig.errors import InputError
+from autorig.errors import AutorigError, InputError
 from autorig.formats.clips.script.library import LIBRARY, SPELLED_SOUNDS
 from autorig.formats.clips.script.words import frame_number, number, read_move, starts_a_statement, suggestion
 from autorig.formats.files.text import quoted, read_text
@@ -16,6 +17,7 @@ from autorig.motion.conflicts import backward, conflicts
 from autorig.motion.keyframes import Move, Spoken, keyframed
 from autorig.motion.mixer import Blinks, HeadMotion, Mixer, bake
 from autorig.motion.speech.articulation import Segment, is_known, is_vowel, speech_clip
+from autorig.motion.speech.voicing import voiced
 
 _SPEECH_RATE = 100.0
 _LEAD_IN = 0.2  # seconds: lips start to move before a sentence's first sound
@@ -58,6 +60,9 @@ def read_script(path: Path) -> Clip:
         clip = _perform(_parse(text))
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
+    if clip.phones:
+        with suppress(AutorigError):  # without the `speech` extra, a sentence is only seen
+            clip = replace(clip, sound=voiced(clip.phones, clip.duration))
     return replace(clip, warnings=tuple(f"{path}: {warning}" for warning in clip.warnings))
 
 

@@ -18,6 +18,7 @@ from autorig.formats.files.xml_files import Element, add, write_xml
 from autorig.formats.landmarks.xface import VERSION
 from autorig.mesh.similarity import scale_of
 from autorig.mpeg4.face import SIDES
+from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.parts import Role
 from autorig.rig.record import Rig
 
@@ -108,6 +109,8 @@ def _add_point(root: Element, rig: Rig, name: str, submesh: _Submesh, region: Re
     add(item, "indices", " ".join(map(str, members)).encode())
     if region:
         for number, weight in region.weights.items():
+            if number == FapNumber.CLOSE_T_L_EYELID:  # Xface scales this one FAP by the wrong unit
+                weight *= rig.fapu["IRISD0"] / rig.fapu["MNS0"]
             add(item, "influence", weight=f"{weight:.4f}", fap=str(number - 1), type=region.kind)
 
 

@@ -74,7 +74,11 @@ def _of_lids(face: Face, motions: Mapping[str, Floats], eyeballs: EyeGuard) -> I
 
 
 def _of_mouth(face: Face, motions: Mapping[str, Floats], teeth: TeethGuard) -> Iterator[_Corrective]:
-    yield "mouthClose_beyond_jawOpen", (Factor({"mouthClose": 1.0, "jawOpen": -1.0}), _IN_A_MIX), -motions["mouthClose"]
+    yield (
+        "mouthClose_beyond_jawOpen",
+        (Factor({"mouthClose": 1.0, "jawOpen": -1.0}), Factor({"mouthClose": 50.0}), _IN_A_MIX),
+        -motions["mouthClose"],
+    )
     for (first, second), shared in _MOUTH_PAIRS.items():
         one, other = motions[first], motions[second]
         alike = np.einsum("na,na->n", one, other).clip(0) / np.maximum(
@@ -93,6 +97,7 @@ def _of_contact(face: Face, motions: Mapping[str, Floats]) -> Iterator[_Correcti
             return float((face.at(upper, values) - face.at(lower, values))[1])
 
         gains = {name: gain for name, motion in motions.items() if (gain := round(-gap(motion) / widest, 4))}
-        bias = -round((max(gap(face.rest), 0) + _MAY_PRESS * face.mouth_size) / widest, 4)
+        alone = (gains.get(name, 0) for name in SHAPES if name != "mouthClose")  # no shape needs it by itself
+        bias = -max(round((max(gap(face.rest), 0) + _MAY_PRESS * face.mouth_size) / widest, 4), *alone)
         parting = dict.fromkeys((*pair.upper.faps, *pair.lower.faps), face.fap_value(pair.upper.inner_fap, -widest / 2))
         yield f"lipContact{place}", (Factor(gains, bias), _IN_A_MIX), face.flesh(parting)

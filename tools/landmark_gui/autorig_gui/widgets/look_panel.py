@@ -131,6 +131,7 @@ class LookPanel(QWidget):
 
 
 def _number(low: float, high: float, step: float, slot: Callable[[float], None]) -> QDoubleSpinBox:
-    box = QDoubleSpinBox(minimum=low, maximum=high, singleStep=step, keyboardTracking=False)
+    box = QDoubleSpinBox(minimum=low, maximum=high, singleStep=step)
+    box.setKeyboardTracking(False)
     box.valueChanged.connect(slot)
     return box

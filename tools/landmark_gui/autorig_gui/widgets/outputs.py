@@ -38,7 +38,8 @@ class ExportDialog(QDialog):
         self.sets = {name: QCheckBox(name) for name in (*ALL_SETS, CORRECTIVES)}
         for name in PLAYED_SETS:
             self.sets[name].setChecked(True)
-        self.triangles = QSpinBox(maximum=20_000_000, singleStep=2000, specialValueText="As the format suggests")
+        self.triangles = QSpinBox(maximum=20_000_000, singleStep=2000)
+        self.triangles.setSpecialValueText("As the format suggests")
         self.input_frame = QCheckBox("In the input's own coordinates and unit")
         self.replace_shapes = QCheckBox("Replace the character's shapes that have our names")
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)

@@ -9,9 +9,10 @@ from autorig.errors import AutorigError
 from autorig.motion.clip import Clip
 from autorig_gui.play.timeline import Timeline
 from autorig_gui.widgets import kit
+from autorig_gui.widgets.phone_strip import PhoneStrip
 
 _TICK = 16  # ms
-_CLIPS = "Clips (*.fap *.txt *.pho *.TextGrid *.lab *.json *.trc *.c3d *.csv *.tsv)"
+_CLIPS = "Clips (*.fap *.txt *.pho *.TextGrid *.lab *.json *.trc *.c3d *.csv *.tsv *.wav *.mp3 *.m4a *.mp4)"
 _SOUNDS = "Sounds (*.wav *.mp3 *.flac *.ogg *.aiff *.aif *.m4a)"
 _NOTE_LENGTH = 160  # characters; the tooltip has the rest
 
@@ -26,7 +27,7 @@ class TimelineBar(QWidget):
         self._resume = False  # after scrubbing
         self._ticks = kit.timer(self, _TICK, self._tick)
 
-        kinds = "a FAP stream, a script, phoneme timings or motion capture"
+        kinds = "a recording, a FAP stream, a script, phoneme timings or motion capture"
         self.open_button = kit.button("Open clip…", f"Open {kinds}", self._ask_for_clip)
         self.sound_button = kit.button("Sound…", "Add a recording that starts with the clip", self._ask_for_sound)
         self.play_button = kit.button("Pause", "Play or pause the clip", self._toggle)
@@ -35,6 +36,7 @@ class TimelineBar(QWidget):
         self.loop = QCheckBox("Loop")
         self.loop.setToolTip("Start again at the end")
         self.loop.toggled.connect(self._set_looping)
+        self.phones = PhoneStrip(timeline)
         self.scrubber = QSlider(Qt.Orientation.Horizontal)  # in ms
         self.scrubber.setToolTip("Drag to any moment. The arrow keys step by a frame.")
         self.scrubber.setAccessibleName("Time")
@@ -50,7 +52,7 @@ class TimelineBar(QWidget):
         transport = kit.row(self.play_button, self.stop_button, self.loop)
         transport.addStretch()
         transport.addWidget(self.clock)
-        kit.fill(self, files, self.scrubber, transport, self.note, margin=0)
+        kit.fill(self, files, self.phones, self.scrubber, transport, self.note, margin=0)
         self._show_clip()
 
     def open_clip(self, path: Path, audio: Path | None = None) -> None:
@@ -138,5 +140,7 @@ class TimelineBar(QWidget):
             short = short.replace(str(path), path.name)
         self.note.setText(short if len(short) <= _NOTE_LENGTH else short[:_NOTE_LENGTH] + "…")
         self.note.setToolTip(kit.literal(whole))
+        self.phones.setVisible(bool(timeline.clip and timeline.clip.phones))
+        self.phones.update()
         self.note.setVisible(bool(notes))
         self.moved.emit()
