@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Literal
 
 from autorig.defaults import MAX_TRIANGLES, TIMEOUT, Expression
 from autorig.errors import AutorigError, InputError
+from autorig.stage.client import StageClient
 
 if TYPE_CHECKING:
     from autorig.arrays import Floats
@@ -28,6 +29,7 @@ __all__ = [
     "AutorigError",
     "InputError",
     "Rig",
+    "StageClient",
     "animate",
     "export",
     "fit",
@@ -159,6 +161,7 @@ def animate(
     size: int = 512,
     text: str | None = None,
     language: str = "en",
+    model: str | None = None,
     emotion: str | None = None,
     seed: int = 0,
     targets: str | Sequence[str] | None = None,
@@ -169,6 +172,7 @@ def animate(
 
     The ending of `path` is .glb, .mp4, .gif, .fap, .csv, .json or .TextGrid; for a folder of recordings it is a folder.
     `audio` is a recording for an .mp4, and `size` the side of a video in pixels. `text` is a recording's words, and
+    `model` a wav2vec2 model that hears them in noise.
     `seed` decides its blinks and nods. `targets` solves the clip into those sets of shapes. `clip_only` leaves the
     head out of a GLB, and `character` adds the clip to the input's own file.
     """
@@ -176,7 +180,7 @@ def animate(
     from autorig.formats.clips.by_ending import ClipOptions, Hearing
     from autorig.formats.exports.morph_targets import checked_sets
 
-    hearing = Hearing(text=text, language=language, emotion=emotion, seed=abs(seed))
+    hearing = Hearing(text=text, language=language, model=model, emotion=emotion, seed=abs(seed))
     sets = None if targets is None else checked_sets(targets)
     options = ClipOptions(size=size, sets=sets, clip_only=clip_only, character=character)
     if os.path.isdir(source):  # noqa: PTH112 - Path.is_dir raises on a name that is too long

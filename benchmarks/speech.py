@@ -46,6 +46,7 @@ def by_loudness(sound: Sound) -> Clip:
 METHODS = {
     "Sound alone": lambda sound: heard_lips(sound)[0],
     "With noise at 15 dB": lambda sound: heard_lips(noisy(sound))[0],
+    "The same, with `--model`": lambda sound: heard_lips(noisy(sound), model="facebook/wav2vec2-base-960h")[0],
     "As another language, without words": lambda sound: heard_lips(sound, language="xx")[0],
     "Loudness alone": by_loudness,
 }

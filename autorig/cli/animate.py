@@ -18,6 +18,7 @@ from autorig.cli.reporting import guarded
 @click.option("--size", default=512, show_default=True, metavar="N", help="The side of an .mp4 or a .gif, in pixels.")
 @click.option("--text", metavar="WORDS|FILE", help="What a recording says, for a closer fit.")
 @click.option("--language", default="en", show_default=True, metavar="CODE", help="Of a recording.")
+@click.option("--model", metavar="NAME|DIR", help="For noisy English: facebook/wav2vec2-base-960h, fetched once.")
 @click.option("--emotion", metavar="NAME", help="One of joy, sadness, anger, fear, disgust and surprise.")
 @click.option("--seed", default=0, show_default=True, metavar="N", help="Decides a recording's blinks and nods.")
 @click.option("--targets", metavar="SETS", help="Solve the clip into arkit, visemes or expressions.")

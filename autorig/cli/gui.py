@@ -1,12 +1,11 @@
 """`autorig gui`."""
 
-import os
 from pathlib import Path
 
 import click
 
 from autorig.cli.options import PATH
-from autorig.cli.reporting import guarded
+from autorig.cli.reporting import give_up, guarded
 from autorig.extras import require
 
 
@@ -19,10 +18,4 @@ def gui(path: Path | None) -> None:
         require(module, "gui")
     from autorig_gui.launch import launch
 
-    launch(path, _give_up)
-
-
-def _give_up(message: str) -> None:
-    """End before Qt does, which would abort with a core dump."""
-    click.echo(f"autorig: {message}", err=True)
-    os._exit(1)
+    launch(path, give_up)

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -49,6 +50,12 @@ def report(rig: "Rig", folder: Path, *, as_json: bool = False) -> None:
     for reason in rig.reasons:
         click.echo(f"  - {reason}")
     click.echo(f"Look at {folder / 'preview.png'}")
+
+
+def give_up(message: str) -> None:
+    """End before Qt does, which would abort with a core dump."""
+    click.echo(f"autorig: {message}", err=True)
+    os._exit(1)
 
 
 def guarded(command: Callable[..., None]) -> Callable[..., None]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -26,6 +26,20 @@ class Sound:
     @property
     def duration(self) -> float:
         return len(self.samples) / self.rate
+
+    def piece(self, first: int, count: int) -> Floats:
+        """(count,) samples in single precision, with silence after the end."""
+        samples = self.samples[first : first + count].astype(np.float32)
+        return np.pad(samples, (0, count - len(samples)))
+
+
+class Audible(Protocol):
+    """A `Sound`, or a mix that is made as it is heard."""
+
+    @property
+    def rate(self) -> int: ...
+
+    def piece(self, first: int, count: int) -> Floats: ...
 
 
 @dataclass(frozen=True)

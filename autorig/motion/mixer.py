@@ -13,10 +13,12 @@ Layers add. The engine shuts the lips on p, b and m whatever the other layers do
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from autorig.arrays import Floats
 from autorig.motion.clip import COLUMNS, SHUT_LIPS, Clip, Frame, Sound, check_duration, frame_count
 from autorig.motion.layers import Blinks, Emotion, Gaze, HeadMotion, HeadTurn, Layer, envelope
 from autorig.motion.lips import completed
@@ -142,12 +144,24 @@ def _mixed_sound(sounds: list[tuple[Cue, Sound]], duration: float) -> Sound | No
     if not sounds:
         return None
     rate = max(sound.rate for _, sound in sounds)
-    total = np.zeros(round(duration * rate), np.float32)
-    for cue, sound in sounds:
-        first = min(max(round(cue.start * rate), 0), len(total))
-        times = np.arange(first, min(round((cue.start + sound.duration) * rate), len(total))) / rate
-        heard = np.interp((times - cue.start) * sound.rate, np.arange(len(sound.samples)), sound.samples)
-        if cue.released < math.inf:
-            heard *= np.interp(times, (cue.released, cue.released + max(cue.fade, 0.005)), (1, 0))
-        total[first : first + len(times)] += heard
-    return Sound(total.clip(-1, 1), rate)
+    return Sound(mixed_piece([cue for cue, _ in sounds], rate, 0, round(duration * rate)), rate)
+
+
+def mixed_piece(cues: Iterable[Cue], rate: int, first: int, count: int) -> Floats:
+    """(count,) samples of the sounds of these cues' clips."""
+    total = np.zeros(count, np.float32)
+    for cue in cues:
+        if isinstance(cue.layer, Clip) and (sound := cue.layer.sound):
+            start, end = (
+                min(max(round(time * rate) - first, 0), count) for time in (cue.start, cue.start + sound.duration)
+            )
+            if start < end:
+                times = np.arange(first + start, first + end) / rate
+                places = (times - cue.start) * sound.rate
+                low = min(max(int(places[0]), 0), len(sound.samples) - 1)
+                near = sound.samples[low : int(places[-1]) + 2]
+                heard = np.interp(places - low, np.arange(len(near)), near)
+                if cue.released < math.inf:
+                    heard *= np.interp(times, (cue.released, cue.released + max(cue.fade, 0.005)), (1, 0))
+                total[start:end] += heard
+    return total.clip(-1, 1)

@@ -10,7 +10,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QSlider, QToolBar
+from PySide6.QtWidgets import QApplication, QSlider, QToolBar, QToolButton
 
 import autorig
 from autorig.mpeg4.parts import Role
@@ -18,6 +18,7 @@ from autorig.mpeg4.points import FIVE_CLICKS
 from autorig_gui.vocabulary import title
 from autorig_gui.widgets import dialogs
 from autorig_gui.widgets.dialogs import Button
+from autorig_gui.widgets.outputs import ExportDialog
 from autorig_gui.widgets.window import Window
 from tests.scans import in_input
 
@@ -288,3 +289,38 @@ def test_without_a_display_or_opengl_the_message_is_short(platform, message, tmp
     command = [sys.executable, "-m", "autorig", "gui"]
     ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
     assert ended.returncode == 1 and message in ended.stderr and len(ended.stderr.splitlines()) <= 2
+
+
+def test_a_look_a_strength_and_a_sculpt_outlast_a_moved_point_and_reach_an_export(rigged, tmp_path, monkeypatch):
+    user, look = rigged, rigged.editor.look
+    monkeypatch.setattr(dialogs, "choose_colour", lambda *arguments: "#3a6ea5")
+    monkeypatch.setattr(dialogs, "ask_text", lambda *arguments: "fib")
+    monkeypatch.setattr(dialogs, "choose_output", lambda *arguments: tmp_path / "web.glb")
+    monkeypatch.setattr(ExportDialog, "exec", lambda dialog: dialog.format.setCurrentText("GLB for the web") or True)
+    smile = user.document.rig.shapes["mouthSmileLeft"].offsets.max()
+    user.window.docks["Look"].raise_()
+    user.wait()
+    before = user.picture()
+    QTest.mouseClick(look.iris, LEFT)
+    look.strength.selectAll()
+    QTest.keyClicks(look.strength, "0.5\r")
+    user.wait()
+    assert changed(before, user.picture()).sum() > 200
+    QTest.mouseClick(next(each for each in look.findChildren(QToolButton) if each.text() == "New…"), LEFT)
+    user.drag(user.pixel(in_input(user.document.rig, user.document.rig.position("nose_tip"))), 0, -20)
+    user.wait()
+    user.window.grab().save(str(tmp_path / "look.png"))
+    user.window.docks["Points"].raise_()
+    user.wait()
+    user.drag(user.view.places()["2.10"].toPoint(), 8, 0)
+    user.wait()
+    rig = user.document.rig
+    assert user.document.fitted and "2.10" in rig.tags.points and rig.tags.look.iris == "#3a6ea5"
+    assert rig.shapes["mouthSmileLeft"].offsets.max() == pytest.approx(smile / 2, rel=0.1)
+    assert (rig.position("nose_tip", rig.pose(shapes={"fib": 1})) - rig.position("nose_tip"))[1] > 0.3
+    user.tool(user.commands.export)
+    user.wait()
+    assert b'"fib"' in (tmp_path / "web.glb").read_bytes()
+    user.commands.say.trigger()
+    user.wait()
+    assert user.window.play.timeline.clip.phones and user.window.play.bar.phones.isVisible()

@@ -54,7 +54,7 @@ _RIGHTS = {
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class _Body:
+class Body:
     """A character's J joints, in its own coordinates. V counts its vertices."""
 
     names: list[str]
@@ -65,7 +65,7 @@ class _Body:
 
 def write_vrm(rig: Rig, path: Path, *, targets: Collection[str], limit: float | None = None) -> None:
     """With at most `limit` triangles."""
-    body = _body(rig, rig.character) if rig.character else None
+    body = body_of(rig, rig.character) if rig.character else None
     bones = (
         {name: joint for name, joint in humanoid_joints(body.names).items() if name not in _BY_SHAPES} if body else {}
     )
@@ -91,7 +91,7 @@ def write_vrm(rig: Rig, path: Path, *, targets: Collection[str], limit: float | 
     container.write(path)
 
 
-def _body(rig: Rig, character: Character) -> _Body | None:
+def body_of(rig: Rig, character: Character) -> Body | None:
     path, is_fbx = Path("character"), character.ending == ".fbx"
     if not has_own_vertices(rig, (read_fbx if is_fbx else read_gltf)(path, character.data, [])):
         return None
@@ -109,7 +109,7 @@ def _body(rig: Rig, character: Character) -> _Body | None:
             holds += lots or [(vertices, vertices * 0 + numbers[model], np.ones(len(vertices)))]
         places = np.array([(file.to_standard @ file.world(model))[:3, 3] for model in file.models])
         parents = [numbers[model.parent] if model.parent else None for model in file.models]
-        return _Body(
+        return Body(
             names=[model.name if model.kind != "Mesh" else "" for model in file.models],
             parents=parents,
             places=places,
@@ -126,7 +126,7 @@ def _body(rig: Rig, character: Character) -> _Body | None:
             holds.append((vertices.repeat(joints.shape[1]), joints.ravel(), held[1].ravel()))
     listed = gltf.tree["nodes"]
     owners = {child: index for index in placed for child in listed[index].get("children", ())}
-    return _Body(
+    return Body(
         names=["" if "mesh" in node else str(node.get("name", "")) for node in listed],
         parents=[owners.get(index) for index in range(len(listed))],
         places=np.array([placed.get(index, np.eye(4))[:3, 3] for index in range(len(listed))]),
@@ -162,7 +162,7 @@ def _unseen_skeleton(rig: Rig) -> tuple[Floats, Skin]:
     return frame, _skin(places, weights)
 
 
-def _own_skeleton(rig: Rig, body: _Body, bones: dict[str, int]) -> tuple[Floats, Skin]:
+def _own_skeleton(rig: Rig, body: Body, bones: dict[str, int]) -> tuple[Floats, Skin]:
     """On the ground, facing +z. Joints that VRM does not know give their weight to one above them."""
     turn = turn_of(rig.to_rig)
     upright = min(Rotation.create_group("O").as_matrix(), key=lambda each: np.linalg.norm(each - turn))

@@ -35,6 +35,7 @@ class Hearing:
 
     text: str | None = None
     language: str = "en"
+    model: str | None = None
     emotion: str | None = None
     seed: int = 0
 

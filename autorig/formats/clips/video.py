@@ -1,5 +1,6 @@
 """A clip as moving pictures: MP4 with sound, or GIF."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from autorig.arrays import Pixels
 from autorig.errors import InputError
 from autorig.extras import require
-from autorig.motion.clip import Clip, Sound, frame_count
+from autorig.motion.clip import Audible, Clip, frame_count
 from autorig.render.frames import clip_pictures
 from autorig.rig.record import Rig
 
@@ -21,15 +23,19 @@ _PALETTE_FRAMES = 6
 
 def write_mp4(rig: Rig, clip: Clip, path: Path, size: int) -> None:
     """H.264, and AAC if the clip has sound. The last picture is held until the sound ends."""
-    av, sound = require("av", "video"), clip.sound
-    rate = next((each for each in (25, 30, 24) if clip.rate % each == 0), _RATE)
+    sound, rate = clip.sound, next((each for each in (25, 30, 24) if clip.rate % each == 0), _RATE)
     shown = clip.resampled(rate, max(clip.duration, sound.duration if sound else 0))
     size += size % 2  # colour is stored for blocks of 2 by 2
+    encode_mp4(clip_pictures(rig, shown, size), sound, path, rate=rate, size=size)
+
+
+def encode_mp4(pictures: Iterable[Pixels], sound: Audible | None, path: Path, *, rate: int, size: int) -> None:
+    av = require("av", "video")
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
         video = container.add_stream("libx264", rate=rate, options={"crf": "18", "preset": "fast"})
         video.width, video.height, video.pix_fmt = size, size, "yuv420p"
         audio = container.add_stream("aac", rate=_SOUND_RATE, layout="mono") if sound else None
-        for index, pixels in enumerate(clip_pictures(rig, shown, size)):
+        for index, pixels in enumerate(pictures):
             picture = av.VideoFrame.from_ndarray(pixels, format="rgb24")
             picture.pts, picture.time_base = index, Fraction(1, rate)
             container.mux(video.encode(picture))
@@ -39,11 +45,11 @@ def write_mp4(rig: Rig, clip: Clip, path: Path, size: int) -> None:
             container.mux(stream.encode())
 
 
-def _add_sound(container: Any, stream: Any, sound: Sound, first: int, end: int) -> None:
+def _add_sound(container: Any, stream: Any, sound: Audible, first: int, end: int) -> None:
     """These samples, or silence where the sound has ended."""
-    samples = sound.samples[first:end].astype(np.float32)
-    padded = np.pad(samples, (0, end - first - len(samples)))
-    piece = require("av", "video").AudioFrame.from_ndarray(padded[None], format="fltp", layout="mono")
+    piece = require("av", "video").AudioFrame.from_ndarray(
+        sound.piece(first, end - first)[None], format="fltp", layout="mono"
+    )
     piece.sample_rate, piece.pts, piece.time_base = sound.rate, first, Fraction(1, sound.rate)
     container.mux(stream.encode(piece))
 

@@ -23,12 +23,18 @@ _BLINKS_APART = (1.2, 4.5)  # seconds
 
 
 def heard_clip(
-    sound: Sound, *, text: str | None = None, language: str = "en", emotion: str | None = None, seed: int = 0
+    sound: Sound,
+    *,
+    text: str | None = None,
+    language: str = "en",
+    model: str | None = None,
+    emotion: str | None = None,
+    seed: int = 0,
 ) -> Clip:
     """It lasts at least as long as the sound."""
     if emotion is not None:
         Emotion(emotion)  # refuses a wrong name before the work is done
-    lips, contours = heard_lips(sound, text, language)
+    lips, contours = heard_lips(sound, text, language, model)
     random, ends = np.random.default_rng(seed), [end / STEPS for _, end in utterances(contours)]
     accents = _accents(contours, len(lips), random)
     blinks = _blinks(lips.duration, ends, len(lips), random)
@@ -39,13 +45,17 @@ def heard_clip(
     return enlivened(replace(lips, faps=faps, shapes={**lips.shapes, **shapes}), emotion, seed=seed, blinks=False)
 
 
-def heard_lips(sound: Sound, text: str | None = None, language: str = "en") -> tuple[Clip, Contours]:
+def heard_lips(
+    sound: Sound, text: str | None = None, language: str = "en", model: str | None = None
+) -> tuple[Clip, Contours]:
     english = language.lower().replace("_", "-").partition("-")[0] in ("en", "english")
     recogniser, contours = _recogniser(english), contours_of(sound)
     phones, words, spans = list[Segment](), list[Segment](), list(utterances(contours))
     recogniser.expect(text)
     for first, end in counted("Listening", spans, len(spans)):
-        for found, new in zip((phones, words), recogniser.heard(samples_between(sound, first, end)), strict=True):
+        for found, new in zip(
+            (phones, words), recogniser.heard(samples_between(sound, first, end), model), strict=True
+        ):
             found += [each.later(first / STEPS) for each in new]
     warnings = ["no speech was heard, so the mouth stays shut."] * (not phones)
     warnings += ["the words are used only for English."] * bool(text and not english)

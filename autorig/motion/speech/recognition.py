@@ -14,6 +14,7 @@ from autorig.arrays import Floats
 from autorig.extras import require
 from autorig.motion.clip import Segment
 from autorig.motion.speech.listening import STEPS
+from autorig.motion.speech.wav2vec import transcript
 
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _SPELLING = (
@@ -34,7 +35,7 @@ class Recogniser:
 
     @cached_property
     def _words(self) -> Any:
-        return self._sphinx.Decoder(bestpath=False, fwdflat=False, maxhmmpf=6000, loglevel="FATAL")
+        return self._sphinx.Decoder(loglevel="FATAL")
 
     @cached_property
     def _aligner(self) -> Any:
@@ -49,17 +50,12 @@ class Recogniser:
 
     def expect(self, text: str | None) -> None:
         """Listen only for these words, or again for any. One that the dictionary lacks is said as it is spelled."""
-        plain = unicodedata.normalize("NFKD", (text or "").lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
-        plain = re.sub(r"[0-9]", lambda digit: f" {_DIGITS[int(digit[0])]} ", re.sub("[\u0300-\u036f]", "", plain))
-        words = re.findall(r"[a-z]+(?:'[a-z]+)?", plain) if self._english else []
+        words = self._known(text or "") if self._english else []
         if self._expected:
             self._words.activate_search()
         self._expected = bool(words)
         if not words:
             return
-        for word in dict.fromkeys(words):
-            for decoder in (self._words, self._aligner) if self._words.lookup_word(word) is None else ():
-                decoder.add_word(word, _spelled(word), False)
         model = require("pocketsphinx.lm", "listen").ArpaBoLM(io.StringIO(" ".join(words)), add_start=True)
         model.compute()
         with tempfile.TemporaryDirectory() as folder:
@@ -67,12 +63,30 @@ class Recogniser:
             self._words.add_lm_file("text", file)
         self._words.activate_search("text")
 
-    def heard(self, samples: Floats) -> tuple[list[Segment], list[Segment]]:
-        """The phones and the words of one utterance, from (N,) samples at `listening.RATE`."""
+    def _known(self, text: str) -> list[str]:
+        """Its words, which are then all in the dictionaries."""
+        plain = unicodedata.normalize("NFKD", text.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'"))
+        plain = re.sub(r"[0-9]", lambda digit: f" {_DIGITS[int(digit[0])]} ", re.sub("[\u0300-\u036f]", "", plain))
+        words = re.findall(r"[a-z]+(?:'[a-z]+)?", plain)
+        for word in dict.fromkeys(words):
+            for decoder in (self._words, self._aligner) if self._words.lookup_word(word) is None else ():
+                decoder.add_word(word, _spelled(word.replace("'", "")), False)
+        return words
+
+    def _said(self, samples: Floats, data: bytes, model: str | None) -> str:
+        if model and not self._expected:
+            return " ".join(self._known(transcript(model, samples)))
+        return str(getattr(_decoded(self._words, data).hyp(), "hypstr", ""))
+
+    def heard(self, samples: Floats, model: str | None = None) -> tuple[list[Segment], list[Segment]]:
+        """The phones and the words of one utterance, from (N,) samples at `listening.RATE`.
+
+        With a wav2vec2 `model`, that hears the words.
+        """
         noise = np.random.default_rng(0).normal(0, _DITHER, len(samples))
         data = (samples * (_LEVEL / max(np.abs(samples).max(), 1e-6)) + noise).astype(np.int16).tobytes()
-        if self._english and (said := _decoded(self._words, data).hyp()) and said.hypstr:
-            self._aligner.set_align_text(said.hypstr)
+        if self._english and (said := self._said(samples, data, model)):
+            self._aligner.set_align_text(said)
             try:
                 _decoded(self._aligner, data).set_alignment()
                 found = _decoded(self._aligner, data).get_alignment()

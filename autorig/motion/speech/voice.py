@@ -29,7 +29,7 @@ from autorig.motion.speech.kokoro import natural_speech
 _SYNCHRONOUS, _IPA_EVENTS, _NEVER_EXIT = 2, 0x3, 0x8000
 _BY_CHARACTER, _PLAIN_UTF8 = 1, 1  # with neither the flag for SSML nor that for [[phonemes]]
 _WITH_PHONEMES, _AS_IPA = 0x100, 0x2
-_PHONEME_EVENT = 7
+_WORD_EVENT, _PHONEME_EVENT = 1, 7
 _LONGEST_PATH = 120  # bytes; eSpeak keeps the paths of its data in small buffers
 _FRAME_RATE = 100.0
 _LEAD_IN, _TAIL = 0.2, 0.3  # seconds of silence, since lips move before and after the sound
@@ -61,12 +61,19 @@ def spoken_clip(text: str, voice: str = "en-us", emotion: str | None = None) -> 
     """A face that says the text, with its sound, blinks, a little head motion and perhaps an emotion."""
     if emotion is not None:
         Emotion(emotion)  # refuses a wrong name before the work is done
+    return enlivened(spoken_lips(text, voice), emotion)
+
+
+def spoken_lips(text: str, voice: str) -> Clip:
+    words: list[Segment] = []
     if voice.lower().startswith("kokoro") or voice.lower().endswith(".bin"):
         sound, segments = natural_speech(voice, lambda language: _sentences(text, language))
     else:
-        sound, segments = synthesise(text, voice)
+        sound, segments = synthesise(text, voice, words=words)
     lips = speech_clip([*segments, Segment("_", segments[-1].end, sound.duration)], _FRAME_RATE)
-    return enlivened(replace(lips, sound=sound, warnings=()), emotion)
+    ends = [*(each.start for each in words[1:]), segments[-1].end]
+    timed = tuple(replace(word, end=end) for word, end in zip(words, ends, strict=False))
+    return replace(lips, sound=sound, words=timed, warnings=())
 
 
 def _plain(text: str) -> bytes:
@@ -90,9 +97,15 @@ def _sentences(text: str, voice: str) -> list[str]:
     return re.split(r"(?<=[.!?]) ", re.sub(r"\(\w+\)", "", " ".join(spelled)))
 
 
-def synthesise(text: str, voice: str, *, phonemes: bool = False) -> tuple[Sound, list[Segment]]:
-    """The sound of plain text and its phonemes in IPA. `voice` is a language, perhaps with a variant: `fr+f3`."""
+def synthesise(
+    text: str, voice: str, *, phonemes: bool = False, words: list[Segment] | None = None
+) -> tuple[Sound, list[Segment]]:
+    """The sound of plain text and its phonemes in IPA. `voice` is a language, perhaps with a variant: `fr+f3`.
+
+    `words` gains each word at its start.
+    """
     data = _plain(text)
+    letters = data.decode()
     pieces, marks = bytearray(), list[tuple[str, float]]()
     with _ONE_AT_A_TIME:
         library, rate = _espeak()
@@ -103,6 +116,9 @@ def synthesise(text: str, voice: str, *, phonemes: bool = False) -> tuple[Sound,
             for event in itertools.takewhile(lambda event: event.kind, events):
                 if event.kind == _PHONEME_EVENT:
                     marks.append((event.symbol.decode(errors="ignore"), _LEAD_IN + event.milliseconds / 1000))
+                elif event.kind == _WORD_EVENT and words is not None:
+                    start = _LEAD_IN + event.milliseconds / 1000
+                    words.append(Segment(letters[event.letter - 1 :][: event.length], start, start))
             return len(pieces) > 2 * rate * LONGEST  # which stops it
 
         if library.espeak_SetVoiceByName(_voice_file(library, voice).encode()):

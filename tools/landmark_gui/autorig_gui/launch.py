@@ -4,14 +4,20 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from autorig.errors import AutorigError
+
+if TYPE_CHECKING:
+    from autorig.stage.show import Show
 
 _NO_DISPLAY = "Run it on a desktop, or use `autorig fit`, which needs none."
 
 
-def launch(path: Path | None, give_up: Callable[[str], None]) -> None:
-    """Run until the window closes. `give_up` gets the message of a fault that Qt will not return from."""
+def launch(path: "Path | Show | None", give_up: Callable[[str], None]) -> None:
+    """Open a file or show a stage, until the window closes.
+
+    `give_up` gets the message of a fault that Qt will not return from."""
     named = any(os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))
     if sys.platform not in ("win32", "darwin") and not named:
         raise AutorigError(f"there is no display to open a window on. {_NO_DISPLAY}")

@@ -4,18 +4,16 @@ import time
 from collections.abc import Generator, Sequence
 from typing import Any, Protocol
 
-import numpy as np
-
 from autorig.errors import AutorigError
 from autorig.extras import require
-from autorig.motion.clip import Sound
+from autorig.motion.clip import Audible
 
 _PERIOD, _PERIODS = 0.04, 3  # the device's buffer: long enough to outlast the posing of a frame
 _PATIENCE = 1.5  # a device that asks for nothing for so long has been unplugged
 
 
 class Device(Protocol):
-    def start(self, sound: Sound, at: float) -> None:
+    def start(self, sound: Audible, at: float) -> None:
         """Play from this time on, and silence after the end. Raises AutorigError if nothing can play."""
 
     def position(self) -> float | None:
@@ -34,7 +32,7 @@ class Speaker:
         self._start = 0.0
         self._handed = (0.0, 0.0)  # how far the device has been fed, and when; replaced whole by its thread
 
-    def start(self, sound: Sound, at: float) -> None:
+    def start(self, sound: Audible, at: float) -> None:
         self.stop()
         miniaudio = require("miniaudio", "gui")
         names = self._backends or [backend.name for backend in miniaudio.Backend if backend.name != "NULL"]
@@ -68,11 +66,11 @@ class Speaker:
             self._device.close()
             self._device = None
 
-    def _feed(self, sound: Sound, at: float) -> Generator[bytes, int, None]:
+    def _feed(self, sound: Audible, at: float) -> Generator[bytes, int, None]:
         place = round(at * sound.rate)
         count = yield b""
         while True:
-            piece = sound.samples[place : place + count].astype(np.float32)
+            piece = sound.piece(place, count)
             place += count
             self._handed = (place / sound.rate, time.monotonic())
-            count = yield piece.tobytes().ljust(count * piece.itemsize, b"\0")
+            count = yield piece.tobytes()

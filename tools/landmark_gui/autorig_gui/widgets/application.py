@@ -9,11 +9,14 @@ from types import TracebackType
 from PySide6.QtCore import QSettings, QStandardPaths, QTimer, QtMsgType, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
+from autorig.stage.show import Show
 from autorig_gui.session import message_of
+from autorig_gui.widgets import dialogs
+from autorig_gui.widgets.stage_window import StageWindow
 from autorig_gui.widgets.window import Window
 
 
-def run(path: Path | None, give_up: Callable[[str], None]) -> None:
+def run(path: Path | Show | None, give_up: Callable[[str], None]) -> None:
     """`give_up` gets Qt's first warning if it cannot open a window, and must not return."""
     warnings: list[str] = []
 
@@ -29,7 +32,7 @@ def run(path: Path | None, give_up: Callable[[str], None]) -> None:
         application.setStyle("Fusion")
         settings = QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "autorig", "gui")
         data = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.AppLocalDataLocation))
-        window = Window(settings, data / "recovery")
+        window = StageWindow(path) if isinstance(path, Show) else Window(settings, data / "recovery")
     finally:
         qInstallMessageHandler(None)
     complaining = False
@@ -40,11 +43,13 @@ def run(path: Path | None, give_up: Callable[[str], None]) -> None:
         sys.__excepthook__(kind, error, traceback)
         if not complaining:
             complaining = True
-            window.complain(f"{message_of(error)}\nYour work is still open.")
+            dialogs.complain(window, f"{message_of(error)}\nYour work is still open.")
             complaining = False
 
     sys.excepthook = unexpected
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # unsaved work is offered at the next start
     window.show()
-    QTimer.singleShot(0, window, lambda: None if window.files.offer_recovery() else window.files.open(path))
+    if isinstance(window, Window) and not isinstance(path, Show):
+        files, wanted = window.files, path
+        QTimer.singleShot(0, window, lambda: None if files.offer_recovery() else files.open(wanted))
     application.exec()
