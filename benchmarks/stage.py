@@ -57,10 +57,9 @@ def main() -> None:
                             memory.append(f"{process.memory_info().rss / 1e6:.0f}")
             share = (sum(process.cpu_times()) - cpu) / options.seconds
             stage.do("quit")
+    usual, most = 1000 * np.percentile(delays, (50, 99))
     print(f"{frames / options.seconds:.1f} frames a second, with {share:.0%} of one core")
-    print(
-        f"From a packet to half its step in a frame: {1000 * np.median(delays):.0f} ms, 99% within {1000 * np.percentile(delays, 99):.0f} ms"
-    )
+    print(f"From a packet to half its step in a frame: {usual:.0f} ms, 99% within {most:.0f} ms")
     print(f"Memory by quarter: {', '.join(memory)} MB")
 
 

@@ -35,10 +35,20 @@ class Speech(Action, kw_only=True):
     interrupt: bool = False  # else it waits its turn
 
 
+class Timing(msgspec.Struct):
+    """How a text was spoken, for its replay: a voice never says it quite the same way twice."""
+
+    text: str
+    seconds: _Seconds
+    phones: list[tuple[str, _Seconds, _Seconds]]
+    words: list[tuple[str, _Seconds, _Seconds]]
+
+
 class Say(Speech, kw_only=True):
     text: Annotated[str, Meta(max_length=2000)] | None = None
     file: Annotated[str, Meta(max_length=1000)] | None = None  # a recording, of which `text` is then the words
     voice: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_+ -]{1,40}\Z")] | None = None
+    timing: Timing | None = None  # passed over if the text has been changed
 
 
 class Stream(Speech, kw_only=True):
@@ -71,7 +81,8 @@ class Tracked(Set):
 
 
 class Look(Action, kw_only=True):
-    at: Place | _Name | None = None  # a place or an actor; none for straight ahead
+    # A place or an actor; none for straight ahead. msgspec crashes on a limited string in a union with a tuple.
+    at: Place | str | None = None
 
 
 class Turn(Action, kw_only=True):

@@ -1,4 +1,4 @@
-"""Runs in Blender's Python, in a folder with autorig.zip, a head and clip.json. The arguments are a step and the head."""
+"""Runs in Blender's Python, in a folder with autorig.zip, a head and clip.json."""
 
 import json
 import os

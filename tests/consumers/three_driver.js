@@ -9,7 +9,7 @@ const [executablePath, html, glb, poses] = process.argv.slice(2);
 const modules = join(__dirname, "..", "node_modules");
 const server = createServer(async (request, response) => {
   const { pathname } = new URL(request.url, "http://localhost");
-  const file = pathname === "/" ? html : pathname.endsWith(".glb") ? glb : join(modules, pathname.replace("/node_modules", ""));
+  const file = pathname === "/" ? html : pathname === "/line.glb" ? join(glb, "..", pathname) : pathname.endsWith(".glb") ? glb : join(modules, pathname.replace("/node_modules", ""));
   const body = await readFile(file).catch(() => null);
   response.writeHead(body ? 200 : 404, { "content-type": /\.m?js$/.test(file) ? "text/javascript" : "text/html" });
   response.end(body);

@@ -90,7 +90,11 @@ def test_a_folder_of_recordings_becomes_one_of_clips(template_rig, line, tmp_pat
 
 
 def test_visemes_and_faps_are_solved_into_arkits_weights(template_rig):
-    clip = Clip.of(10, {31: np.array([0, 0, 120]), 49: np.array([0, 0, 9000])}, {"viseme_aa": np.array([0, 1, 0])})
+    clip = Clip.of(
+        10,
+        {**dict.fromkeys((31, 32, 33, 34), np.array([0, 0, 120])), 49: np.array([0, 0, 9000])},
+        {"viseme_aa": np.array([0, 1, 0])},
+    )
     found = solved(template_rig, clip, ARKIT_SHAPES)
     assert tuple(found.shapes) == ARKIT_SHAPES
     assert all(0 <= track.min() <= track.max() <= 1 for track in found.shapes.values())

@@ -32,14 +32,14 @@ def iris(rig):
     return colours_at(rig.mesh, ring, np.full((len(ring), 3), 1 / 3))[:, :3].mean(0)
 
 
-def test_edits_survive_a_refit_with_a_moved_point_and_fewer_triangles(head_file, own_rig, tmp_path):
+def test_edits_survive_a_refit_with_a_moved_point_and_fewer_triangles(head_file, own_rig, rig_folder, tmp_path):
     nose = {"moves": [{"at": place(own_rig, "nose_tip"), "radius": 3, "by": [0, 0, 1]}]}
     tags = {
         "points": {"chin": np.add(place(own_rig, "chin"), (0.2, 0, 0)).tolist()},
         "look": {"iris": "#3a6ea5", "without": ["lashes", "tongue"], "teeth_shift": [0, -2, 0], "eye_size": 1.1},
         "shapes": {"MouthSmile_L": {"strength": 0.5}, "fib": nose},
     }
-    (tmp_path / "rig").mkdir()
+    shutil.copytree(rig_folder, tmp_path / "rig")
     (tmp_path / "rig" / "tags.json").write_text(json.dumps(tags))
     fewer = int(0.7 * own_rig.input_triangles)
     autorig.save(autorig.fit(head_file, previous=tmp_path / "rig", max_triangles=fewer), tmp_path / "new")
@@ -112,10 +112,11 @@ def test_a_batch_shares_one_look(head_file, tmp_path):
     assert 0 < row["figures"]["web_mb"] < 2 < row["figures"]["glb_mb"]
 
 
-def test_a_corrected_hairline_leaves_the_crown(head_file, own_rig, tmp_path):
+def test_a_corrected_hairline_leaves_the_crown(head_file, own_rig, rig_folder, tmp_path):
     skin = in_input(own_rig, own_rig.vertices[own_rig.vertices_in(Role.SKIN)])
     lower = skin[np.linalg.norm(skin - np.add(place(own_rig, "11.1"), (0, -2.5, 1)), axis=1).argmin()]
+    shutil.copytree(rig_folder, tmp_path, dirs_exist_ok=True)
     (tmp_path / "tags.json").write_text(json.dumps({"points": {"11.1": lower.tolist()}}))
     rig = autorig.fit(head_file, previous=tmp_path)
-    assert place(rig, "11.1") == pytest.approx(lower, abs=0.3)
+    assert np.linalg.norm(lower - place(rig, "11.1")) < 0.3
     assert place(rig, "11.4") == pytest.approx(place(own_rig, "11.4"), abs=0.05)

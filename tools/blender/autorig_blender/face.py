@@ -66,6 +66,7 @@ def add_parts(things: list[Any], data: Any, collection: Any) -> Any:
     parts = bpy.data.objects.new(mesh.name, mesh)
     collection.objects.link(parts)
     parts.parent = host
+    parts.matrix_world = host.matrix_world
     for source in (each for each in host.modifiers if each.type == "ARMATURE"):
         parts.modifiers.new(source.name, "ARMATURE").object = source.object
     for vertex, beside in enumerate(data["beside"].tolist()):
