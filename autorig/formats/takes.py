@@ -1,6 +1,7 @@
 """A take of the stage: a line of JSON with its format, and then one for each action with its time in seconds."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,7 +22,7 @@ Entry = tuple[float, dict[str, Any]]
 
 def read_take(path: Path) -> list[tuple[int, Entry]]:
     """Each action with its line, in the order of time. Lines that are empty or begin with # are passed over."""
-    lines, entries = text_in(limits.read_bytes(path, "take", _LARGEST)).split("\n"), []
+    lines, entries = re.split(r"\r\n?|\n", text_in(limits.read_bytes(path, "take", _LARGEST))), []
     for number, line in enumerate(lines, 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
