@@ -46,6 +46,7 @@ __all__ = [
 importlib.import_module("autorig.fit")
 
 _Path = str | PathLike[str]
+_USUAL_SETS = ("faps", "arkit", "visemes", "expressions")
 
 
 def fit(
@@ -124,7 +125,7 @@ def export(
     rig: Rig,
     path: _Path,
     *,
-    targets: str | Sequence[str] | None = None,
+    targets: str | Sequence[str] = _USUAL_SETS,
     input_frame: bool = False,
     character: bool = False,
     replace_shapes: bool = False,
@@ -143,7 +144,7 @@ def export(
     export_rig(
         rig,
         Path(path),
-        targets=targets,
+        targets=None if targets is _USUAL_SETS else targets,
         input_frame=input_frame,
         character=character,
         replace_shapes=replace_shapes,

@@ -22,7 +22,7 @@ from autorig.render.view import View, project
 from autorig.rig.record import Rig
 
 PIXELS, WIDTH = 240, 16.0  # of a front view, and its cm
-CROSSED, PATCH, MARGIN = 0.1, 2.0, 0.25  # cm of overlap; mm² that count; cm beyond the points of a lid or lip
+CROSSED, PATCH, MARGIN = 0.1, 2.0, 0.3  # cm of overlap; mm² that count; cm beyond the points of a lid or lip
 
 
 def faults(rig: Rig, posed: Floats, triangles: np.ndarray, eyes: Flags, organs: Flags) -> list[bool]:
@@ -33,8 +33,8 @@ def faults(rig: Rig, posed: Floats, triangles: np.ndarray, eyes: Flags, organs: 
     seen, per_cm = rasterise(flat, triangles, PIXELS, PIXELS).triangle, PIXELS / WIDTH
     rows, columns = np.indices(seen.shape)
 
-    def astray(shown: Flags, *openings: tuple[list[str], list[str]]) -> bool:
-        """Whether a patch shows that lies wholly outside the openings, each given by its upper and lower points."""
+    def astray(shown: Flags, *openings: tuple[list[str], list[str]], wholly: bool = True) -> bool:
+        """Whether a patch, or else any part, shows outside the openings, each given by its upper and lower points."""
         inside = np.zeros(seen.shape, bool)
         for opening in openings:
             upper, lower = (
@@ -43,7 +43,9 @@ def faults(rig: Rig, posed: Floats, triangles: np.ndarray, eyes: Flags, organs: 
             top, bottom = (np.interp(columns[0], *half.T) for half in (upper, lower))
             inside |= (rows > top - MARGIN * per_cm) & (rows < bottom + MARGIN * per_cm)
         patches = ndimage.label(shown[seen] & (seen >= 0))[0]
-        return bool(((patches > 0) & ~np.isin(patches, patches[inside])).sum() * 100 / per_cm**2 > PATCH)
+        return bool(
+            ((patches > 0) & ~(np.isin(patches, patches[inside]) if wholly else inside)).sum() * 100 / per_cm**2 > PATCH
+        )
 
     corners = [side.inner_mouth_corner for side in SIDES]
     lips = [*corners, *(pair.upper.inner for pair in LIP_PAIRS)], [*corners, *(pair.lower.inner for pair in LIP_PAIRS)]
@@ -53,7 +55,7 @@ def faults(rig: Rig, posed: Floats, triangles: np.ndarray, eyes: Flags, organs: 
     ]
     return [
         any((at(pair.lower.inner) - at(pair.upper.inner))[1] > CROSSED for pair in LIP_PAIRS),
-        astray(eyes, *lids),
+        astray(eyes, *lids, wholly=False),
         astray(organs, lips),
     ]
 

@@ -110,10 +110,11 @@ def test_the_mouth_parts_along_the_sculpted_line(rig):
 
 
 @pytest.mark.slow
-def test_a_smile_that_is_no_shape_of_the_template_is_named():
+def test_a_smile_that_is_no_shape_of_the_template_is_taken_off():
     scan = sculpted_scan()
     rig = fit(scan.moved(face.smiling(scan.vertices)), {})
-    assert any(reason.startswith("mouth") and "smiles" in reason for reason in rig.reasons)
+    assert rig.expression["mouthSmileLeft"] > 0.2
+    rig = replace(rig, mesh=rig.mesh.moved(rig.pose(shapes={"as_scanned": 1})))
     corner = {LEFT.mouth_corner: face.smiling(TRUTH[LEFT.mouth_corner][None])[0]}
     drawn = np.linalg.norm(corner[LEFT.mouth_corner] - TRUTH[LEFT.mouth_corner])
     assert misses(rig, corner, corner).max() < drawn / 2  # the fit lets skin slide, but the point goes with the smile

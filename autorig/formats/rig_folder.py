@@ -10,6 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from autorig.errors import InputError
 from autorig.formats.files.digests import file_digest, has_digest, shortened
 from autorig.formats.files.documents import check_format, json_bytes, read_json
@@ -186,7 +188,7 @@ def _readable_tags(folder: Path) -> Tags | None:
 
 
 def _sections(tags: Tags) -> tuple[Mapping[str, object], ...]:
-    return tags.landmarks, tags.points, tags.markers, tags.parts
+    return tags.landmarks, tags.points, tags.markers, tags.parts, tags.shapes, msgspec.to_builtins(tags.look)
 
 
 def _presumed_digests(folder: Path) -> dict[str, str]:

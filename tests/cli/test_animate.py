@@ -28,7 +28,7 @@ def test_a_script_becomes_a_stream_and_warnings_go_to_standard_error(animate, tm
     [
         ("act.txt -o a.avi", "one of these endings"),
         ("none.fap -o a.glb", "no such file"),
-        ("a.wav -o a.glb", "--audio"),
+        ("a.wav -o a.glb", "no such file"),
         ("act.txt --audio act.txt -o a.glb", "not a recording"),
         ("act.txt --size 0 -o a.gif", "from 16 to 2048"),
     ],

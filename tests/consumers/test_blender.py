@@ -36,7 +36,7 @@ def test_every_shape_key_and_bone_poses_the_head_as_autorig_does(either_rig, pat
     cases = [
         *(({name: 1}, rig.pose({name: 1024})) for name in faps),
         *(({name: 1}, rig.pose(shapes={name: 1})) for name in SHAPES),
-        (TURNS | mixed, rig.pose(TURNS_AS_FAPS, shapes=mixed)),
+        (TURNS | mixed, rig.pose(TURNS_AS_FAPS, shapes=dict.fromkeys(rig.poser.rules, 0) | mixed)),
     ]
     seen = open_in_blender(path, poses=[pose for pose, _ in cases])
     assert seen.shape_keys == [*faps, *SHAPES]

@@ -58,7 +58,7 @@ def test_usds_own_skinning_gives_the_rigs_pose(template_rig, tmp_path):
     export_rig(template_rig, tmp_path / "face.usdz", targets="visemes")
     stage = Usd.Stage.Open(Usd.Stage.Open(str(tmp_path / "face.usdz")).Flatten())
     skeleton, motion = (
-        UsdSkel.PoseMeasures.Get(stage, "/Rig/Armature"),
+        UsdSkel.Skeleton.Get(stage, "/Rig/Armature"),
         UsdSkel.Animation.Get(stage, "/Rig/Armature/Pose"),
     )
     motion.GetBlendShapeWeightsAttr().Set([float(name == "viseme_O") for name in motion.GetBlendShapesAttr().Get()])

@@ -76,7 +76,7 @@ def test_heads_that_are_scrolled_past_stay_shut(qtbot, panel):
 
 def test_a_failed_head_is_corrected_saved_and_then_accepted(qtbot, panel, out, template_rig):
     click_row(panel, 0)
-    assert (panel.opened, panel.accept_action.isEnabled()) == (["a"], False)
+    assert (panel.opened, panel.accept_action.isEnabled()) == (["a", "bad"], False)
     with qtbot.waitSignals([panel.open_requested, panel.correct_requested], order="strict"):
         QTest.keyClick(panel.search, Qt.Key.Key_K, CONTROL)
     autorig.save(template_rig, out / "bad")
