@@ -40,7 +40,8 @@ def faults(rig: Rig, posed: Floats, triangles: np.ndarray, eyes: Flags, organs: 
             upper, lower = (
                 np.array(sorted(rig.position(each, flat)[:2].tolist() for each in half)) for half in opening
             )
-            top, bottom = (np.interp(columns[0], *half.T) for half in (upper, lower))
+            across = columns[0].clip(upper[0, 0], upper[-1, 0])
+            top, bottom = (np.polynomial.Polynomial.fit(*half.T, 2)(across) for half in (upper, lower))
             inside |= (rows > top - MARGIN * per_cm) & (rows < bottom + MARGIN * per_cm)
         patches = ndimage.label(shown[seen] & (seen >= 0))[0]
         return bool(
