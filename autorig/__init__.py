@@ -125,7 +125,7 @@ def export(
     rig: Rig,
     path: _Path,
     *,
-    targets: str | Sequence[str] = _USUAL_SETS,
+    targets: str | Sequence[str] | None = _USUAL_SETS,
     input_frame: bool = False,
     character: bool = False,
     replace_shapes: bool = False,
