@@ -94,7 +94,7 @@ class Engine:
 
     def _effect(self, shape: str) -> _Effect:
         if shape not in self._effects:
-            posed = self.rig.pose(shapes=dict.fromkeys(self.rig.poser.rules, 0) | {shape: 1})
+            posed = self.rig.pose(shapes=self.rig.poser.uncorrected({shape: 1}))
             bone = Point.LOWER_TEETH_EDGE if Point.LOWER_TEETH_EDGE in self.rig.points else Point.CHIN
             drop = self.rig.position(bone)[1] - self.rig.position(bone, posed)[1]
             self._effects[shape] = _Effect(self._gaps(posed) - self._rest_gaps, float(drop))

@@ -47,7 +47,7 @@ def shape_faps(rig: Rig, names: list[str]) -> Floats:
     response = np.array([travel(rig.pose({fap.number: _PROBE})) for fap in moving]).T / _PROBE
     inverse, values = np.linalg.pinv(response, rcond=1e-3), np.zeros((len(names), COLUMNS))
     for row, name in zip(values, names, strict=True):
-        posed = rig.pose(shapes=dict.fromkeys(rig.poser.rules, 0) | {name: 1})
+        posed = rig.pose(shapes=rig.poser.uncorrected({name: 1}))
         row[[fap.number for fap in moving]] = inverse @ travel(posed)
         for side in SIDES:
             centre = rig.markers[side.eye_centre]

@@ -42,8 +42,7 @@ def solved(rig: Rig, clip: Clip, names: Sequence[str]) -> Clip:
     for row, time in zip(given, counted("Solving", clip.times, len(clip)), strict=True):
         frame = player.frame(time)
         row[:] = np.r_[[frame.shapes.get(name, 0) for name in sources], frame.faps[numbers] / FULL_VALUE]
-    plain = dict.fromkeys(rig.poser.rules, 0)
-    poses = [rig.pose(shapes=plain | {name: 1}) for name in sources] + [
+    poses = [rig.pose(shapes=rig.poser.uncorrected({name: 1})) for name in sources] + [
         rig.pose({each: FULL_VALUE}) for each in numbers
     ]
     points = [name for name in rig.points if POINTS[name].core or name.startswith("6.")]

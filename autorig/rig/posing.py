@@ -112,6 +112,10 @@ class Poser:
         """The weights that are not 0, with those of the correctives."""
         return with_correctives(shapes, self.rules)
 
+    def uncorrected(self, shapes: Mapping[str, float]) -> dict[str, float]:
+        """The weights, with every corrective that they do not name held at 0."""
+        return {**dict.fromkeys(self.rules, 0), **shapes}
+
     def moves(self, faps: Mapping[int, float]) -> Floats:
         """(3, V) the plain sum of FAPs that are not turns. Lids pass each other."""
         moves = np.zeros(self.rest.shape[::-1], np.float32)

@@ -29,6 +29,7 @@ from autorig.rig.scene import Scene
 Position = tuple[float, float, float]
 DOUBTFUL_BELOW = 0.5  # the confidence under which a feature point is shown and counted as doubtful
 
+_AVERAGE_ES0 = 6.3
 _FARTHEST = float(np.finfo(np.float32).max)  # no pose reaches beyond this
 
 
@@ -182,6 +183,11 @@ class Rig:
             pivot=self.pivot,
             lid_gaps=tuple(self.lid_gap(side) for side in SIDES),
         )
+
+    @property
+    def size(self) -> float:
+        """1 for an average adult."""
+        return self.fapu["ES0"] / _AVERAGE_ES0
 
     def lid_gap(self, side: Side) -> float:
         """How far this eye is open at rest."""

@@ -34,7 +34,6 @@ _AT_OPENINGS, _OPENING = (
 )  # the importance of lids and lips, and in cm how far from their points it fades
 _FACE = (7.5, 11.0)  # cm from the nose, where the face fades into hair and neck
 _MOTION = 0.4  # a cm of difference in motion counts as much as this difference in colour
-_AVERAGE_ES0 = 6.3
 
 
 def reduced(rig: Rig, limit: int) -> Rig:
@@ -81,17 +80,13 @@ def thinned_faces(rig: Rig, faces: Flags, limit: int) -> Mesh:
     mesh = rig.mesh
     locked = mesh.vertices_of(~faces)
     motions = np.hstack([rig.pose(shapes=weights if rig.shapes else {}) - rig.vertices for weights in TRIAL_SHAPES])
-    care = Care(importance=_importance(rig), locked=locked, features=_MOTION / _size(rig) * motions)
+    care = Care(importance=_importance(rig), locked=locked, features=_MOTION / rig.size * motions)
     pieces = [thinned(part, budget, care) for part, budget in _budgets(rig, faces, limit)]
     return replace(
         join([replace(piece, vertices=np.zeros((0, 3)), colours=None) for piece in pieces]),
         vertices=mesh.vertices,
         colours=mesh.colours,
     )
-
-
-def _size(rig: Rig) -> float:
-    return rig.fapu["ES0"] / _AVERAGE_ES0
 
 
 def _budgets(rig: Rig, faces: Flags, limit: int) -> Iterator[tuple[Mesh, int]]:
@@ -113,12 +108,12 @@ def _budgets(rig: Rig, faces: Flags, limit: int) -> Iterator[tuple[Mesh, int]]:
 
 def _importance(rig: Rig) -> Floats:
     """(V,) highest on the lids and the lips, 1 on the rest of the face, and 0 away from it."""
-    places = rig.vertices / _size(rig)
+    places = rig.vertices / rig.size
     names = [*INNER_LIPS, *(lid for side in SIDES for lid in (side.upper_lid, side.lower_lid))]
-    openings = quick_tree(np.array([rig.position(name) for name in names]) / _size(rig)).query(
+    openings = quick_tree(np.array([rig.position(name) for name in names]) / rig.size).query(
         places, distance_upper_bound=3
     )[0]
-    on_face = 1 - smoothstep(np.linalg.norm(places - rig.position(Point.NOSE_TIP) / _size(rig), axis=1), *_FACE)
+    on_face = 1 - smoothstep(np.linalg.norm(places - rig.position(Point.NOSE_TIP) / rig.size, axis=1), *_FACE)
     importance = on_face + _AT_OPENINGS * (1 - smoothstep(openings, *_OPENING))
     hidden: Integers = np.flatnonzero(rig.vertices_in(Role.INNER_MOUTH) & ~rig.vertices_in(Role.SKIN))
     importance[hidden] = 0.6

@@ -157,7 +157,7 @@ def _watched(rig: Rig) -> Integers:
 def _before_turns(rig: Rig, frame: Frame, angles: Floats) -> Floats:
     """(3 V,) the offsets that the bones, turned by (3, 3) angles, take to the frame's pose."""
     faps = {number: value for number, value in enumerate(frame.faps.tolist()) if value and number not in _HEAD}
-    posed = rig.poser.pose(faps, dict.fromkeys(rig.poser.rules, 0) | dict(frame.shapes))
+    posed = rig.poser.pose(faps, rig.poser.uncorrected(frame.shapes))
     for number, centre, turn in zip((23, 24), (LEFT_EYE_CENTER, RIGHT_EYE_CENTER), angles[1:], strict=True):
         _unturn(posed, rig, number, rig.markers[centre], turn)
     return np.asarray((posed - rig.vertices).ravel(), "f")

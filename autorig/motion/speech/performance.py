@@ -35,9 +35,9 @@ def heard_clip(
     if emotion is not None:
         Emotion(emotion)  # refuses a wrong name before the work is done
     lips, contours = heard_lips(sound, text, language, model)
-    random, ends = np.random.default_rng(seed), [end / STEPS for _, end in utterances(contours)]
-    accents = _accents(contours, len(lips), random)
-    blinks = _blinks(lips.duration, ends, len(lips), random)
+    random, spans = np.random.default_rng(seed), list(utterances(contours))
+    accents = _accents(contours, spans, len(lips), random)
+    blinks = _blinks(lips.duration, [end / STEPS for _, end in spans], len(lips), random)
     shapes = dict.fromkeys(("browInnerUp", "browOuterUpLeft", "browOuterUpRight"), _BROWS * accents)
     shapes |= dict.fromkeys(("eyeBlinkLeft", "eyeBlinkRight"), blinks)
     faps = lips.faps.copy()
@@ -78,10 +78,10 @@ def _enunciated(phones: list[Segment], contours: Contours) -> list[Segment]:
     return [replace(phone, enunciation=float(share)) for phone, share in zip(phones, shares, strict=True)]
 
 
-def _accents(contours: Contours, count: int, random: np.random.Generator) -> Floats:
+def _accents(contours: Contours, spans: list[tuple[int, int]], count: int, random: np.random.Generator) -> Floats:
     """(K,) from 0 to 1: a swell at each loud peak of the pitch."""
     speaking = np.zeros(len(contours.pitch), bool)
-    for first, end in utterances(contours):
+    for first, end in spans:
         speaking[first:end] = True
     voiced, pulses = speaking & np.isfinite(contours.pitch), np.zeros(count)
     if voiced.any():

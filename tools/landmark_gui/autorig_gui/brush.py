@@ -38,9 +38,7 @@ class Brush:
 
     def posed(self, rig: Rig) -> Floats:
         """(V, 3) the face that it works on."""
-        return rig.pose(
-            shapes=dict.fromkeys(rig.poser.rules, 0) | {name: 1 for name in [self.shape] if name in rig.shapes}
-        )
+        return rig.pose(shapes=rig.poser.uncorrected({self.shape: 1} if self.shape in rig.shapes else {}))
 
     def stroked(self, tags: Tags, rig: Rig, path: list[Floats]) -> Tags:
         """With a stroke along (3,) places on the posed face. A sculpting stroke takes the first to the last."""

@@ -17,7 +17,7 @@ from autorig.mpeg4.points import PIVOT
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
 
-_AVERAGE_ES0, _AVERAGE_MW0 = 6.3, 4.9
+_AVERAGE_MW0 = 4.9
 _EARS = 10  # their FAP group
 _STILL = 0.004  # a vertex that moves less is left out of a shape
 
@@ -33,7 +33,7 @@ class Face:
         self.rig = rig
         self.vertices: Integers = np.flatnonzero(reached)  # (N,) of the rig
         self.rest: Floats = rig.vertices[self.vertices].astype(np.float32)
-        self.size = rig.fapu["ES0"] / _AVERAGE_ES0  # 1 for an average adult
+        self.size = rig.size
         self.mouth_size = float(np.sqrt(self.size * rig.fapu["MW0"] / _AVERAGE_MW0))
         self._rows = np.cumsum(reached) - 1
 

@@ -27,7 +27,6 @@ from autorig.template.record import Template
 
 _SAME_PLACE = 1e-4  # cm
 _LASH_LEVEL = 2  # the ring of the lid on which they grow
-_AVERAGE_ES0 = 6.3
 _DARK_BROW, _LASH_SHADE, _PINK = (0.3, 0.2, 0.15), 0.55, (0.86, 0.68, 0.68)
 
 
@@ -83,7 +82,7 @@ def _eye(rig: Rig, template: Template, shape: Floats, side: Side) -> tuple[Eye, 
     centre = rig.markers[side.eye_centre]
     reach = rig.position(side.pupil) - centre
     ball = Eyeball(centre, float(lengths(reach) / front_height(np.zeros(()))), unit(reach))
-    return Eye(places=places, upper=upper, lower=lower, ball=ball, size=rig.fapu["ES0"] / _AVERAGE_ES0), near[rows]
+    return Eye(places=places, upper=upper, lower=lower, ball=ball, size=rig.size), near[rows]
 
 
 def _colours(rig: Rig, skin: Integers, side: Side) -> tuple[Floats, Floats]:
