@@ -95,7 +95,7 @@ def save(rig: Rig, folder: _Path) -> None:
     """Write a rig folder, whole or not at all. It may replace a rig, but never another folder."""
     from autorig.formats.rig_folder import save_rig
 
-    save_rig(rig, Path(folder), threads=2)
+    save_rig(rig, Path(folder))
 
 
 def load(folder: _Path) -> Rig:

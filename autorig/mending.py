@@ -14,6 +14,7 @@ from autorig.anatomy.parts.recognition import Anatomy, Trust
 from autorig.anatomy.subject import studied
 from autorig.anatomy.template_mesh import template_mesh, whole_head
 from autorig.arrays import Floats
+from autorig.cores import Offer
 from autorig.fit.placement import Placement, moved
 from autorig.mesh.similarity import scale_of
 from autorig.rig.build.assembly import Draft, finish, template_draft
@@ -75,9 +76,10 @@ def _on_own_mesh(
     head: Head, placement: Placement, tags: Tags, drawing: Drawing, colours: Complexion, trust: Trust
 ) -> tuple[Attempt, Anatomy]:
     overrides = moved(placement.to_head, {**tags.points, **tags.markers})
+    on_template = Offer(lambda: template_draft(head, whole_head(head, head.template.skin)))
     subject = studied(head, placement.source, placement.scan, tags.parts, overrides, trust, drawing)
-    fitted = template_draft(head, whole_head(head, head.template.skin))
-    draft = adopt(own_draft(fitted, subject, own_head(subject, colours)), fitted, subject)
+    own, fitted = own_head(subject, colours), on_template.result()
+    draft = adopt(own_draft(fitted, subject, own), fitted, subject)
     return _tried(draft, head, placement), subject.anatomy
 
 

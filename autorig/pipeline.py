@@ -1,6 +1,6 @@
 """The way a head takes, from a file to a rig. Commands, the library, batches and the GUI all come through here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from autorig.cores import Offer
 from autorig.errors import InputError
 from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
 from autorig.fit.start import find_start, on_face, uses_detector
+from autorig.fit.survey import Survey, surveyed
 from autorig.formats.job import Job, read_job
 from autorig.formats.templates.folder import chosen_template, generic_template
 from autorig.mending import build_on_own_mesh, build_on_template
@@ -35,6 +37,7 @@ from autorig.template.record import Template
 @dataclass(frozen=True, kw_only=True)
 class Options(FitOptions):
     progress: Callable[[str], None] = lambda step: None
+    surveys: dict[Hashable, Survey] | None = None  # keeps the last, for whoever fits one mesh again and again
 
 
 def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None, options: Options) -> Rig:
@@ -63,22 +66,14 @@ def fit_job(job: Job, template: Template, options: Options) -> Rig:
 
 
 def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> Rig:
-    options.progress("Finding the face")
-    start = find_start(template, source, tags.landmarks, tags.points)
-
-    notes: tuple[str, ...] = ()
-    if options.mesh == "own" and (count := len(source.triangles)) > options.max_triangles:
-        options.progress("Decimating")
-        source = decimate(source, int(options.max_triangles), on_face(template, source, start))
-        notes = (
-            f"Decimated from {count:,} to {len(source.triangles):,} triangles, sparing the face (--max-triangles).",
-        )
+    survey = _survey(source, tags, template, options)
 
     options.progress("Fitting the template")
-    fitted = fit_template(template, source, start, tags, options.expression)
+    fitted = fit_template(survey, tags, options.expression)
     head, placement = fitted.head, fitted.placement
 
     options.progress("Adding eyes and a mouth")
+    Offer(lambda: placement.scan.surface)  # it is kept for the verdict
     if options.mesh == "template":
         built = build_on_template(head, placement)
     else:
@@ -89,10 +84,31 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     used = FitOptions(
         mesh=options.mesh, template=folder, max_triangles=options.max_triangles, expression=options.expression
     )
+    notes = survey.start.notes
+    if survey.source is not source:
+        counts = f"from {len(source.triangles):,} to {len(survey.source.triangles):,} triangles"
+        notes += (f"Decimated {counts}, sparing the face (--max-triangles).",)
     if template.detector and not uses_detector(template):
         notes += ("The face detector did not check the clicks, as ai-edge-litert is not installed.",)
-    rig = replace(built.rig, tags=tags, options=used, notes=start.notes + notes + built.rig.notes)
+    rig = replace(built.rig, tags=tags, options=used, notes=notes + built.rig.notes)
     return edited(with_trims(judged(rig, head, placement, built.doubts), template), tags)
+
+
+def _survey(source: Mesh, tags: Tags, template: Template, options: Options) -> Survey:
+    options.progress("Finding the face")
+    key = (source, template, options.mesh, options.max_triangles)
+    earlier = (options.surveys or {}).get(key)
+    start = find_start(template, source, tags.landmarks, tags.points, earlier.start if earlier else None)
+    if earlier and start is earlier.start:
+        return earlier
+    if options.mesh == "own" and len(source.triangles) > options.max_triangles:
+        options.progress("Decimating")
+        source = decimate(source, int(options.max_triangles), on_face(template, source, start))
+    survey = surveyed(template, source, start)
+    if options.surveys is not None:
+        options.surveys.clear()
+        options.surveys[key] = survey
+    return survey
 
 
 def retag(rig: Rig, points: Mapping[str, SurfacePoint], template: Template) -> Rig:

@@ -14,12 +14,11 @@ from autorig.defaults import Expression
 from autorig.errors import NoFaceError
 from autorig.fit.expression import Guess, read_expression
 from autorig.fit.placement import WEAK_FACE, Placement, expressive_points, moved, place_template
-from autorig.fit.start import Positions, Start, uses_detector
-from autorig.mesh.record import Mesh
+from autorig.fit.start import Positions, uses_detector
+from autorig.fit.survey import Survey
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.points import Point
 from autorig.rig.record import Tags
-from autorig.template.record import Template
 
 _FAINT = 0.4  # of a clear expression
 _CLEARLY_NEARER = 0.3  # cm: corrections that lie so much nearer to the expression than to the neutral face keep it
@@ -36,9 +35,11 @@ class Fitted:
     drawing: Drawing
 
 
-def fit_template(template: Template, source: Mesh, start: Start, tags: Tags, expression: Expression) -> Fitted:
+def fit_template(survey: Survey, tags: Tags, expression: Expression) -> Fitted:
+    template, start = survey.template, survey.start
+
     def place(corrections: Positions, guesses: Sequence[Guess]) -> Placement:
-        return place_template(template, source, start, tags.landmarks, corrections, guesses)
+        return place_template(survey, tags.landmarks, corrections, guesses)
 
     def furnished(placement: Placement) -> Head:
         fitted, overrides = placement.registration, moved(placement.to_head, tags.positions)

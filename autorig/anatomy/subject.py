@@ -80,7 +80,8 @@ def studied(
         > 0
     )
     if cuts or drawing.outlines:
-        finer = refined(source, on_skin, partial(_too_long, cuts, drawing.outlines or ()))
+        short = _AT_DRAWN_EYES if drawing.outlines else _AT_CUTS
+        finer = refined(source, on_skin, partial(_too_long, cuts, drawing.outlines or ()), short)
         if len(finer.vertices) > len(source.vertices):
             source, scan = finer, prepare_scan(finer, finer.vertices)
             anatomy = recognise(head, source, scan, parts, trust, drawing.outlines)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from autorig.batch.task import Outcome, Task, from_line, to_line
+from autorig.cores import tune_process, use_one_core
 from autorig.errors import AutorigError, InputError
 
 _IDLE = 60  # seconds after which it leaves, so that none stays behind on a cluster
@@ -21,6 +22,8 @@ _PR_SET_PDEATHSIG = 1
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
     _defer_to_parent()
+    tune_process()
+    use_one_core()
     requests, answers = _private_streams()
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()

@@ -2,13 +2,13 @@
 
 import importlib
 import io
-import os
 import pkgutil
 import sys
 
 import click
 
 import autorig.cli
+from autorig.cores import tune_process
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -26,7 +26,7 @@ for _module in pkgutil.iter_modules(autorig.cli.__path__):
 
 
 def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting threads takes longer than they would save
+    tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a file's name may not suit the terminal

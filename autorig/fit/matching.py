@@ -1,10 +1,12 @@
 """Pairs vertices of the template with places on the scan that lie near and face the same way."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from autorig.arrays import Floats, Integers
+from autorig.cores import shared
 from autorig.fit.scan import NORMAL_LENGTH, Scan
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import area_vectors, sum_at_vertices, unit, vertex_normals
@@ -49,7 +51,9 @@ def match(scan: Scan, probes: Probes, control: Floats, radius: Floats) -> Matche
     points, normals = control[probes.vertices], vertex_normals(control, probes.triangles)[probes.vertices]
     samples = scan.samples
     limit = 3 * radius.max() + 2 * NORMAL_LENGTH
-    costs, nearest = samples.tree.query(np.c_[points, NORMAL_LENGTH * normals], eps=0.2, distance_upper_bound=limit)
+    asked = np.array_split(np.c_[points, NORMAL_LENGTH * normals], 2)
+    answers = shared(partial(samples.tree.query, eps=0.2, distance_upper_bound=limit), asked)
+    costs, nearest = map(np.concatenate, zip(*answers, strict=True))
     found = np.isfinite(costs)
     nearest[~found] = 0
     offsets, facing = samples.points[nearest] - points, samples.normals[nearest]

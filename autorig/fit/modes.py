@@ -1,6 +1,8 @@
 """The ways in which heads differ, as a linear model with unit-normal coefficients."""
 
 import re
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -18,8 +20,15 @@ _ASYMMETRY = 0.4  # the spread of lopsided changes, beside that of mirrored ones
 _NEGLIGIBLE = 1e-6  # cm. A Gaussian's far tail is subnormal in float32, which stalls matrix products
 
 
-def shape_modes(template: Template) -> Floats:
-    """(K, N, 3) offsets of the control vertices, in cm."""
+def shape_modes(template: Template, more: Sequence[Floats]) -> Floats:
+    """(N, 3, K) offsets of the control vertices, in cm. The last modes are those in `more`, each (N, 3)."""
+    general = general_modes(template)
+    return np.concatenate([general, np.stack(more, axis=2)], axis=2, dtype=np.float32)
+
+
+@lru_cache(1)
+def general_modes(template: Template) -> Floats:
+    """(N, 3, K) those that every fit has."""
     rest = template.vertices[: template.control_count]
     centred = rest - template.position(Point.NOSE_TIP) * (1, 1, 0)
     affine: list[Floats] = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
@@ -32,7 +41,13 @@ def shape_modes(template: Template) -> Floats:
                 turn[:, column] = -0.05 * centred[:, row]
                 mode = 0.3 * mode if row < column else 2 * turn
             affine.append(mode)
-    return np.concatenate([affine, _identity_modes(template), _bump_modes(template, rest)], dtype=np.float32)
+    shapes = np.concatenate([affine, _identity_modes(template)], dtype=np.float32)
+    bumps = _bumps(template, rest)
+    modes = np.zeros((len(rest), 3, len(shapes) + 3 * bumps.shape[2]), np.float32)
+    modes[..., : len(shapes)] = shapes.transpose(1, 2, 0)
+    for axis in range(3):
+        modes[:, axis, len(shapes) + axis :: 3] = bumps[:, min(axis, 1)]
+    return modes
 
 
 def _identity_modes(template: Template) -> Floats:
@@ -52,18 +67,18 @@ def _identity_modes(template: Template) -> Floats:
     return _IDENTITY_SPREAD * np.array(joined, np.float32).reshape(-1, template.control_count, 3)
 
 
-def _bump_modes(template: Template, rest: Floats) -> Floats:
+def _bumps(template: Template, rest: Floats) -> Floats:
+    """(N, 2, B) how far each bump moves a vertex: to the side, and up or forward."""
     exposed = template.exposed[: len(rest)] & (rest[:, 0] >= 0)
     from_face = np.linalg.norm(rest - template.position(Point.NOSE_BASE), axis=1)
     at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= _FINE_RINGS
     modes = []
     for count, width, height, within in _BUMPS:
         centres = _spread_out(rest[exposed & ((from_face < within) | at_openings)], count)
-        left, right = (np.exp(-cdist(centres * (side, 1, 1), rest, "sqeuclidean") / (2 * width**2)) for side in (1, -1))
-        for axis, mirror in zip(np.eye(3, dtype=np.float32), (-1, 1, 1), strict=True):
-            both = np.vstack([left + mirror * right, _ASYMMETRY * (left - mirror * right)])
-            modes.append((height * both).astype(np.float32)[..., None] * axis)
-    bumps = np.concatenate(modes)
+        left, right = (np.exp(-cdist(rest, centres * (side, 1, 1), "sqeuclidean") / (2 * width**2)) for side in (1, -1))
+        mirrored = height * np.stack([left - right, left + right], axis=1)
+        modes += [mirrored, _ASYMMETRY * mirrored[:, ::-1]]
+    bumps = np.concatenate(modes, axis=2, dtype=np.float32)
     return np.where(np.abs(bumps) < _NEGLIGIBLE, 0, bumps)
 
 

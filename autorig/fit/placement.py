@@ -8,14 +8,15 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.fit.anchors import anchor_clicks
-from autorig.fit.detect import Detection, read_face
+from autorig.fit.detect import Detection
 from autorig.fit.expression import Guess, offsets_of
 from autorig.fit.frame import square_frame
 from autorig.fit.guides import Guides, make_guides
 from autorig.fit.register import Registration, register
 from autorig.fit.retag import draw_rims, slide_points
-from autorig.fit.scan import Scan, prepare_scan
-from autorig.fit.start import Positions, Start, uses_detector
+from autorig.fit.scan import Scan
+from autorig.fit.start import Positions, uses_detector
+from autorig.fit.survey import Survey
 from autorig.mesh.colour import has_colour
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
@@ -63,9 +64,7 @@ def expressive_points(template: Template) -> list[str]:
 
 
 def place_template(
-    template: Template,
-    source: Mesh,
-    start: Start,
+    survey: Survey,
     clicks: Positions,
     corrections: Positions,
     guesses: Sequence[Guess] = (),
@@ -74,16 +73,15 @@ def place_template(
 
     With `guesses` at an expression, corrections are places on the face without it.
     """
-    to_template = start.to_template
-    scan = prepare_scan(source, transform(to_template, source.vertices))
-    detection = _detection(template, source, scan, start)
+    template, source, scan, detection = survey.template, survey.source, survey.scan, survey.detection
+    to_template = survey.start.to_template
     anchors = anchor_clicks(template, moved(to_template, _without(clicks, corrections)), _CLICK_ERROR)
     # A correction is made on the neutral face, where the upper lids may have been opened.
     # A hairline is a mark on the skull, and says nothing of its shape.
     unseen = (*_UPPER_LIDS, *_HAIRLINE, *(expressive_points(template) if guesses else ()))
     anchors += anchor_clicks(template, moved(to_template, _without(corrections, unseen)), _CORRECTION_ERROR)
     guides = make_guides(template, detection, to_template, anchors) if detection else None
-    if detection and detection.score < WEAK_FACE and start.detection is None:
+    if detection and detection.score < WEAK_FACE and survey.start.detection is None:
         guides = None
     registration = register(
         template,
@@ -123,14 +121,6 @@ def place_template(
         detection=detection,
         guides=guides,
     )
-
-
-def _detection(template: Template, source: Mesh, scan: Scan, start: Start) -> Detection | None:
-    """The detector's reading of the face, without the scraps that float before it."""
-    if not uses_detector(template) or (start.detection and not scan.scraps.any()):
-        return start.detection
-    clear = source.with_faces(np.bincount(source.triangle_faces, scan.scraps) == 0) if scan.scraps.any() else source
-    return read_face(clear, start.to_template) or start.detection
 
 
 def _lid_hint(template: Template, detection: Detection | None, positions: Mapping[str, Floats]) -> Floats:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from autorig.arrays import Flags, Floats
+from autorig.cores import shared
 from autorig.fit.anchors import Anchors, anchor_neck, anchor_seam
 from autorig.fit.coarse import ShapeModel
 from autorig.fit.colour_cues import anchor_eye_ends, anchor_lip_line, eye_contrasts, has_red_lips
@@ -73,7 +74,7 @@ def register(
     moving = [*(_LID_SPREAD * template.blinks[:, :count])]
     moving += [spread * template.expressions[name] for name, spread in _PARTING.items() if parted and not opened]
     moving += [guess.spread * offsets_of(template, guess.shapes) for guess in guesses]
-    modes = np.concatenate([shape_modes(template), moving], dtype=np.float32)
+    modes = shape_modes(template, moving)
     model = ShapeModel(template, modes, probes, scan)
     expected = template.subdivision @ offsets_of(template, _weights(guesses, np.zeros(len(guesses))))
     warped = expected + template.vertices
@@ -88,10 +89,11 @@ def register(
         anchors += guides.anchors.only(~(near_eye[0] | near_eye[1]))
         on_lids = [guides.anchors.only(chosen) for chosen in near_eye]
 
-    near, _ = model.solve(warped, anchors, np.zeros(len(modes)), _APPROACH)
+    near, _ = model.solve(warped, anchors, np.zeros(modes.shape[2]), _APPROACH)
     seams = [anchor_seam(template, eye) for eye in template.eyes]
-    if_open, open_matches = model.solve(warped, anchors, near, _SETTLE)
-    if_shut, shut_matches = model.solve(warped + template.blinks.sum(0), anchors, near, _SETTLE)
+    (if_open, open_matches), (if_shut, shut_matches) = shared(
+        lambda base: model.solve(base, anchors, near, _SETTLE), (warped, warped + template.blinks.sum(0))
+    )
     ratios = _lid_costs(template, probes, shut_matches) / _lid_costs(template, probes, open_matches)
     openness = ratios - _EVEN_RATIO + open_hint
     if painted is not None:
@@ -116,7 +118,7 @@ def register(
         shut=shut,
         openness=openness,
         strain=float(np.sqrt((coefficients**2).mean())),
-        expression=_lips_met(template, vertices, _weights(guesses, coefficients[len(modes) - len(guesses) :])),
+        expression=_lips_met(template, vertices, _weights(guesses, coefficients[len(coefficients) - len(guesses) :])),
     )
 
 

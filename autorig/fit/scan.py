@@ -1,17 +1,18 @@
 """The input as the fit sees it: a cleaned working copy in the template's frame, in cm."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.cores import shared
 from autorig.mesh.closest import Surface, quick_tree, scatter
 from autorig.mesh.colour import interpolate
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import HALF_CLEAR
-from autorig.mesh.normals import area_vectors, unit, vertex_normals
+from autorig.mesh.normals import area_vectors, lengths, unit, vertex_normals
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.mesh.topology import border_vertices, consistent_winding, distinct_triangles, weld
@@ -22,6 +23,7 @@ _FACE_CENTRE, _HEAD_CENTRE = np.array([0, -3.5, 1.0]), np.array([0, -2, -6.0])
 _HEAD_RADIUS = 24.0  # cm; what lies farther from the head's centre is no part of the head
 _EARS_Z = -5  # cm; what lies behind the front of the ears cannot hide the face
 _VIEWED, _DRAWN = 9, 13  # cm from the face's centre: what its views span, and what may reach into the slanted ones
+_VIEWS = ((0, 0, 0.05), (45, -35, 0.08), (-45, -35, 0.08))  # yaw, pitch, and a pixel in cm
 _OVER_ORGANS = (5.5, 7, 5)  # cm, the radii of the part of the face where an unseen surface is a socket or the mouth
 _SMALLEST_PIECE = 4.0  # cm²; lashes and debris are smaller
 _LEAST_KEPT = 0.3  # of the area. If less would be left, the skin itself is clear or in small pieces
@@ -81,11 +83,11 @@ class Scan:
     @cached_property
     def samples(self) -> Samples:
         owner, weights = scatter(self.vertices, self.triangles[self.outer], self._spacing)
-        corners = self.triangles[self.outer[owner]]
+        corners = self.triangles.take(self.outer[owner], 0)
         points = interpolate(self.vertices, corners, weights)
         cells = np.floor(points / 0.05).astype(np.int64) @ (1 << 40, 1 << 20, 1)
         kept = np.unique(cells, return_index=True)[1]
-        points, corners, weights = points[kept], corners[kept], weights[kept]
+        points, corners, weights = (each.take(kept, 0) for each in (points, corners, weights))
         normals = self.normals_at(corners, weights)
         tree = quick_tree(np.c_[points, NORMAL_LENGTH * normals])
         return Samples(points, normals, (self.border[corners] * weights).sum(1) > _NEAR_BORDER, tree)
@@ -133,25 +135,23 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
     flipped, sheets = np.zeros(len(triangles), bool), np.zeros(len(triangles), np.int64)
     flipped[sound], sheets[sound] = consistent_winding(triangles[sound])
     areas = area_vectors(vertices, triangles) * np.where(flipped, -1, 1)[:, None]
-    sizes = np.linalg.norm(areas, axis=1) * sound
+    sizes = lengths(areas) * sound
     centres = interpolate(vertices, triangles, np.full((1, 3), 1 / 3))
     opacity = np.array([material.opacity for material in mesh.materials])[mesh.face_materials][mesh.triangle_faces]
     sheet_sizes = np.bincount(sheets, sizes)
-    solid = (sizes > 0) & (np.linalg.norm(centres - _HEAD_CENTRE, axis=1) < _HEAD_RADIUS)
+    solid = (sizes > 0) & (lengths(centres - _HEAD_CENTRE) < _HEAD_RADIUS)
     for wanted in (opacity > HALF_CLEAR, sheet_sizes[sheets] > _SMALLEST_PIECE):
         if sizes[solid & wanted].sum() > _LEAST_KEPT * sizes[solid].sum():
             solid &= wanted
 
     from_face = np.where(centres[:, 2] > _EARS_Z, np.abs(centres - _FACE_CENTRE).max(1), np.inf)
     in_front = np.flatnonzero(solid & (from_face < _DRAWN))
-    views = [
-        depth_map(vertices, triangles[in_front], yaw=yaw, pitch=pitch, centre=_FACE_CENTRE, half=_VIEWED, pixel=pixel)
-        for yaw, pitch, pixel in ((0, 0, 0.05), (45, -35, 0.08), (-45, -35, 0.08))
-    ]
+    look = partial(depth_map, vertices, triangles[in_front], centre=_FACE_CENTRE, half=_VIEWED)
+    views = shared(lambda way: look(yaw=way[0], pitch=way[1], pixel=way[2]), _VIEWS)
     inside_out = _inside_out(views[0], in_front, areas, centres, sheets, flipped)[sheets]
     flipped ^= inside_out
     normals = unit(areas) * np.where(inside_out, -1, 1)[:, None]
-    in_face = np.flatnonzero(solid & (np.linalg.norm((centres - _FACE_CENTRE) / _OVER_ORGANS, axis=1) < 1))
+    in_face = np.flatnonzero(solid & (lengths((centres - _FACE_CENTRE) / _OVER_ORGANS) < 1))
     solid[in_face] = np.any([view.sees(centres[in_face], normals[in_face]) for view in views], axis=0)
     for view in views:
         solid[in_front[view.raster.triangle[view.raster.triangle >= 0]]] = True
@@ -182,7 +182,7 @@ def _inside_out(
     as_filed = np.bincount(sheets, np.where(flipped, -1, 1), count)
     file_reversed = (np.sign(areas[seen, 2]) * np.where(flipped[seen], -1, 1)).sum() < 0
     outward = np.bincount(sheets, (areas * unit(centres - _HEAD_CENTRE)).sum(1), count)
-    sizes = np.bincount(sheets, np.linalg.norm(areas, axis=1), count)
+    sizes = np.bincount(sheets, lengths(areas), count)
     shell = np.abs(outward) > np.maximum(_SHELL_SHARE * sizes, _SHELL_AREA)
     unlike_face = (as_filed < 0) ^ file_reversed
     return np.select([np.abs(votes) > _ENOUGH_PIXELS, shell], [votes < 0, outward < 0], unlike_face)

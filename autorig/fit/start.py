@@ -9,7 +9,7 @@ import numpy as np
 from autorig.arrays import Floats
 from autorig.errors import NoFaceError
 from autorig.fit.detect import Detection, find_face, networks
-from autorig.fit.detect.search import has_another_face
+from autorig.fit.detect.search import has_another_face, within_reach
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
 from autorig.mesh.fields import smoothstep
@@ -24,7 +24,11 @@ Positions = Mapping[str, tuple[float, float, float]] | Mapping[str, Floats]
 class Start:
     to_template: Floats  # (4, 4) a similarity from the input's coordinates
     detection: Detection | None  # if the detector had to find the face
+    aims: Mapping[str, Floats]  # (3,) the user's positions that led here
     notes: tuple[str, ...] = ()
+
+    def is_from(self, aims: Mapping[str, Floats]) -> bool:
+        return list(aims) == list(self.aims) and all(np.array_equal(aims[name], self.aims[name]) for name in aims)
 
 
 def uses_detector(template: Template) -> bool:
@@ -32,19 +36,25 @@ def uses_detector(template: Template) -> bool:
     return bool(template.detector) and networks.available()
 
 
-def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: Positions) -> Start:
-    """Positions are in the input's coordinates. Corrections may all lie in one area, so they align last."""
+def find_start(
+    template: Template, mesh: Mesh, clicks: Positions, corrections: Positions, earlier: Start | None = None
+) -> Start:
+    """Positions are in the input's coordinates. An `earlier` start on this mesh is given back if it is the same.
+
+    Corrections may all lie in one area, so they count only where the clicks leave the face in doubt.
+    """
     places = click_places(template)
     overrides = {name: np.array(position) for name, position in {**clicks, **corrections}.items() if name in places}
-    if len(places.keys() & clicks.keys()) < ENOUGH_CLICKS and uses_detector(template):
-        detection = find_face(mesh, dict(islice(overrides.items(), ENOUGH_CLICKS - 1)))
-        if detection:
-            to_template = align_detection(template, detection)
-            check_against_detection(template, mesh, to_template, overrides)
-            several = not overrides and has_another_face(mesh, detection)
-            return Start(to_template, detection, (_taken(mesh, detection),) if several else ())
-    if len(overrides) >= ENOUGH_CLICKS:
-        return Start(align(template, mesh, overrides), None)
+    clicked = {name: position for name, position in overrides.items() if name in clicks}
+    if len(clicked) < ENOUGH_CLICKS and uses_detector(template):
+        hints = dict(islice(overrides.items(), ENOUGH_CLICKS - 1))
+        for aims in (clicked, hints)[: 1 + (len(hints) > len(clicked))]:
+            start = earlier if earlier and earlier.detection and earlier.is_from(aims) else _found(template, mesh, aims)
+            if start and start.detection and within_reach(hints, start.detection.to_face):
+                check_against_detection(template, mesh, start.to_template, overrides)
+                return start
+    if len(aims := clicked if len(clicked) >= ENOUGH_CLICKS else overrides) >= ENOUGH_CLICKS:
+        return earlier if earlier and earlier.is_from(aims) else Start(align(template, mesh, aims), None, aims)
     too_few = f"too few landmarks ({len(overrides)}, where {ENOUGH_CLICKS} are needed), and " if overrides else ""
     if not template.detector:
         raise NoFaceError(f"{too_few}this template cannot find a face by itself.")
@@ -52,6 +62,13 @@ def find_start(template: Template, mesh: Mesh, clicks: Positions, corrections: P
         lacking = "finding a face needs ai-edge-litert, which is not installed (Python 3.15 and Intel Macs lack it)"
         raise NoFaceError(f"{too_few}{lacking}.")
     raise NoFaceError(f"{too_few}no human face was found{' near them' if overrides else ''}.")
+
+
+def _found(template: Template, mesh: Mesh, hints: Mapping[str, Floats]) -> Start | None:
+    if not (detection := find_face(mesh, hints)):
+        return None
+    several = not hints and has_another_face(mesh, detection)
+    return Start(align_detection(template, detection), detection, hints, (_taken(mesh, detection),) if several else ())
 
 
 def _taken(mesh: Mesh, detection: Detection) -> str:

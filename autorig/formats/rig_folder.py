@@ -5,13 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from autorig.cores import both, shared
 from autorig.errors import InputError
 from autorig.formats.files.digests import file_digest, has_digest, shortened
 from autorig.formats.files.documents import check_format, json_bytes, read_json
@@ -104,11 +104,11 @@ def stored_tags(folder: Path) -> Tags | None:
     return read_tags(folder / TAGS) if ours and (folder / TAGS).exists() else None
 
 
-def save_rig(rig: Rig, folder: Path, *, threads: int = 1, edited: Tags | None = None) -> None:
+def save_rig(rig: Rig, folder: Path, *, edited: Tags | None = None) -> None:
     """Write the whole folder, or nothing. `edited` are saved tags that a person has knowingly changed to the rig's."""
     check_destination(folder)
     with writing_folder(folder, seal=DESCRIPTION, earlier=lambda: earlier_rig(folder, rig.tags, edited)) as new:
-        notes = write_rig_files(rig, new, folder, threads=threads)
+        notes = write_rig_files(rig, new, folder)
     tell(notes)
 
 
@@ -217,7 +217,7 @@ def _names(rig: Rig, home: Path) -> Names:
     return portable_names(rig, [*added, PREVIEW])
 
 
-def write_rig_files(rig: Rig, folder: Path, home: Path, *, threads: int = 1) -> list[str]:
+def write_rig_files(rig: Rig, folder: Path, home: Path) -> list[str]:
     """Write into the empty `folder` the files that are meant for `home`. Returns the notes that the rig gains by it."""
     # Imported here, so that loading a rig needs neither lxml nor the renderer.
     from PIL import Image
@@ -241,10 +241,8 @@ def write_rig_files(rig: Rig, folder: Path, home: Path, *, threads: int = 1) -> 
         lambda: write_tags(rig.tags, folder / TAGS),
         lambda: rig_arrays.write_arrays(rig, folder / ARRAYS),
     ]
-    with ThreadPoolExecutor(threads) as pool:
-        character = pool.submit(_write_character, rig, folder)
-        list(pool.map(lambda write: write(), writers))
-    notes = [note for note in character.result() if note not in rig.notes]
+    _, about_character = both(lambda: shared(lambda write: write(), writers), lambda: _write_character(rig, folder))
+    notes = [note for note in about_character if note not in rig.notes]
     rig = replace(rig, notes=(*rig.notes, *notes))
     if _readable_tags(home) == rig.tags:
         shutil.copyfile(home / TAGS, folder / TAGS)  # as its owner laid it out

@@ -6,12 +6,13 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats, Integers
+from autorig.cores import shared
 from autorig.mesh.colour import interpolate
-from autorig.mesh.normals import area_vectors, dot
+from autorig.mesh.normals import area_vectors, dot, lengths, side_lengths
 from autorig.mesh.point import SurfacePoint
 
 _MOST_SAMPLES = 4096  # in one triangle
-_POINTS_A_BATCH = 30_000
+_POINTS_A_BATCH = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,15 +25,16 @@ class Closest:
 
 def scatter(vertices: Floats, triangles: Integers, spacing: float | Floats) -> tuple[Integers, Floats]:
     """Places about `spacing` apart, and at least one in each triangle: their (N,) triangles and (N, 3) weights."""
-    corners = vertices[triangles]
-    longest = np.sqrt(((corners - np.roll(corners, 1, axis=1)) ** 2).sum(2).max(1))
-    areas = np.linalg.norm(area_vectors(vertices, triangles), axis=1)
+    longest = side_lengths(vertices, triangles).max(0)
+    areas = lengths(area_vectors(vertices, triangles))
     counts = np.maximum(areas / spacing**2, longest / (2 * spacing)).round().clip(1, _MOST_SAMPLES).astype(np.int64)
     owner = np.repeat(np.arange(len(triangles)), counts)
     step = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
-    square = (1 / 3 + step[:, None] * (0.7548776662, 0.5698402910)) % 1  # Roberts's even sequence
+    square = (
+        1 / 3 + np.arange(counts.max(initial=1))[:, None] * (0.7548776662, 0.5698402910)
+    ) % 1  # Roberts's sequence
     square = np.where(square.sum(1, keepdims=True) > 1, 1 - square, square)
-    return owner, np.c_[1 - square.sum(1), square]
+    return owner, np.c_[1 - square.sum(1), square].take(step, 0)
 
 
 def quick_tree(points: Floats) -> cKDTree:
@@ -54,12 +56,12 @@ class Surface:
             self._owner, weights = np.arange(len(triangles)), np.full((1, 3), 1 / 3)
         else:
             self._owner, weights = scatter(vertices, triangles, spacing)
-        self._tree = quick_tree(interpolate(vertices, triangles[self._owner], weights))
+        self._tree = quick_tree(interpolate(vertices, triangles.take(self._owner, 0), weights))
 
     def closest(self, points: Floats, candidates: int = 4) -> Closest:
         """For (N, 3) points, the best of the triangles that hold the `candidates` nearest samples."""
         batches = np.array_split(points, len(points) // _POINTS_A_BATCH + 1)
-        found = [self._closest(batch, min(candidates, len(self._owner))) for batch in batches]
+        found = shared(lambda batch: self._closest(batch, min(candidates, len(self._owner))), batches)
         return Closest(*(np.concatenate(part) for part in zip(*found, strict=True)))
 
     def _closest(self, points: Floats, candidates: int) -> tuple[Integers, Floats, Floats, Floats]:

@@ -14,7 +14,7 @@ def lengths(vectors: Floats) -> Floats:
 
 def unit(vectors: Floats) -> Floats:
     """(..., 3) vectors at length 1. Zero stays zero."""
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30))
+    return np.asarray(vectors / np.maximum(lengths(vectors)[..., None], 1e-30))
 
 
 def dot(first: Floats, second: Floats) -> Floats:
@@ -25,7 +25,16 @@ def dot(first: Floats, second: Floats) -> Floats:
 def area_vectors(vertices: Floats, triangles: Integers) -> Floats:
     """(T, 3) normals, each as long as its triangle's area."""
     first, second, third = (vertices.take(triangles[:, corner], 0) for corner in range(3))
-    return np.asarray(np.cross(second - first, third - first) / 2)
+    one, other, areas = second - first, third - first, np.empty(first.shape, np.result_type(first, np.float32))
+    for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):  # np.cross takes twice as long
+        areas[:, axis] = (one[:, left] * other[:, right] - one[:, right] * other[:, left]) / 2
+    return areas
+
+
+def side_lengths(vertices: Floats, triangles: Integers) -> Floats:
+    """(3, T) from each corner to the next."""
+    first, second, third = (vertices.take(triangles[:, corner], 0) for corner in range(3))
+    return np.stack([lengths(second - first), lengths(third - second), lengths(first - third)])
 
 
 def sum_at_vertices(values: Floats, triangles: Integers, count: int) -> Floats:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from autorig.arrays import Floats, Integers
+from autorig.arrays import Flags, Floats, Integers
 
 _PIXELS_A_BATCH = 200_000  # few enough for a batch to stay in the processor's cache
 _PIXELS_A_ROW = 4  # what starting a row costs
+_TILE = 8  # pixels; a triangle within two tiles each way is skipped if they are covered before it
+_WORTH_SKIPPING = 5000  # triangles
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,33 +20,78 @@ class Raster:
     depth: Floats  # (H, W) its z, or -inf
 
 
+@dataclass(frozen=True, eq=False)
+class _Shapes:
+    """N triangles that may cover a pixel's centre, which lies on whole numbers."""
+
+    numbers: Integers  # (N,)
+    corners: Floats  # (3, 3, N) by axis and corner
+    box: Floats  # (4, N) the first column and row, and the counts of columns and rows
+    area: Floats  # (N,) doubled, and signed by the winding
+
+    def only(self, chosen: Flags) -> Self:
+        rows = np.flatnonzero(chosen)
+        return type(self)(*(each.take(rows, -1) for each in (self.numbers, self.corners, self.box, self.area)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Spans:
+    """S runs of pixels along rows."""
+
+    triangles: Integers
+    first: Integers  # flat pixel indices
+    counts: Integers
+    depth: Floats  # at the first pixel
+    slope: Floats  # from one pixel to the next
+
+    def spread(self) -> tuple[Integers, Integers]:
+        """For each pixel of each run: the run, and how far along it the pixel is."""
+        run = np.repeat(np.arange(len(self.counts)), self.counts)
+        return run, np.arange(len(run)) - (np.cumsum(self.counts) - self.counts).take(run)
+
+
 def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> Raster:
     """Draw (T, 3) triangles of (V, 3) points: x right and y down in pixels, z toward the viewer.
 
     The centre of the top left pixel is (0.5, 0.5). Both sides of a triangle are drawn.
     """
-    nearest, depth = np.full(width * height, -1, np.int32), np.full(width * height, -np.inf, np.float32)
-    for triangle, pixel, pixel_depth in fragments(points, triangles, width, height):
-        np.maximum.at(depth, pixel, pixel_depth)
-        won = pixel_depth >= depth[pixel]
-        nearest[pixel[won]] = triangle[won]
-    return Raster(nearest.reshape(height, width), depth.reshape(height, width))
+    shapes = _shapes(points, triangles, width, height)
+    depths = shapes.corners[2]
+    low, reach = (float(depths.min()), float(np.ptp(depths)) or 1.0) if depths.size else (0.0, 1.0)
+    # One integer holds a depth and, in its low bits, the triangle's number, so one pass finds the nearest.
+    bits = len(triangles).bit_length()
+    scale, keys = 2.0 ** (60 - bits) / reach, np.full(width * height, -1, np.int64)
+
+    def draw(chosen: _Shapes) -> None:
+        for spans in _batches(chosen, width, height):
+            first = (((spans.depth.astype(float) - low).clip(0, reach) + reach) * scale).astype(np.int64)
+            slope = (spans.slope.astype(float).clip(-reach, reach) * scale).astype(np.int64)
+            run, step = spans.spread()
+            values = (first << bits | spans.triangles).take(run) + step * (slope << bits).take(run)
+            np.maximum.at(keys, spans.first.take(run) + step, values)
+
+    if len(shapes.numbers) < _WORTH_SKIPPING:
+        draw(shapes)
+    else:  # those of one winding mostly hide those of the other
+        facing = shapes.area * (shapes.area @ (depths[0] - depths[0].mean())) > 0
+        draw(shapes.only(facing))
+        farthest = (_farthest_round_tiles(keys.reshape(height, width)) >> bits) / scale + (low - reach)
+        column, row = shapes.box[:2].astype(np.intp) // _TILE
+        hidden = (shapes.box[2:].max(0) <= _TILE) & (depths.max(0) < farthest[row, column])
+        draw(shapes.only(~facing & ~hidden))
+    empty = keys < 0
+    nearest, depth = (keys & (1 << bits) - 1).astype(np.int32), (keys * (0.5**bits / scale) + (low - reach))
+    nearest[empty], depth[empty] = -1, -np.inf
+    return Raster(nearest.reshape(height, width), depth.astype(np.float32).reshape(height, width))
 
 
 def fragments(
     points: Floats, triangles: Integers, width: int, height: int
 ) -> Iterator[tuple[Integers, Integers, Floats]]:
     """Every pixel of every triangle, hidden or not, in batches: (N,) triangles, flat pixel indices and depths."""
-    corners = np.ascontiguousarray(triangles.T)
-    x, y, z = ((points[:, axis] - (0.5 if axis < 2 else 0))[corners] for axis in range(3))
-    top = np.ceil(y.min(0)).clip(0, height)
-    rows = np.ceil(y.max(0)).clip(0, height) - top
-    columns = np.ceil(x.max(0)).clip(0, width) - np.ceil(x.min(0)).clip(0, width)
-    area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
-    drawn = np.flatnonzero((rows > 0) & (columns > 0) & (np.abs(area) > 1e-12))
-    batch = np.cumsum(rows[drawn] * (columns[drawn] + _PIXELS_A_ROW)) // _PIXELS_A_BATCH
-    for chosen in np.split(drawn, np.flatnonzero(np.diff(batch)) + 1):
-        yield _spans(chosen, [axis.take(chosen, 1) for axis in (x, y, z)], width, height)
+    for spans in _batches(_shapes(points, triangles, width, height), width, height):
+        run, step = spans.spread()
+        yield spans.triangles[run], spans.first[run] + step, spans.depth[run] + step * spans.slope[run]
 
 
 def barycentric(points: Floats, triangles: Integers, raster: Raster) -> tuple[Integers, Integers, Floats]:
@@ -58,38 +106,65 @@ def barycentric(points: Floats, triangles: Integers, raster: Raster) -> tuple[In
     return pixel, triangle, (areas / areas.sum(0)).T
 
 
-def _spans(triangles: Integers, corners: list[Floats], width: int, height: int) -> tuple[Integers, Integers, Floats]:
-    """Scan-convert N triangles, given as (3, N) x, y and z: each covered pixel's triangle, index and depth.
+def _shapes(points: Floats, triangles: Integers, width: int, height: int) -> _Shapes:
+    columns = np.ascontiguousarray(points.T, np.float32) - np.array([[0.5], [0.5], [0]], np.float32)
+    corners = columns.take(np.ascontiguousarray(triangles.T), 1)
+    sizes, (x, y, _) = np.array([[width], [height]], np.float32), corners
+    start, end = (np.minimum(np.ceil(each).clip(0), sizes) for each in (corners[:2].min(1), corners[:2].max(1)))
+    area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
+    shapes = _Shapes(np.arange(len(triangles)), corners, np.vstack([start, end - start]), area)
+    return shapes.only((end > start).all(0) & (np.abs(area) > 1e-12) & np.isfinite(corners[2].sum(0)))
+
+
+def _farthest_round_tiles(keys: Integers) -> Integers:
+    """The least of (H, W) keys in each tile and those to its right and below it."""
+    for _ in range(2):
+        tiles = keys[::_TILE].copy()
+        for line in range(1, _TILE):
+            lines = keys[line::_TILE]
+            np.minimum(tiles[: len(lines)], lines, out=tiles[: len(lines)])
+        tiles[:-1] = np.minimum(tiles[:-1], tiles[1:])
+        keys = tiles.T
+    return keys
+
+
+def _batches(shapes: _Shapes, width: int, height: int) -> Iterator[_Spans]:
+    work = np.cumsum(shapes.box[3] * (shapes.box[2] + _PIXELS_A_ROW), dtype=float) // _PIXELS_A_BATCH
+    ends = [*np.flatnonzero(np.diff(work)) + 1, len(work)]
+    for start, end in zip([0, *ends], ends, strict=False):
+        yield _spans(shapes.numbers[start:end], shapes.corners[..., start:end], width, height)
+
+
+def _spans(triangles: Integers, corners: Floats, width: int, height: int) -> _Spans:
+    """Scan-convert N triangles with (3, 3, N) corners.
 
     A pixel on a top or left edge is covered and one on a bottom or right edge is not. An edge is always followed
     from its top, so two triangles that share it leave no gap and no overlap.
     """
     count, y = len(triangles), corners[1]
-    rank = np.stack([(y[0] > y[1]) * 1 + (y[0] > y[2]), (y[1] >= y[0]) * 1 + (y[1] > y[2])])
-    order = np.empty(3 * count, np.int64)
-    order[(np.vstack([rank, 3 - rank.sum(0)]) * count + np.arange(count)).ravel()] = np.arange(3 * count)
-    x, y, z = (each.take(order).reshape(3, count) for each in corners)
+    top = (y[1] < y[0]).astype(np.intp)
+    top[y[2] < np.minimum(y[0], y[1])] = 2
+    bottom = (y[1] >= y[0]).astype(np.intp)
+    bottom[y[2] >= np.maximum(y[0], y[1])] = 2
+    order = np.stack([top, 3 - top - bottom, bottom]) * count + np.arange(count)
+    x, y, z = corners.reshape(3, 3 * count).take(order, 1)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     area[area == 0] = np.inf
-    slope_x = ((z[1] - z[0]) * (y[2] - y[0]) - (z[2] - z[0]) * (y[1] - y[0])) / area
-    slope_y = ((x[1] - x[0]) * (z[2] - z[0]) - (x[2] - x[0]) * (z[1] - z[0])) / area
+    slope = ((z[1] - z[0]) * (y[2] - y[0]) - (z[2] - z[0]) * (y[1] - y[0])) / area
 
     # Each triangle is an upper and a lower half, between one long edge and two short ones.
-    levels = np.ceil(y).clip(0, height).astype(np.int64)
+    levels = np.ceil(y).clip(0, height).astype(np.intp)
     rows = (levels[1:] - levels[:2]).ravel()
     half = np.repeat(np.arange(2 * count), rows)
-    owner = np.tile(np.arange(count), 2)[half]
-    row = np.arange(len(half)) + (levels[:2].ravel() - (np.cumsum(rows) - rows))[half]
-    below_top, top_x = row - y[0][owner], x[0][owner]
-    long = top_x + below_top * ((x[2] - x[0]) / np.maximum(y[2] - y[0], 1e-30))[owner]
-    lean = (x[1:] - x[:2]) / np.maximum(y[1:] - y[:2], 1e-30)
-    short = x.take(half) + (row - y.take(half)) * lean.take(half)
+    owner = half - count * (half >= count)
+    row = np.arange(len(half)) + (levels[:2].ravel() - (np.cumsum(rows) - rows)).take(half)
+    level, tall = row.astype(np.float32), np.maximum(y[2] - y[0], 1e-20)
+    below_top = level - y[0].take(owner)
+    long = x[0].take(owner) + below_top * ((x[2] - x[0]) / tall).take(owner)
+    lean = (x[1:] - x[:2]) / np.maximum(y[1:] - y[:2], 1e-20)
+    short = x.take(half) + (level - y.take(half)) * lean.take(half)
     first = np.ceil(np.minimum(long, short)).clip(0, width)
-    counts = (np.ceil(np.maximum(long, short)).clip(0, width) - first).astype(np.int64)
-
-    across = slope_x[owner]
-    first_depth = z[0][owner] + across * (first - top_x) + slope_y[owner] * below_top
-    span = np.repeat(np.arange(len(counts)), counts)
-    step = np.arange(len(span)) - (np.cumsum(counts) - counts)[span]
-    depth = (first_depth[span] + step * across[span]).astype(np.float32)
-    return triangles[owner][span], (row * width + first.astype(np.int64))[span] + step, depth
+    counts = (np.ceil(np.maximum(long, short)).clip(0, width) - first).astype(np.intp)
+    across = slope.take(owner)
+    depth = z[0].take(owner) + below_top * ((z[2] - z[0]) / tall).take(owner) + across * (first - long)
+    return _Spans(triangles.take(owner), row * width + first.astype(np.intp), counts, depth, across)

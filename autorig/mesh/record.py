@@ -14,6 +14,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.material import Material
 
 DEFAULT_MATERIAL = Material(name="default")
+_OF_POLYGONS = ("starts", "triangle_faces", "triangle_corners", "triangles")  # cached, and the same wherever it is
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -83,16 +84,18 @@ class Mesh:
 
     def moved(self, vertices: Floats) -> Self:
         """The same mesh with other (V, 3) positions."""
-        return replace(self, vertices=vertices)
+        mesh = replace(self, vertices=vertices)
+        vars(mesh).update({name: vars(self)[name] for name in _OF_POLYGONS if name in vars(self)})
+        return mesh
 
     def faces_of(self, *groups: str) -> Flags:
         """(F,) which polygons are in one of these groups."""
-        return np.isin(self.face_groups, [index for index, name in enumerate(self.groups) if name in groups])
+        return np.array([name in groups for name in self.groups], bool).take(self.face_groups)
 
     def vertices_of(self, faces: Flags) -> Flags:
         """(V,) which vertices the (F,) flagged polygons use."""
         used = np.zeros(len(self.vertices), bool)
-        used[self.corners[np.repeat(faces, self.sizes)]] = True
+        used[self.triangles.compress(faces.take(self.triangle_faces), 0)] = True
         return used
 
     def with_faces(self, faces: Integers | Flags) -> Self:

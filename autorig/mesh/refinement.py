@@ -6,14 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.normals import side_lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import edge_keys
 
 
-def refined(mesh: Mesh, faces: Flags, too_long: Callable[[Floats, Floats], Flags]) -> Mesh:
+def refined(mesh: Mesh, faces: Flags, too_long: Callable[[Floats, Floats], Flags], short: float = 0) -> Mesh:
     """With edges of the (F,) flagged polygons halved until none is too long. Polygons that are split become triangles.
 
     `too_long` is given the (N, 3) middles and (N,) lengths of edges. As that alone decides, seams stay closed.
+    It is not asked about edges that are no longer than `short`.
     """
     points = mesh.vertices if mesh.colours is None else np.c_[mesh.vertices, mesh.colours]
     uvs = mesh.uvs
@@ -25,7 +27,8 @@ def refined(mesh: Mesh, faces: Flags, too_long: Callable[[Floats, Floats], Flags
         lengths = np.linalg.norm(ends - starts, axis=1)
         return np.asarray((lengths * too_long((starts + ends) / 2, lengths)).reshape(-1, 3))
 
-    split = faces & (np.bincount(mesh.triangle_faces, excess(mesh.triangles).any(1)) > 0)
+    suspect = np.flatnonzero(side_lengths(mesh.vertices, mesh.triangles).max(0) > short)
+    split = faces & (np.bincount(mesh.triangle_faces[suspect], excess(mesh.triangles[suspect]).any(1), len(faces)) > 0)
     chosen = split[mesh.triangle_faces]
     triangles, rows, owners = (
         mesh.triangles[chosen],

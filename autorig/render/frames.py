@@ -1,24 +1,21 @@
 """The pictures of a clip, for a video."""
 
-import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
 from autorig.arrays import Floats, Pixels
+from autorig.cores import streamed
 from autorig.mesh.record import Mesh
 from autorig.motion.clip import Clip
 from autorig.motion.engine import Player
 from autorig.progress import counted
 from autorig.render.paint import Paint
-from autorig.render.picture import Picture, View, draw
+from autorig.render.picture import View, draw
 from autorig.render.preview import face_view
 from autorig.rig.record import Rig
 
 _BELOW = 6  # times ES0
-_MOST_THREADS = 4  # beyond this they only wait for the interpreter
 
 
 def clip_pictures(rig: Rig, clip: Clip, size: int, times: Iterable[float] | None = None) -> Iterator[Pixels]:
@@ -30,18 +27,17 @@ def clip_pictures(rig: Rig, clip: Clip, size: int, times: Iterable[float] | None
 
 def pictures(mesh: Mesh, shots: Iterable[tuple[Floats, View]], size: int) -> Iterator[Pixels]:
     """For each (V, 3) pose and view, drawn side by side."""
-    paint, threads = Paint(mesh), min(os.cpu_count() or 1, _MOST_THREADS)
-    waiting: deque[Future[Picture]] = deque()
+    paint, picture = Paint(mesh), np.zeros(0, np.uint8)
+    for drawn in streamed(lambda shot: shot and draw(paint, *shot, size), _changes(shots)):
+        yield (picture := drawn.pixels if drawn else picture)
+
+
+def _changes(shots: Iterable[tuple[Floats, View]]) -> Iterator[tuple[Floats, View] | None]:
+    """With None for a shot that is as the one before."""
     last: tuple[Floats, View | None] = np.zeros(0), None
-    with ThreadPoolExecutor(threads) as pool:
-        for vertices, view in shots:
-            if view is not last[1] or not np.array_equal(vertices, last[0]):
-                last, picture = (vertices, view), pool.submit(draw, paint, vertices, view, size)
-            waiting.append(picture)
-            if len(waiting) > threads:
-                yield waiting.popleft().result().pixels
-        while waiting:
-            yield waiting.popleft().result().pixels
+    for shot in shots:
+        yield None if shot[1] is last[1] and np.array_equal(shot[0], last[0]) else shot
+        last = shot
 
 
 def _seen(rig: Rig) -> Mesh:

@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from autorig.arrays import Floats, Pixels
+from autorig.cores import shared
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 from autorig.mpeg4.points import Point
@@ -37,14 +38,15 @@ def preview(rig: Rig) -> Pixels:
     """(H, W, 3) a labelled sheet: the tags, the neutral face from two sides, the trial poses, and the reasons."""
     paint, front = Paint(_visible(rig.mesh)), face_view(rig)
     turned = face_view(rig, yaw=_THREE_QUARTERS)
-    neutral = draw(paint, rig.vertices, front, _PANEL)
+    shots = [(rig.vertices, front), (rig.vertices, turned)]
+    shots += [(rig.pose(TRIAL_POSES[name]), front) for name in _POSE_LABELS]
+    neutral, aside, *posed = shared(lambda shot: draw(paint, *shot, _PANEL), shots)
     panels = {
         "Tags": _tagged(rig, neutral, front),
         "Neutral": _pointed(rig, neutral.pixels, front),
-        "Three-quarter": _pointed(rig, draw(paint, rig.vertices, turned, _PANEL).pixels, turned),
+        "Three-quarter": _pointed(rig, aside.pixels, turned),
+        **{label: picture.pixels for label, picture in zip(_POSE_LABELS.values(), posed, strict=True)},
     }
-    for name, label in _POSE_LABELS.items():
-        panels[label] = draw(paint, rig.pose(TRIAL_POSES[name]), front, _PANEL).pixels
     pitch = _PANEL + _GAP
     bottom = len(panels) // _COLUMNS * pitch
     sheet = Image.new("RGB", (_COLUMNS * pitch - _GAP, bottom - _GAP + _LINE * len(rig.reasons)), _PAPER)

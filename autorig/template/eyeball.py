@@ -1,6 +1,7 @@
 """An eyeball of radius 1 about the origin, gazing along +z. The iris is painted on the cornea, so it is opaque."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class EyeballMesh:
     dilation: Floats  # (V, 3) the motion that widens the pupil's diameter by one unit of length
 
 
+@cache
 def eyeball() -> EyeballMesh:
     """A closed surface in the group "eye", with a brown iris."""
     iris = np.concatenate([np.linspace(0, PUPIL_RADIUS, 4)[:-1], np.linspace(PUPIL_RADIUS, IRIS_RADIUS, 7)])

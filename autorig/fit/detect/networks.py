@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ _ANCHORS = np.concatenate(
     ]
 )
 _ONE_AT_A_TIME = threading.Lock()
+_MOST_LOADED = 16  # interpreters
 
 
 def available() -> bool:
@@ -56,22 +57,21 @@ def _probability(logit: float) -> float:
 
 
 def _run(name: str, values: Floats) -> list[Floats]:
-    with _ONE_AT_A_TIME:
-        interpreter, source, results = _load(name)
-        interpreter.set_tensor(source, np.ascontiguousarray(values[None]))
-        interpreter.invoke()
-        return [interpreter.get_tensor(result)[0] for result in results]
+    interpreter, source, results = _load(name, threading.get_ident())
+    interpreter.set_tensor(source, np.ascontiguousarray(values[None]))
+    interpreter.invoke()
+    return [interpreter.get_tensor(result)[0] for result in results]
 
 
-@cache
-def _load(name: str) -> tuple[Any, int, list[int]]:
-    """The interpreter, and the indices of its input and outputs."""
+@lru_cache(_MOST_LOADED)
+def _load(name: str, thread: int) -> tuple[Any, int, list[int]]:
+    """One thread's own interpreter, and the indices of its input and outputs."""
     from ai_edge_litert.interpreter import Interpreter
 
     path = _MODELS / f"{name}.tflite"
     if not path.exists():
         raise AutorigError(f"{path}: the face model is missing. Install autorig again; its build brings the file.")
-    with _without_native_messages():
+    with _ONE_AT_A_TIME, _without_native_messages():
         interpreter = Interpreter(model_content=path.read_bytes(), num_threads=1)
         interpreter.allocate_tensors()
     outputs = [each["index"] for each in interpreter.get_output_details()]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Flags, Floats
+from autorig.cores import shared
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES
 from autorig.fit.detect.sighting import Sighting, camera_on_face, frame_of, sight
@@ -66,9 +67,14 @@ def likeness(view: View, sightings: Sequence[Sighting]) -> float:
 def _read(near: Mesh, to_near: Floats, coloured: bool) -> Detection | None:
     if not (settled := _settle(near, coloured)):
         return None
-    frame, face, front = settled
-    views = [front, *(look(face, camera_on_face(*turn), _SIZE, PORTRAIT, coloured) for turn in _TURNS[1:])]
-    sightings = [each for index, view in enumerate(views) for each in _sight_all(view, index)]
+    frame, face, front, from_front = settled
+
+    def turned(index: int) -> tuple[View, list[Sighting]]:
+        view = look(face, camera_on_face(*_TURNS[index]), _SIZE, PORTRAIT, coloured)
+        return view, _sight_all(view, index)
+
+    seen = [(front, from_front), *shared(turned, range(1, len(_TURNS)))]
+    views, sightings = [view for view, _ in seen], [each for _, some in seen for each in some]
     points, found, spread = _combine(sightings)
     points, found = _onto_surface(points, found, views)
     to_face = frame @ to_near
@@ -82,8 +88,8 @@ def _read(near: Mesh, to_near: Floats, coloured: bool) -> Detection | None:
     )
 
 
-def _settle(near: Mesh, coloured: bool) -> tuple[Floats, Mesh, View] | None:
-    """Re-aim until the front view gives back its own frame: that frame, the face in it, and the view."""
+def _settle(near: Mesh, coloured: bool) -> tuple[Floats, Mesh, View, list[Sighting]] | None:
+    """Re-aim until the front view gives back its own frame: that frame, the face in it, the view and its sightings."""
     frame = np.eye(4)
     for steps_left in reversed(range(_MOST_STEPS)):
         face = crop(near, frame, *FACE_BOX)
@@ -96,7 +102,7 @@ def _settle(near: Mesh, coloured: bool) -> tuple[Floats, Mesh, View] | None:
         if not steps_left or np.abs(transform(step, ANCHOR_PLACES) - ANCHOR_PLACES).max() < _SETTLED:
             break
         frame = step @ frame
-    return frame, face, front
+    return frame, face, front, sightings
 
 
 def _sight_all(view: View, index: int = 0) -> list[Sighting]:
@@ -104,7 +110,7 @@ def _sight_all(view: View, index: int = 0) -> list[Sighting]:
     steps = np.arange(index * _FRAMINGS, (index + 1) * _FRAMINGS)
     jitters = (steps[:, None] * (0.8191725134, 0.6710436067, 0.5497004779) + 0.5) % 1 - 0.5  # Roberts's even sequence
     framings = [Framing(0.94 + 0.04 * side, 0.04 * right, 0.04 * up) for side, right, up in jitters]
-    return [sight(view, framing, mirrored=bool(step % 2)) for step, framing in enumerate(framings)]
+    return shared(lambda step: sight(view, framings[step], mirrored=bool(step % 2)), range(_FRAMINGS))
 
 
 def _combine(sightings: Sequence[Sighting]) -> tuple[Floats, Flags, Floats]:

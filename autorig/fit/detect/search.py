@@ -1,17 +1,19 @@
 """Finds a face in any pose: the detector tries many small views, and the landmark network follows up the best."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice, product
 
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.cores import both, shared
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import MIRROR
 from autorig.fit.detect.reading import FACE_BOX, Detection, likeness, read_face
 from autorig.fit.detect.regions import balls, principal_frame, scatter_evenly
 from autorig.fit.detect.sighting import camera_on_face, frame_of, sight
-from autorig.fit.detect.views import HEADLAMP, View, coarsen, crop, look
+from autorig.fit.detect.views import HEADLAMP, coarsen, crop, look
 from autorig.mesh.colour import has_colour
 from autorig.mesh.normals import area_vectors, unit
 from autorig.mesh.record import Mesh, subset
@@ -19,11 +21,13 @@ from autorig.mesh.similarity import compose, transform
 from autorig.mesh.topology import vertex_pieces, weld
 from autorig.mpeg4.points import EARS_AND_HAIR, PIVOT
 
-_DIRECTIONS = unit(np.array([each for each in product((-1.0, 0.0, 1.0), repeat=3) if any(each)]))
+_CUBE = np.array(list(product((-1.0, 0.0, 1.0), repeat=3)))
+_DIRECTIONS = [unit(_CUBE[np.isin(np.abs(_CUBE).sum(1), counts)]) for counts in (1, 2, 3)]  # sides, edges, corners
 _FEWEST_TRIANGLES = 200  # that could show a face
 _WIDTH = 2.3  # of a view, in radii of its ball
 _FOLLOWED = 4  # views in each ball
 _WORTH_FOLLOWING = 0.45  # the detector's score; just under even odds, as the views are rough and askew
+_PLAIN = 0.75  # and the score at which a view is followed before the other directions are tried
 _LOST = 0.05  # the landmark network's presence, once it has been aimed: more steps will not bring a face back
 _WORTH_READING = 0.3  # likeness; under what a reading needs, as the mesh is still coarse
 _CERTAIN = 0.7  # the score at which the search stops; a weaker face may be a chance likeness
@@ -51,7 +55,7 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None, tries: int 
     for centre, radius in islice(places, tries):
         to_ball = compose(np.eye(3) / (_WIDTH * radius), -centre / (_WIDTH * radius)) @ to_whole
         for frame in _likely_frames(crop(mesh, to_ball, np.full(3, -0.7), np.full(3, 0.7))):
-            if not _within_reach(hints, frame @ to_ball) or not (detection := read_face(mesh, frame @ to_ball)):
+            if not within_reach(hints, frame @ to_ball) or not (detection := read_face(mesh, frame @ to_ball)):
                 continue
             if detection.score >= _CERTAIN:
                 return detection
@@ -76,7 +80,7 @@ def has_another_face(mesh: Mesh, found: Detection) -> bool:
     return any(other and other.score >= _CERTAIN for other in others)
 
 
-def _within_reach(hints: Mapping[str, Floats], to_face: Floats) -> bool:
+def within_reach(hints: Mapping[str, Floats], to_face: Floats) -> bool:
     """Whether each click lies on this face or, for the ears and the skull, on its head."""
     return all(
         np.linalg.norm(transform(to_face, place)) < (_ON_HEAD if name.startswith((PIVOT, *EARS_AND_HAIR)) else _ON_FACE)
@@ -88,17 +92,18 @@ def _likely_frames(part: Mesh) -> Iterator[Floats]:
     """(4, 4) frames of what look like faces, on a mesh that spans -0.5 to 0.5: by shape, and then by colour."""
     if len(part.sizes) < _FEWEST_TRIANGLES:
         return
-    rough, finer = coarsen(part, 1 / 40), coarsen(part, 1 / 100)
+    rough, finer = both(lambda: coarsen(part, 1 / 40), lambda: coarsen(part, 1 / 100))
     for coloured in (False, True) if has_colour(part) else (False,):
-        glimpses = [
-            glimpse
-            for direction in _DIRECTIONS
-            if (glimpse := _glimpse(look(rough, _facing(direction), networks.DETECTOR_SIZE, HEADLAMP, coloured)))
-        ]
-        for _, frame in sorted(glimpses, key=lambda each: -each[0])[:_FOLLOWED]:
-            score, frame = _follow(finer, frame, coloured)
-            if score >= _WORTH_READING:
-                yield frame
+        glance, glimpses, followed = partial(_glimpse, rough, coloured), list[tuple[float, Floats]](), set[int]()
+        for directions in _DIRECTIONS:
+            glimpses = sorted([*glimpses, *filter(None, shared(glance, directions))], key=lambda each: -each[0])
+            last = directions is _DIRECTIONS[-1]
+            for promise, first in glimpses[: _FOLLOWED if last else 1]:
+                if id(first) not in followed and (last or promise >= _PLAIN):
+                    followed.add(id(first))
+                    score, frame = _follow(finer, first, coloured)
+                    if score >= _WORTH_READING:
+                        yield frame
 
 
 def _facing(direction: Floats) -> Floats:
@@ -107,8 +112,9 @@ def _facing(direction: Floats) -> Floats:
     return compose(np.array([right, np.cross(direction, right), direction]), np.zeros(3))
 
 
-def _glimpse(view: View) -> tuple[float, Floats] | None:
-    """The detector's best score over four rolls of the view, and a first guess at that face's frame."""
+def _glimpse(mesh: Mesh, coloured: bool, direction: Floats) -> tuple[float, Floats] | None:
+    """The detector's best score over four rolls of one view, and a first guess at that face's frame."""
+    view = look(mesh, _facing(direction), networks.DETECTOR_SIZE, HEADLAMP, coloured)
     results = [networks.detect(np.rot90(view.image, turns)) for turns in range(4)]
     turns = int(np.argmax([score for score, _ in results]))
     score, shares = results[turns]

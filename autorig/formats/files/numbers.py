@@ -161,7 +161,8 @@ def rows_text(table: Floats | Integers, decimals: int = 0) -> bytes:
     rest: Integers = np.abs(scaled).astype(np.uint32 if largest < 2**32 else np.uint64)
     digits = max(len(str(largest)), decimals + 1)
     # Every number gets the same cells, last first. Those that it does not need hold 0, and are dropped at the end.
-    cells = [np.tile(np.array([SPACE] * (table.shape[1] - 1) + [NEWLINE], np.uint8), len(table))]
+    cells = [np.full(table.size, SPACE, np.uint8)]
+    cells[0][table.shape[1] - 1 :: table.shape[1]] = NEWLINE
     has_fraction = np.zeros(len(rest), bool)
     for place in range(digits):
         higher = rest // 10

@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autorig.cores import shared
 from autorig.errors import InputError
 from autorig.formats.files import journal, ledger
 from autorig.formats.files.digests import file_digest
@@ -75,7 +76,8 @@ def writing_folder(
         new = place / journal.NEW
         new.mkdir()
         yield new
-        digests = {file.name: file_digest(file) for file in new.iterdir()}
+        files = list(new.iterdir())
+        digests = {file.name: digest for file, digest in zip(files, shared(file_digest, files), strict=True)}
         if not real.exists():
             personal = earlier().personal
             ledger.write_folder_digests(new, {name: digests[name] for name in digests if name not in personal})

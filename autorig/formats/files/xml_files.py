@@ -47,10 +47,9 @@ def line_of(element: Element) -> int | None:
 
 
 def write_xml(root: Element, path: Path, doctype: str = "") -> None:
-    body = etree.tostring(root.getroottree(), encoding="utf-8", xml_declaration=False, pretty_print=True)
     with path.open("wb") as file:
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}'.encode())
-        file.write(body)
+        root.getroottree().write(file, encoding="utf-8", xml_declaration=False, pretty_print=True)
 
 
 def own_dtd(name: str) -> bytes:

@@ -7,6 +7,8 @@ from scipy import ndimage
 
 from autorig.anatomy.doubts import EYES, MOUTH, Doubt, level
 from autorig.arrays import Flags, Floats
+from autorig.cores import shared
+from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import LEFT, RIGHT, SIDES
 from autorig.mpeg4.parts import IN_MOUTH, Role
 from autorig.mpeg4.points import Point
@@ -36,16 +38,15 @@ def _fault(sight: Sight, area: str, measure: float, fault: str, pixels: Flags | 
 def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     """The (4, 4) similarity `to_head` takes the rig to the template's size, without turning it."""
     viewer = Viewer(rig, to_head)
-    rest = viewer.look(rig.vertices)
-    by_faps = [rig.pose(pose) for pose in (TRIAL_POSES["blink"] | TRIAL_POSES["open"], TRIAL_POSES["smile"])]
-    by_shapes = [rig.pose(shapes=weights) for weights in TRIAL_SHAPES]
+    poses = [rig.vertices, rig.pose(TRIAL_POSES["blink"] | TRIAL_POSES["open"]), rig.pose(TRIAL_POSES["smile"])]
+    poses += [rig.pose(shapes=weights) for weights in TRIAL_SHAPES]
+    rest, *posed = shared(viewer.look, poses)
     yield from _at_rest(rest)
-    for poses, torn in ((by_faps, _TORN), (by_shapes, _TORN_BY_SHAPES)):
-        opened, smiling = map(viewer.look, poses)
+    for (opened, smiling), torn in ((posed[:2], _TORN), (posed[2:], _TORN_BY_SHAPES)):
         yield from _in_motion(rest, opened)
         yield from (_tear(rest, sight, torn) for sight in (opened, smiling))
-    for yaw, pitch in _ASIDE:
-        yield from _from_aside(viewer.look(rig.vertices, yaw=yaw, pitch=pitch), rest)
+    for doubts in shared(lambda way: [*_from_aside(viewer.look(rig.vertices, yaw=way[0], pitch=way[1]), rest)], _ASIDE):
+        yield from doubts
 
 
 def tearing(rig: Rig, to_head: Floats) -> list[float]:
@@ -102,15 +103,16 @@ def _tear(rest: Sight, posed: Sight, limit: float) -> Doubt:
 
 def _from_aside(sight: Sight, rest: Sight) -> Iterator[Doubt]:
     """What belongs inside the head, and stands out of it."""
-    rows, columns = np.indices(sight.roles.shape)
-    seen = np.dstack([columns, rows, np.nan_to_num(sight.view.raster.depth, neginf=0)]) * PIXEL + sight.view.corner
-    front = rest.view.pixels((seen @ sight.view.axes).reshape(-1, 3)).reshape(seen.shape)
+    rows, columns = np.nonzero(sight.shows(*IN_MOUTH, LEFT.eye, RIGHT.eye))
+    seen = np.c_[columns, rows, sight.view.raster.depth[rows, columns]] * PIXEL + sight.view.corner
+    front = np.zeros((*sight.roles.shape, 3))
+    front[rows, columns] = rest.view.pixels(seen @ sight.view.axes)
     corners = min(rest.points[side.inner_mouth_corner][2] for side in SIDES)
     out = sight.shows(*IN_MOUTH) & (front[..., 2] > corners - _BEHIND_FACE / PIXEL)
     yield _fault(sight, MOUTH, size_of(out) / _BARE, "teeth or tongue stand out of the head; check the lips", out)
     for area, side in zip(EYES, SIDES, strict=True):
         pupil, gap = rest.points[side.pupil], (rest.points[side.lower_lid] - rest.points[side.upper_lid])[1]
-        beyond = np.linalg.norm((front - pupil)[..., :2] / np.maximum(_EYE_RADII / PIXEL, (1.5 * gap, gap)), axis=2) > 1
-        astray = sight.shows(side.eye) & beyond & ~sight.backs
+        astray = sight.shows(side.eye) & ~sight.backs
+        astray[astray] = lengths((front[astray] - pupil)[:, :2] / np.maximum(_EYE_RADII / PIXEL, (1.5 * gap, gap))) > 1
         fault = "the eyeball shows through the skin; check its centre"
         yield _fault(sight, area, size_of(astray) / _BARE, fault, astray)

@@ -32,7 +32,7 @@ class Sight:
         return np.asarray(self.backs | (self.roles < 0))
 
     def shows(self, *roles: Role) -> Flags:
-        return np.isin(self.roles, [_ROLES.index(role) for role in roles])
+        return np.array([*(role in roles for role in _ROLES), False]).take(self.roles)
 
     def ellipse(self, centre: Floats, half_width: float, half_height: float) -> Flags:
         rows, columns = np.ogrid[: self.roles.shape[0], : self.roles.shape[1]]

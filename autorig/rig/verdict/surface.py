@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -65,6 +66,7 @@ class _Probes:
         return np.asarray(values - blur @ values / blur.sum(1, keepdims=True))
 
 
+@lru_cache(1)
 def _probes(template: Template) -> _Probes:
     count, triangles = template.control_count, template.control_triangles
     names = [name for name in template.points if name in AREA_OF]

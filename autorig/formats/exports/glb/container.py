@@ -107,6 +107,9 @@ class Container:
         return self.add("accessors", accessor | _bounds(stored, with_zero=len(rows) < count))
 
     def encoded(self) -> bytes:
+        return self._preamble() + self.buffer
+
+    def _preamble(self) -> bytes:
         first, *others = self.document.get("buffers", [{}])
         others += [{"byteLength": self._unpacked, "extensions": {_MESHOPT: {"fallback": True}}}] * self.compressed
         document = self.document | {"buffers": [first | {"byteLength": len(self.buffer)}, *others]}
@@ -115,10 +118,11 @@ class Container:
         )
         text += b" " * (-len(text) % 4)
         header = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self.buffer), len(text), b"JSON")
-        return b"".join([header, text, struct.pack("<I4s", len(self.buffer), b"BIN\0"), self.buffer])
+        return b"".join([header, text, struct.pack("<I4s", len(self.buffer), b"BIN\0")])
 
     def write(self, path: Path) -> None:
-        path.write_bytes(self.encoded())
+        with path.open("wb") as file:
+            file.writelines([self._preamble(), self.buffer])
 
 
 def _packed_indices(indices: Integers) -> tuple[int, Integers]:

@@ -52,17 +52,19 @@ SITES = {
 
 def pulled(template: Template, pulls: Pulls, side: Side) -> Floats:
     """(N, 3) offsets of the control vertices. They depend on place alone, so lips that touch stay together."""
-    offsets = np.zeros((template.control_count, 3), np.float32)
+    offsets = np.zeros((3, template.control_count), np.float32)
     for name, (across, up, forward) in pulls.items():
         own = (LEFT if side is RIGHT else RIGHT) if name.startswith(FAR) else side
-        offsets += np.outer(_falloff(template, name.removeprefix(FAR), own), (side.sign * across, up, forward)) / 10
-    return offsets
+        offsets += np.outer(
+            np.float32((side.sign * across, up, forward)) / 10, _falloff(template, name.removeprefix(FAR), own)
+        )
+    return offsets.T
 
 
 @lru_cache(2 * len(SITES))
 def _falloff(template: Template, name: str, side: Side) -> Floats:
     site, places = SITES[name], template.vertices[: template.control_count]
-    skin = template.vertices[template.exposed]
+    skin = template.vertices.compress(template.exposed, 0)
     centre = np.mean([template.position(side.own(point)) for point in site.between], axis=0)
     bell = np.exp(-((lengths(places - skin[lengths(skin - centre).argmin()]) / site.reach) ** 2))
-    return np.asarray(np.maximum(bell - 0.02, 0) / 0.98)
+    return np.asarray(np.maximum(bell - 0.02, 0) / 0.98, np.float32)

@@ -31,10 +31,10 @@ def transferred_units(
 ) -> dict[str, Floats]:
     """The motions for (N, 3) offsets of the template's control vertices. The lips stay together in those in `shut`."""
     template, count, found = transfer.template, len(transfer.template.vertices), list(given)
-    control = np.stack(list(given.values()), axis=1)
+    control = np.stack(list(given.values()), axis=1, dtype=np.float32)
     moving = np.flatnonzero(control.any((1, 2)))
     control[moving] = control[moving] @ _stretches(face, template, template.vertices[moving])
-    units = (template.subdivision @ control.reshape(len(control), -1)).astype(np.float32).reshape(count, -1, 3)
+    units = (template.subdivision.astype(np.float32) @ control.reshape(len(control), -1)).reshape(count, -1, 3)
     for index, name in enumerate(found):
         if name in shut:
             _keep_shut(units[:, index], template)
