@@ -15,8 +15,8 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 _Item, _Result, _Other = TypeVar("_Item"), TypeVar("_Result"), TypeVar("_Other")
-# Freed arrays stay in one heap for the next ones. Getting their pages from the system anew takes a fifth of a fit.
-_GLIBC = {-1: 256 << 20, -3: 32 << 20, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_THRESHOLD and M_ARENA_MAX
+# Freed arrays stay in the heap for the next ones. Getting their pages from the system anew takes a fifth of a fit.
+_GLIBC = {-1: 256 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 _MOST = 4  # beyond this, threads only wait for the interpreter
 _COUNT = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST)
 _helpers = ThreadPoolExecutor(_COUNT - 1, "autorig-core") if _COUNT > 1 else None

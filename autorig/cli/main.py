@@ -1,5 +1,6 @@
 """The program. Each command is in the module of its name, and imports its work late, so that `--help` is quick."""
 
+import gc
 import importlib
 import io
 import pkgutil
@@ -46,3 +47,5 @@ def main() -> None:
     except click.Abort:
         click.echo("autorig: interrupted.", err=True)
         sys.exit(1)
+    finally:
+        gc.freeze()  # nothing is left to collect but what the system is about to take back

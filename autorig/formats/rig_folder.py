@@ -232,7 +232,7 @@ def write_rig_files(rig: Rig, folder: Path, home: Path) -> list[str]:
     names = _names(rig, home)
     portable = renamed(rig, names)
     writers: list[Callable[[], object]] = [  # the slowest first
-        lambda: Image.fromarray(preview(rig)).save(folder / PREVIEW, compress_level=3),
+        lambda: Image.fromarray(preview(rig)).save(folder / PREVIEW, compress_level=1),
         lambda: write_glb(rig, folder / _GLB),
         lambda: write_output_xml(portable, folder / _OUTPUT_SCENE),
         lambda: write_obj(portable.mesh, folder / "head.obj"),

@@ -16,6 +16,7 @@ Colour = tuple[float, float, float]  # sRGB, 0 to 1
 Wrap = Literal["repeat", "clamp", "mirror"]
 MAPS = ("texture", "normal_map", "surface_map", "occlusion_map", "emission_map")  # a material's fields for images
 GLASS = 0.9  # the share of its opacity that a surface loses by full transmission; the rest stands for its glints
+_LARGEST_SAMPLED = 8192  # pixels a side
 HALF_CLEAR = 0.5  # the opacity that parts shells, such as a cornea, from what is seen through them
 
 
@@ -38,9 +39,20 @@ class Texture:
 
     @cached_property
     def pixels(self) -> Pixels:
+        """To look at and to sample: `decoded`, at half its size if it is huge."""
+        return self.decoded(_LARGEST_SAMPLED)
+
+    def decoded(self, largest: int | None = None) -> Pixels:
         """(H, W, 3) sRGB, or (H, W, 4) if the image has transparency. The first row is the top."""
         with Image.open(io.BytesIO(self.data)) as image:
-            return np.asarray(image.convert("RGBA" if image.has_transparency_data else "RGB"))
+            if largest and max(image.size) > largest:
+                image.draft(None, (max(image.width // 2, 1), max(image.height // 2, 1)))  # a JPEG is decoded small
+            mode = "RGBA" if image.has_transparency_data else "RGB"
+            plain = image if image.mode == mode else image.convert(mode)
+            if largest and max(plain.size) > largest:
+                plain = plain.resize(((plain.width + 1) // 2, (plain.height + 1) // 2), Image.Resampling.NEAREST)
+                image.close()
+            return np.asarray(plain)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 
-_PIXELS_A_BATCH = 200_000  # few enough for a batch to stay in the processor's cache
+_PIXELS_A_BATCH = 2_000_000  # bounds the memory
 _PIXELS_A_ROW = 4  # what starting a row costs
 _TILE = 8  # pixels; a triangle within two tiles each way is skipped if they are covered before it
 _WORTH_SKIPPING = 5000  # triangles
@@ -129,8 +129,8 @@ def _farthest_round_tiles(keys: Integers) -> Integers:
 
 
 def _batches(shapes: _Shapes, width: int, height: int) -> Iterator[_Spans]:
-    work = np.cumsum(shapes.box[3] * (shapes.box[2] + _PIXELS_A_ROW), dtype=float) // _PIXELS_A_BATCH
-    ends = [*np.flatnonzero(np.diff(work)) + 1, len(work)]
+    work = np.cumsum(shapes.box[3] * (shapes.box[2] + _PIXELS_A_ROW), dtype=float)
+    ends = [*np.searchsorted(work, np.arange(_PIXELS_A_BATCH, work.max(initial=0), _PIXELS_A_BATCH)), len(work)]
     for start, end in zip([0, *ends], ends, strict=False):
         yield _spans(shapes.numbers[start:end], shapes.corners[..., start:end], width, height)
 
@@ -142,11 +142,9 @@ def _spans(triangles: Integers, corners: Floats, width: int, height: int) -> _Sp
     from its top, so two triangles that share it leave no gap and no overlap.
     """
     count, y = len(triangles), corners[1]
-    top = (y[1] < y[0]).astype(np.intp)
-    top[y[2] < np.minimum(y[0], y[1])] = 2
-    bottom = (y[1] >= y[0]).astype(np.intp)
-    bottom[y[2] >= np.maximum(y[0], y[1])] = 2
-    order = np.stack([top, 3 - top - bottom, bottom]) * count + np.arange(count)
+    top = np.maximum(y[1] < y[0], (y[2] < np.minimum(y[0], y[1])) * np.int8(2))
+    bottom = np.maximum(y[1] >= y[0], (y[2] >= np.maximum(y[0], y[1])) * np.int8(2))
+    order = np.stack([top, 3 - top - bottom, bottom], dtype=np.intp) * count + np.arange(count)
     x, y, z = corners.reshape(3, 3 * count).take(order, 1)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     area[area == 0] = np.inf

@@ -58,11 +58,13 @@ def weld(vertices: Floats, triangles: Integers, tolerance: float) -> Integers:
 
 def distinct_triangles(triangles: Integers) -> Flags:
     """(T,) true for a triangle of three different vertices that no earlier triangle has too."""
-    ordered = np.sort(triangles, axis=1).astype(np.int64)
-    order = np.lexsort((ordered[:, 2], ordered[:, 0] << 32 | ordered[:, 1]))
+    corners = np.ascontiguousarray(triangles.T, np.int64)
+    low, high = corners.min(0), corners.max(0)
+    middle = corners.sum(0) - low - high
+    order = np.lexsort((high, low << 32 | middle))
     first = np.ones(len(triangles), bool)
-    first[order[1:]] = np.diff(ordered[order], axis=0).any(1)
-    return np.asarray(first & (ordered[:, 0] != ordered[:, 1]) & (ordered[:, 1] != ordered[:, 2]))
+    first[order[1:]] = np.diff((low << 32 | middle)[order]) | np.diff(high[order])
+    return np.asarray(first & (low != middle) & (middle != high))
 
 
 def consistent_winding(triangles: Integers) -> tuple[Flags, Integers]:

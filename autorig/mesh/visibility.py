@@ -39,6 +39,15 @@ class DepthMap:
         return np.asarray((facing > _GRAZING) & (self.behind(points) < slack))
 
 
+def touching_box(vertices: Floats, triangles: Integers, low: Floats, high: Floats) -> Flags:
+    """(T,) the triangles whose own boxes meet this one."""
+    outside = np.zeros(len(vertices), np.uint8)
+    for axis, values in enumerate(vertices.T):
+        outside |= (values < low[axis]) * np.uint8(1 << axis) | (values > high[axis]) * np.uint8(8 << axis)
+    first, second, third = outside.take(triangles).T
+    return np.asarray(first & second & third == 0)
+
+
 def depth_map(
     vertices: Floats,
     triangles: Integers,

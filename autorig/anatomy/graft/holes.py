@@ -11,7 +11,7 @@ from autorig.anatomy.mouth import ON_FACE
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.cutting import chains
 from autorig.mesh.record import Mesh
-from autorig.mesh.topology import edge_keys, half_edges
+from autorig.mesh.topology import border_vertices, edge_keys, half_edges
 
 _WIDEST = 4.5  # cm; a wider border is the scan's edge
 _NEAR = 1.0  # cm from the fitted face; a border that strays farther is in hair or clothes
@@ -25,8 +25,10 @@ def fill_holes(head: Head, mesh: Mesh, copies: Integers, skin: Flags) -> tuple[M
     """
     triangles = np.flatnonzero(skin[mesh.triangle_faces])
     starts, ends = half_edges(copies[mesh.triangles[triangles]])
-    keys, first, shared = np.unique(edge_keys(starts, ends), return_index=True, return_counts=True)
-    sides = first[shared == 1]
+    on_border = border_vertices(copies[mesh.triangles[triangles]], len(copies))
+    between = np.flatnonzero(on_border[starts] & on_border[ends])
+    keys, first, shared = np.unique(edge_keys(starts[between], ends[between]), return_index=True, return_counts=True)
+    sides = between[first[shared == 1]]
     keys = keys[shared == 1]
     loops = [
         run[:-1]

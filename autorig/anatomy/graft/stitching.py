@@ -93,7 +93,7 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
     region = head.scanned[(on_template < 0) & ~head.template.lining][::3]
     boxed = (np.abs(mesh.vertices - region.mean(0)) < np.ptp(region, axis=0) + _FAR).all(1)
     boxed[boxed] = np.isfinite(quick_tree(region).query(mesh.vertices[boxed], distance_upper_bound=_NEAR)[0])
-    near = np.unique(triangles[boxed[triangles].any(1)])
+    near = np.flatnonzero(np.bincount(triangles[boxed[triangles].any(1)].ravel()))
     ties = Binder(head, (on_template < _FAR) & ~head.template.lining).ties(mesh.vertices[near])
     values = ties.matrix @ distances.T
     field[near], owners[near] = np.where(ties.distances < _NEAR, values.min(1), 1), values.argmin(1)
@@ -109,7 +109,7 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
     bordering = np.isin(patches, patches[np.r_[starts[~together], ends[~together]]])
     # The skin that stays is what lies on the template's cheeks, nose and forehead.
     skin_beyond = head.scanned[head.template.exposed & (on_template > _BEYOND) & (head.template.face > 0)][::4]
-    used = np.unique(triangles)
+    used = np.flatnonzero(np.bincount(triangles.ravel()))
     gaps, nearest = quick_tree(mesh.vertices[used]).query(skin_beyond)
     votes = np.bincount(patches[used[nearest[gaps < _ON_SKIN]]], minlength=len(deepest))
     loose = (field >= 0) & bordering & (votes[patches] < _FEWEST_CLAIMS)

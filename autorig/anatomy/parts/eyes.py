@@ -6,11 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 from autorig.anatomy.head import Head
-from autorig.anatomy.parts.pieces import CODE, UNSAID, Pieces, touching_box
+from autorig.anatomy.parts.pieces import CODE, UNSAID, Pieces
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import scatter
 from autorig.mesh.colour import interpolate
-from autorig.mesh.visibility import DepthMap, depth_map
+from autorig.mesh.visibility import DepthMap, depth_map, touching_box
 from autorig.mpeg4.face import Side
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point

@@ -11,13 +11,13 @@ from scipy.spatial import ConvexHull
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Globe, Rims
-from autorig.anatomy.parts.pieces import UNSAID, Pieces, find_pieces, skin_pieces, touching_box
+from autorig.anatomy.parts.pieces import UNSAID, Pieces, find_pieces, skin_pieces
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
 from autorig.mesh.raster import Raster, barycentric
 from autorig.mesh.record import Mesh
-from autorig.mesh.visibility import DepthMap, depth_map
+from autorig.mesh.visibility import DepthMap, depth_map, touching_box
 
 _HALF, _PIXEL = 4.5, 0.04  # of the view round a fitted eye
 _STEP = 0.07  # by which the depth's slope changes from one pixel to the next at the edge of a lid

@@ -11,12 +11,12 @@ from scipy import sparse
 
 from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Rims
-from autorig.anatomy.parts.pieces import touching_box
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.fields import adjacency, edge_distance, edge_lengths
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import edge_keys, label_connected, unique_edges
+from autorig.mesh.visibility import touching_box
 
 LIP_BAND = 1.2  # from the rims: here a lip's motion is its own
 

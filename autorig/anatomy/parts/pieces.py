@@ -14,7 +14,7 @@ from autorig.mesh.closest import Surface
 from autorig.mesh.normals import area_vectors
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import label_connected
-from autorig.mesh.visibility import depth_map
+from autorig.mesh.visibility import depth_map, touching_box
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point
 
@@ -102,12 +102,6 @@ def find_pieces(mesh: Mesh, scan: Scan, overrides: Integers) -> Pieces:
         overrides=np.flatnonzero(present) % (len(ROLES) + 1) - 1,
         clear=opacity <= _CLEAR,
     )
-
-
-def touching_box(vertices: Floats, triangles: Integers, low: Floats, high: Floats) -> Flags:
-    """(T,) the triangles whose own boxes meet this one."""
-    outside = np.packbits(np.c_[vertices < low, vertices > high], axis=1)[:, 0]
-    return np.asarray(outside[triangles[:, 0]] & outside[triangles[:, 1]] & outside[triangles[:, 2]] == 0)
 
 
 def skin_pieces(head: Head, pieces: Pieces) -> Flags:

@@ -19,6 +19,7 @@ from autorig.mesh.raster import barycentric, rasterise
 from autorig.mesh.record import Mesh, subset
 from autorig.mesh.sampling import bilinear
 from autorig.mesh.similarity import transform
+from autorig.mesh.visibility import touching_box
 
 _CLAY = np.array([0.9, 0.85, 0.82], np.float32)
 _BACKGROUND = 0.6
@@ -119,10 +120,8 @@ def _shade(depth: Floats, covered: Flags, lighting: Lighting) -> Floats:
 def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats) -> Mesh:
     """The mesh moved by a (4, 4) matrix, less clear shells and what lies outside the box from `low` to `high`."""
     vertices = transform(matrix, mesh.vertices)
-    sides = np.packbits(np.c_[vertices < low, vertices > high], axis=1)[:, 0]
-    first, second, third = sides[mesh.triangles.T]
     solid = np.array([material.opacity >= HALF_CLEAR for material in mesh.materials])[mesh.face_materials]
-    kept = (first & second & third == 0) & (solid[mesh.triangle_faces] | ~solid.any())
+    kept = touching_box(vertices, mesh.triangles, low, high) & (solid[mesh.triangle_faces] | ~solid.any())
     part = subset(mesh, np.flatnonzero(kept))
     return part.moved(transform(matrix, part.vertices))
 

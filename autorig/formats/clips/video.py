@@ -32,7 +32,7 @@ def write_mp4(rig: Rig, clip: Clip, path: Path, size: int) -> None:
 def encode_mp4(pictures: Iterable[Pixels], sound: Audible | None, path: Path, *, rate: int, size: int) -> None:
     av = require("av", "video")
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
-        video = container.add_stream("libx264", rate=rate, options={"crf": "18", "preset": "fast"})
+        video = container.add_stream("libx264", rate=rate, options={"crf": "18", "preset": "veryfast"})
         video.width, video.height, video.pix_fmt = size, size, "yuv420p"
         audio = container.add_stream("aac", rate=_SOUND_RATE, layout="mono") if sound else None
         for index, pixels in enumerate(pictures):

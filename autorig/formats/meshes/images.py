@@ -203,7 +203,7 @@ def cut_out(texture: Texture | None, colour: Colour, mask: Texture) -> Texture:
     clear = mask.pixels.shape[2] == 4 and mask.pixels[..., 3].min() < 255
     alpha = Image.fromarray(mask.pixels[..., 3 if clear else 0])
     if texture:
-        image = Image.fromarray(texture.pixels[..., :3])
+        image = Image.fromarray(texture.decoded()[..., :3])
     else:
         image = Image.new("RGB", alpha.size, tuple(round(255 * value) for value in colour))
     image.putalpha(alpha.resize(image.size))
@@ -215,7 +215,7 @@ def tinted(texture: Texture, colour: Colour, *, opaque: bool = False) -> Texture
     clear = opaque and texture.name.endswith(".png") and texture.pixels[..., 3:].min(initial=255) < 255
     if min(colour) > 254.5 / 255 and not clear:
         return texture
-    pixels = texture.pixels[..., : 3 if opaque else 4]
+    pixels = texture.decoded()[..., : 3 if opaque else 4]
     table = (np.arange(256) * np.array([*colour, 1])[: pixels.shape[2], None]).round().astype(int).ravel().tolist()
     stem, ending = texture.name.rsplit(".", 1)
     changed = np.asarray(Image.fromarray(pixels).point(table))

@@ -72,7 +72,7 @@ def _with_iris(rig: Rig, material: Material, faces: Flags, colour: Floats, ours:
         return material
     if ours:
         return replace(eye_material(as_colour(colour), material.colour), name=material.name)
-    mesh, pixels = rig.mesh.with_faces(faces), material.texture.pixels / 255
+    mesh, pixels = rig.mesh.with_faces(faces), material.texture.decoded() / np.float32(255)
     side = min(pixels.shape[:2])
     uvs = mesh.uvs - np.floor(mesh.uvs[mesh.corner_uvs].mean(0))
     _, texels, triangles, weights = covered_texels(replace(mesh, uvs=uvs), side)
@@ -108,7 +108,7 @@ def _shaded(material: Material, shade: float) -> Material:
         return material
     if material.texture is None:
         return replace(material, colour=as_colour(np.multiply(material.colour, shade)))
-    pixels = material.texture.pixels / 255
+    pixels = material.texture.decoded() / np.float32(255)
     pixels[..., :3] *= shade
     return replace(material, texture=_texture("teeth", pixels))
 

@@ -36,7 +36,9 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], r
         reached = np.zeros(len(rigid), bool)
         reached[np.concatenate([maps[number].vertices for number in numbers])] = True
         vertices = np.flatnonzero(reached)
-        weights = np.array([_at(maps[number].vertices, maps[number].weights, vertices) for number in numbers])
+        weights, columns = np.zeros((len(numbers), len(vertices))), np.cumsum(reached) - 1
+        for row, number in zip(weights, numbers, strict=True):
+            row[columns[maps[number].vertices]] = maps[number].weights
         at_points = np.array([_at_points(maps[number].vertices, maps[number].weights, probes) for number in numbers])
         inverse = np.linalg.pinv(at_points, rcond=1e-3)
         riders = np.array([FAPS[number].point in RIDE_THE_JAW for number in numbers])

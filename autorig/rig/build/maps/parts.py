@@ -6,6 +6,7 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import smoothstep
+from autorig.mesh.normals import dot
 from autorig.mpeg4.face import Side
 from autorig.mpeg4.faps import FULL_VALUE, HEAD_TURNS, RADIANS_A_VALUE, Fap, FapNumber
 from autorig.mpeg4.points import Point
@@ -17,7 +18,7 @@ def sparse_map(weights: Floats, slide: Floats | None = None, arc: Floats | None 
     moves = np.abs(weights) > 1e-6
     for motion in (slide, arc):
         if motion is not None:
-            moves |= np.abs(motion).sum(1) > 1e-9
+            moves |= dot(motion, motion) > 1e-18
     kept = np.flatnonzero(moves)
     return FapMap(kept, weights[kept], None if slide is None else slide[kept], None if arc is None else arc[kept])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.mesh.normals import dot
 from autorig.mpeg4.face import LIP_PAIRS, SIDES
 from autorig.mpeg4.shapes import SHAPES
 from autorig.rig.build.shapes.eyes import EyeGuard
@@ -81,9 +82,7 @@ def _of_mouth(face: Face, motions: Mapping[str, Floats], teeth: TeethGuard) -> I
     )
     for (first, second), shared in _MOUTH_PAIRS.items():
         one, other = motions[first], motions[second]
-        alike = np.einsum("na,na->n", one, other).clip(0) / np.maximum(
-            np.maximum((one**2).sum(1), (other**2).sum(1)), 1e-9
-        )
+        alike = dot(one, other).clip(0) / np.maximum(dot(one, one), dot(other, other)).clip(1e-9)
         mended = teeth.cleared((one + other) * (1 - shared * alike[:, None]), jaw_at(face, {second: 1}))
         yield f"{first}_{second}", _product(first, second), mended - one - other
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.cores import both, shared
 from autorig.mpeg4.face import LOWER_LIP_FAPS
 from autorig.mpeg4.shapes import SHAPES
 from autorig.rig.build.shapes.correctives import make_correctives
@@ -27,9 +26,8 @@ _CREASE_DEPTH = 0.8  # of the muscles' own, as shapes that crease the same skin 
 def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
     face = Face(rig)
-    (teeth, eyeballs, motions), skin = both(
-        lambda: (TeethGuard(face), EyeGuard(face), eye_motions(face)), lambda: _skin_motions(face, transfer)
-    )
+    teeth, eyeballs = TeethGuard(face), EyeGuard(face)
+    skin, motions = _skin_motions(face, transfer), eye_motions(face)
     jaw = jaw_motions(face)
     jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
     for name, motion in skin.items():
@@ -39,11 +37,7 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     motions |= {name: teeth.cleared(motion, jaw_at(face, {name: 1})) for name, motion in jaw.items()}
     shut = teeth.cleared(sealed(face, jaw["jawOpen"] + closing), jaw_at(face, {"jawOpen": 1}))
     motions["mouthClose"] = shut - motions["jawOpen"]
-    motions |= zip(
-        BLENDS,
-        shared(lambda blend: eyeballs.cleared(_blended(face, teeth, motions, blend)), BLENDS.values()),
-        strict=True,
-    )
+    motions |= {name: eyeballs.cleared(_blended(face, teeth, motions, blend)) for name, blend in BLENDS.items()}
     return {name: face.shape(motions[name]) for name in SHAPES} | make_correctives(face, motions, teeth, eyeballs)
 
 

@@ -30,18 +30,18 @@ def transferred_units(
     face: Face, transfer: Transfer, given: Mapping[str, Floats], shut: Collection[str]
 ) -> dict[str, Floats]:
     """The motions for (N, 3) offsets of the template's control vertices. The lips stay together in those in `shut`."""
-    template, count, found = transfer.template, len(transfer.template.vertices), list(given)
+    template, count = transfer.template, len(transfer.template.vertices)
     control = np.stack(list(given.values()), axis=1, dtype=np.float32)
     moving = np.flatnonzero(control.any((1, 2)))
     control[moving] = control[moving] @ _stretches(face, template, template.vertices[moving])
-    units = (template.subdivision.astype(np.float32) @ control.reshape(len(control), -1)).reshape(count, -1, 3)
-    for index, name in enumerate(found):
-        if name in shut:
-            _keep_shut(units[:, index], template)
+    subdivision = template.subdivision.astype(np.float32)
+    units = {name: subdivision @ control[:, index] for index, name in enumerate(given)}
+    for name in units.keys() & shut:
+        _keep_shut(units[name], template)
     off_lids = np.minimum(*(smoothstep(eye.levels, 1, 13) for eye in template.eyes))
     carry = sparse.diags_array(_shares(face)) @ transfer.binding[face.vertices, :count] @ sparse.diags_array(off_lids)
-    carried = (carry.astype(np.float32) @ units.reshape(count, -1)).reshape(-1, len(found), 3)
-    return {name: np.ascontiguousarray(carried[:, index]) for index, name in enumerate(found)}
+    carry = sparse.csr_array(carry, dtype=np.float32)
+    return {name: carry @ unit for name, unit in units.items()}
 
 
 def _stretches(face: Face, template: Template, places: Floats) -> Floats:
