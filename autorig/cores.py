@@ -1,24 +1,31 @@
 """Shares work between the machine's cores. Results never depend on how it was shared.
 
-numpy, scipy and LiteRT let go of the interpreter in their long calls, so threads suffice.
+numpy, scipy and LiteRT let go of the interpreter in their long calls, so threads gain about a third. Forked processes
+gain a whole core each, but only a program of our own may fork, and only on Linux.
 """
 
+import contextlib
 import ctypes
 import gc
 import os
+import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from itertools import islice
-from typing import Generic, TypeVar
+from pathlib import Path
+from typing import Any, Generic, TypeVar
 
 _Item, _Result, _Other = TypeVar("_Item"), TypeVar("_Result"), TypeVar("_Other")
 # Freed arrays stay in the heap for the next ones. Getting their pages from the system anew takes a fifth of a fit.
 _GLIBC = {-1: 256 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 _MOST = 4  # beyond this, threads only wait for the interpreter
 _COUNT = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST)
+_PR_SET_PDEATHSIG = 1
+_forks = False
+_inherited: Callable[[Any], Any]  # in a forked process: its work
 _helpers = ThreadPoolExecutor(_COUNT - 1, "autorig-core") if _COUNT > 1 else None
 
 
@@ -31,10 +38,24 @@ def tune_process() -> None:
             setting(key, value)
 
 
-def use_one_core() -> None:
-    """For a process that is one of several."""
-    global _helpers
-    _helpers = None
+def allow_forks() -> None:
+    """For a command without a window or a server."""
+    global _forks
+    _forks = sys.platform == "linux" and _COUNT > 1
+
+
+def become_worker() -> None:
+    """For a process that is one of several. It keeps to one core, and leaves Ctrl-C to its parent.
+
+    On Linux it dies with the parent even inside compiled code, and goes before it when memory runs out.
+    """
+    global _helpers, _forks
+    _helpers, _forks = None, False
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError, AttributeError):
+            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
+            Path("/proc/self/oom_score_adj").write_text("800")
 
 
 class Offer(Generic[_Result]):
@@ -85,6 +106,37 @@ def streamed(
     finally:
         for offer in reversed(offers):
             offer.drop()
+
+
+def streamed_apart(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """`streamed`, in forked processes where that is allowed. Items and results are pickled, and side effects lost."""
+    if not _forks:
+        yield from streamed(work, items)
+        return
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool, waiting = ProcessPoolExecutor(_COUNT, get_context("fork"), _inherit, (work,)), deque[Future[_Result]]()
+    try:
+        for item in items:
+            waiting.append(pool.submit(_do_inherited, item))
+            if len(waiting) > 4 * _COUNT:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)
+    except BrokenProcessPool as error:
+        raise MemoryError("the system stopped a helper process") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _inherit(work: Callable[[Any], Any]) -> None:
+    global _inherited
+    become_worker()
+    _inherited = work
+
+
+def _do_inherited(item: object) -> Any:
+    return _inherited(item)
 
 
 def shared(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:

@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 import autorig
+from autorig.cores import allow_forks, tune_process
 from autorig.formats.clips.by_ending import write_clip
 from autorig.formats.meshes.obj.writer import write_obj
 from autorig.motion.clip import Clip, Sound
@@ -58,6 +59,8 @@ def main() -> int:
     parser.add_argument("--vertices", type=int, default=50_000, help="of the synthetic scan")
     parser.add_argument("--seconds", type=float, default=5, help="the length of the clip")
     arguments = parser.parse_args()
+    tune_process()  # as `autorig animate` does
+    allow_forks()
     with tempfile.TemporaryDirectory() as name:
         folder, clip = Path(name), busy_clip(arguments.seconds)
         rig = autorig.load(arguments.rig) if arguments.rig else fitted_rig(arguments.vertices, folder)

@@ -1,29 +1,22 @@
 """The worker program. It reads a task a line, and answers each with an empty line as it starts and an outcome."""
 
 import contextlib
-import ctypes
 import os
 import queue
-import signal
-import sys
 import threading
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO
 
 from autorig.batch.task import Outcome, Task, from_line, to_line
-from autorig.cores import tune_process, use_one_core
+from autorig.cores import become_worker, tune_process
 from autorig.errors import AutorigError, InputError
 
 _IDLE = 60  # seconds after which it leaves, so that none stays behind on a cluster
-_PR_SET_PDEATHSIG = 1
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
-    _defer_to_parent()
+    become_worker()
     tune_process()
-    use_one_core()
     requests, answers = _private_streams()
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
@@ -44,14 +37,6 @@ def main() -> None:
             outcome = outcome or one_head.do(task)
             _send(answers, to_line(replace(outcome, memory=psutil.Process().memory_info().rss)))
     os._exit(0)
-
-
-def _defer_to_parent() -> None:
-    """On Linux, die with the parent even inside compiled code, and go before it when memory runs out."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError, AttributeError):
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
-            Path("/proc/self/oom_score_adj").write_text("800")
 
 
 def _private_streams() -> tuple[BinaryIO, BinaryIO]:

@@ -9,6 +9,7 @@ import click
 import autorig
 from autorig.cli.options import PATH
 from autorig.cli.reporting import guarded
+from autorig.cores import allow_forks
 
 
 @click.command()
@@ -37,6 +38,7 @@ def animate(rig: Path, source: Path, output: Path, text: str | None, **options: 
     """Play a recording, a folder of them, a FAP stream, a script, phoneme timings or motion capture on a rig."""
     from autorig.formats.files.text import read_text
 
+    allow_forks()
     if text is not None and (os.path.isfile(text) or text.lower().endswith(".txt")):  # noqa: PTH113 - it may be long
         text = read_text(Path(text), "text")
     for warning in autorig.animate(autorig.load(rig), source, output, text=text, **options):

@@ -7,6 +7,7 @@ import click
 import autorig
 from autorig.cli.options import PATH
 from autorig.cli.reporting import guarded
+from autorig.cores import allow_forks
 
 
 @click.command()
@@ -25,6 +26,7 @@ def say(rig: Path, text: str, voice: str, emotion: str | None, size: int, output
     from autorig.formats.clips.speech_output import write_speech
     from autorig.motion.speech.voice import spoken_clip
 
+    allow_forks()
     check_clip_path(output)
     clip = spoken_clip(text, voice, emotion)
     beside = write_speech(autorig.load(rig), clip, output, size=size)

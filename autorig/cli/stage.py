@@ -9,6 +9,7 @@ import click
 
 from autorig.cli.options import PATH
 from autorig.cli.reporting import give_up, guarded
+from autorig.cores import allow_forks
 from autorig.defaults import STAGE_PORT
 from autorig.errors import InputError
 from autorig.extras import require
@@ -57,6 +58,7 @@ def stage(
 
         if play is None or output.suffix.lower() not in (".mp4", ""):
             raise InputError(f"{output}: a take is written as an .mp4 or a folder. Give one, and the take with --play.")
+        allow_forks()
         check_not_source(output, (play,))
         cast, take = cast_of(rigs), Take(play, sources)
         if output.suffix:

@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 
-_PIXELS_A_BATCH = 2_000_000  # bounds the memory
+_PIXELS_A_BATCH = 600_000  # more would not stay in the cache, and fewer make threads wait for each other
 _PIXELS_A_ROW = 4  # what starting a row costs
 _TILE = 8  # pixels; a triangle within two tiles each way is skipped if they are covered before it
 _WORTH_SKIPPING = 5000  # triangles
@@ -67,8 +67,11 @@ def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> R
             first = (((spans.depth.astype(float) - low).clip(0, reach) + reach) * scale).astype(np.int64)
             slope = (spans.slope.astype(float).clip(-reach, reach) * scale).astype(np.int64)
             run, step = spans.spread()
-            values = (first << bits | spans.triangles).take(run) + step * (slope << bits).take(run)
-            np.maximum.at(keys, spans.first.take(run) + step, values)
+            values, pixels = (slope << bits).take(run), spans.first.take(run)
+            values *= step
+            values += (first << bits | spans.triangles).take(run)
+            pixels += step
+            np.maximum.at(keys, pixels, values)
 
     if len(shapes.numbers) < _WORTH_SKIPPING:
         draw(shapes)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from autorig.arrays import Floats, Pixels
-from autorig.cores import streamed
+from autorig.cores import streamed_apart
 from autorig.mesh.record import Mesh
 from autorig.motion.clip import Clip
 from autorig.motion.engine import Player
@@ -28,8 +28,8 @@ def clip_pictures(rig: Rig, clip: Clip, size: int, times: Iterable[float] | None
 def pictures(mesh: Mesh, shots: Iterable[tuple[Floats, View]], size: int) -> Iterator[Pixels]:
     """For each (V, 3) pose and view, drawn side by side."""
     paint, picture = Paint(mesh), np.zeros(0, np.uint8)
-    for drawn in streamed(lambda shot: shot and draw(paint, *shot, size), _changes(shots)):
-        yield (picture := drawn.pixels if drawn else picture)
+    for drawn in streamed_apart(lambda shot: shot and draw(paint, *shot, size).pixels, _changes(shots)):
+        yield (picture := picture if drawn is None else drawn)
 
 
 def _changes(shots: Iterable[tuple[Floats, View]]) -> Iterator[tuple[Floats, View] | None]:

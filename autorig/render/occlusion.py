@@ -42,20 +42,21 @@ def occlusion(depth: Floats) -> Occlusion:
 def _steepest_rises(surface: Floats) -> Floats:
     """(8, H, W) the slope up to the horizon in each direction."""
     height, width = surface.shape
+    levels, blurred, radius = {}, _blur(surface, 1), _NEAREST
+    while radius == _NEAREST or radius <= _REACH * height:
+        levels[radius] = _falling_away(blurred, radius)
+        blurred = _blur(blurred, radius // 2) if 2 * radius <= _REACH * height else blurred
+        radius *= 2
     slopes = np.full((len(_DIRECTIONS), height, width), -np.inf, np.float32)
     rise = np.empty_like(surface)
-    blurred, radius = _blur(surface, 1), _NEAREST
-    while radius == _NEAREST or radius <= _REACH * height:
-        padded = _falling_away(blurred, radius)
-        for slope, (down, across) in zip(slopes, _DIRECTIONS, strict=True):
+    for slope, (down, across) in zip(slopes, _DIRECTIONS, strict=True):
+        for radius, padded in levels.items():
             step = round(radius / math.hypot(down, across))
             top, left = radius + down * step, radius + across * step
             np.subtract(padded[top : top + height, left : left + width], surface, out=rise)
             rise *= 1 / (step * math.hypot(down, across))
+            np.minimum(rise, radius * _STEEPEST, out=rise)
             np.maximum(slope, rise, out=slope)
-        np.minimum(slopes, radius * _STEEPEST, out=slopes)
-        blurred = _blur(blurred, radius // 2)
-        radius *= 2
     return slopes
 
 
@@ -71,7 +72,12 @@ def _falling_away(image: Floats, margin: int) -> Floats:
 
 def _blur(image: Floats, stride: int) -> Floats:
     """A 1-2-1 filter with taps `stride` apart."""
-    padded = np.pad(image, stride, "edge")
-    rows = padded[: -2 * stride] + padded[2 * stride :] + 2 * padded[stride:-stride]
-    total = rows[:, : -2 * stride] + rows[:, 2 * stride :] + 2 * rows[:, stride:-stride]
-    return np.asarray(total * np.float32(1 / 16))
+    for _ in range(2):
+        total = image * np.float32(2)
+        total[stride:] += image[:-stride]
+        total[:-stride] += image[stride:]
+        total[:stride] += image[0]
+        total[-stride:] += image[-1]
+        image = total.T
+    image *= 1 / 16
+    return image

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autorig.arrays import Flags, Floats, Integers, Pixels
+from autorig.arrays import Floats, Integers, Pixels
 from autorig.mesh.raster import Raster, fragments, rasterise
 from autorig.mesh.record import Mesh
 from autorig.render.light import diffuse, highlight, lid_shade
@@ -42,16 +42,19 @@ def draw(paint: Paint, vertices: Floats, view: View, size: int) -> Picture:
     points = project(vertices, view, size)
     solid, clear = np.flatnonzero(~paint.clear), np.flatnonzero(paint.clear)
     raster = rasterise(2 * points, paint.corners.take(solid, 1).T, 2 * size, 2 * size)
-    triangles = np.append(solid, -1)[_by_sample(raster.triangle)]
-    depths = _by_sample(raster.depth) / 2
-    depth = depths.max(0).reshape(size, size)
+    drawn, depths = _by_sample(raster.triangle), _by_sample(raster.depth)
+    depths /= 2
+    depth, numbers = depths.max(0).reshape(size, size), np.append(solid, -1)
     shader = _Shader(paint, smooth_surface(points, paint.corners, paint.owners), occlusion(depth), size)
 
-    edge = _on_edges(np.append(paint.materials, -1)[triangles], depths)
+    materials = np.append(paint.materials[solid], -1).astype(np.int32).take(drawn)
+    edge = (materials[1:] != materials[0]).any(0) | (depth.ravel() > depths.min(0) + _EDGE_DEPTH)
     image = np.repeat(np.linspace(_BACKDROP_TOP, _BACKDROP_BOTTOM, size, dtype=np.float32).T, size, axis=1)
-    inner, outer = np.flatnonzero(~edge & (triangles[0] >= 0)), np.flatnonzero(edge)
-    image[:, inner] = shader.shade(triangles[0, inner], inner, 0.5, 0.5, lit_as=inner)[:3]
-    image[:, outer] = _edge_colours(shader, triangles[:, outer], depths, outer, image[:, outer])
+    inner, outer = np.flatnonzero(~edge & (drawn[0] >= 0)), np.flatnonzero(edge)
+    plain = shader.shade(numbers.take(drawn[0].take(inner)), inner, 0.5, 0.5, lit_as=inner)
+    mixed = _edge_colours(shader, numbers.take(drawn.take(outer, 1)), depths, depth, outer, image.take(outer, 1))
+    for channel, within, along in zip(image, plain, mixed, strict=False):
+        channel[inner], channel[outer] = within, along
     if len(clear):
         _add_clear_layers(image, shader, 2 * points, clear, raster)
     pixels = (image.clip(0, 1) * 255 + 0.5).astype(np.uint8)
@@ -93,13 +96,13 @@ def _by_sample(image: NDArray[Any]) -> NDArray[Any]:
     return np.stack([image[row::2, column::2] for row, column in _SAMPLES]).reshape(len(_SAMPLES), -1)
 
 
-def _on_edges(materials: Integers, depths: Floats) -> Flags:
-    """(P,) the pixels whose (4, P) samples lie on different surfaces."""
-    return np.asarray((materials[1:] != materials[0]).any(0) | (depths.max(0) > depths.min(0) + _EDGE_DEPTH))
+def _edge_colours(
+    shader: _Shader, triangles: Integers, depths: Floats, depth: Floats, pixels: Integers, backdrop: Floats
+) -> Floats:
+    """(3, N) means of the (4, N) triangles sampled in these pixels, over a (3, N) backdrop.
 
-
-def _edge_colours(shader: _Shader, triangles: Integers, depths: Floats, pixels: Integers, backdrop: Floats) -> Floats:
-    """(3, N) means of the (4, N) triangles sampled in these pixels, over a (3, N) backdrop. `depths` is (4, P)."""
+    `depths` are (4, P), and `depth` is the nearest of them.
+    """
     sample, owner = np.nonzero(triangles >= 0)
     down, across = np.divmod(sample, 2)
     pixel = pixels[owner]
@@ -108,7 +111,7 @@ def _edge_colours(shader: _Shader, triangles: Integers, depths: Floats, pixels: 
     around = np.stack([pixel, pixel + sideways, pixel + upright, pixel + sideways + upright]).clip(
         0, depths.shape[1] - 1
     )
-    closest = np.abs(depths.max(0)[around] - depths[sample, pixel]).argmin(0)
+    closest = np.abs(depth.take(around) - depths[sample, pixel]).argmin(0)
     lit_as = around[closest, np.arange(len(pixel))]
     colours = np.repeat(backdrop[:, None], len(_SAMPLES), axis=1)
     shaded = shader.shade(triangles[sample, owner], pixel, 0.25 + across / 2, 0.25 + down / 2, lit_as=lit_as)

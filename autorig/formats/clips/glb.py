@@ -13,11 +13,12 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.transform import Rotation
 
-from autorig.arrays import Floats, Integers
+from autorig.arrays import Flags, Floats, Integers
 from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
 from autorig.formats.exports.morph_targets import morph_targets
 from autorig.motion.clip import Clip, Frame
 from autorig.motion.engine import JAW_SHAPE, Player
+from autorig.mpeg4.face import LID_FAPS
 from autorig.mpeg4.faps import FAPS, FAPS_BY_NAME, FULL_VALUE, RADIANS_A_VALUE
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, RIGHT_EYE_CENTER
 from autorig.progress import counted
@@ -94,9 +95,11 @@ class _KeyMaker:
             shape=(rig.vertices.size, len(targets)),
         )
         watched = _watched(rig)
+        self.bent = np.repeat(_bent(rig), 3)  # (3 V,) elsewhere the named targets are exact, but for their rounding
+        self.watched_bent = np.repeat(_bent(rig)[watched], 3)
         self.sample = on_vertices(rig, rig.mesh.with_faces(np.zeros(0, int)), watched)
         self.offsets = self.whole_offsets.tocsr()[(3 * watched[:, None] + np.arange(3)).ravel()].toarray().astype("f")
-        self.correctives = np.zeros((0, 3 * len(watched)), "f")  # orthonormal rows
+        self.correctives = np.zeros((0, 3 * len(watched)))  # orthonormal rows, which single precision does not keep so
         self.whole_correctives: list[Floats] = []
         head = np.linalg.norm(rig.vertices[rig.maps[48].vertices] - rig.pivot, axis=1).max(initial=0)
         self.radii = np.array([head, *[rig.fapu["ES0"] / 4] * 2])
@@ -106,14 +109,15 @@ class _KeyMaker:
         driven = Frame(frame.faps, rig.poser.driven(frame.shapes))
         named = np.array([_weight(driven, name) for name in self.names], "f")
         angles = frame.faps[list(_TURNS.values())] * RADIANS_A_VALUE
-        missing = _before_turns(self.sample, driven, angles) - self.offsets @ named
+        missing = np.where(self.watched_bent, _before_turns(self.sample, driven, angles) - self.offsets @ named, 0)
+        missing = missing.astype(float)
         corrective = self.correctives @ missing
         missing -= corrective @ self.correctives
         if np.abs(missing).max() > _AT_A_KEY:
             length, whole = np.linalg.norm(missing), _before_turns(rig, driven, angles) - self.whole_offsets @ named
             whole -= sum(share * each for share, each in zip(corrective, self.whole_correctives, strict=True))
             self.correctives = np.vstack([self.correctives, missing / length])
-            self.whole_correctives.append(whole / length)
+            self.whole_correctives.append(whole * self.bent / length)
             corrective = np.append(corrective, length)
         return _Key(time, named, corrective, angles)
 
@@ -143,6 +147,15 @@ class _KeyMaker:
         # Players agree on the middle of a wide turn, but not on the rest: some blend quaternions linearly.
         turned = (halfway.inv() * _rotation(middle.angles)).magnitude() + (start.inv() * end).magnitude() ** 3 / 200
         return moved + float(turned @ self.radii)
+
+
+def _bent(rig: Rig) -> Flags:
+    """(V,) the vertices that some FAP other than the head's turns does not move in a straight line."""
+    bent = np.zeros(len(rig.vertices), bool)
+    for number, each in rig.maps.items():
+        if number not in _HEAD and (each.arc is not None or FAPS[number].kind != "translate" or number in LID_FAPS):
+            bent[each.vertices] = True
+    return bent
 
 
 def _watched(rig: Rig) -> Integers:
