@@ -105,11 +105,14 @@ def load(folder: _Path) -> Rig:
     return load_rig(Path(folder))
 
 
-def save_pose(rig: Rig, vertices: Floats, path: _Path) -> None:
-    """Write the (V, 3) vertices that `rig.pose` gave, as an .obj mesh or a .png picture."""
+def save_pose(rig: Rig, vertices: Floats, path: _Path, *, shapes: Mapping[str, float] | None = None) -> None:
+    """Write the (V, 3) vertices that `rig.pose` gave, as an .obj mesh or a .png picture.
+
+    With the pose's `shapes`, a picture shows their blush and pallor.
+    """
     from autorig.formats.pose_file import write_pose
 
-    write_pose(rig, vertices, Path(path))
+    write_pose(rig, vertices, Path(path), shapes)
 
 
 def save_template(rig: Rig, folder: _Path) -> None:

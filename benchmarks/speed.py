@@ -1,164 +1,101 @@
-"""Error, time and peak memory of autorig's registration, beside trimesh's non-rigid ICP and an RBF warp alone.
+"""The whole `autorig fit` without clicks, beside trimesh's non-rigid ICP alone; then large inputs. Unix only.
 
-All three start from the same template, scans and five clicks, each in a process of its own. Then the whole
-`autorig fit` is timed without clicks, on a scan and on one with ten times the triangles. Unix only.
-
-FOLDER holds NAME.ply, NAME.landmarks.json, NAME.truth.npz (`face`, the true vertices in mm, and `to_mm`, the scan's
-transform to them) and one mean_face.npz (`names` of feature points, and the `index` of each in `face`). Its scans of
-about 90,000 triangles are used. Without it, synthetic heads are.
+FOLDER is laid out as for accuracy.py, and its first three scans named *whole* are used. trimesh warps the face of its
+mean_face.npz, from the five clicks. Runs of the two alternate, so that a change in the machine's load meets both.
 """
 
 import argparse
-import json
-import os
+import compileall
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import trimesh
+from PIL import Image
 
 import autorig
-from autorig.fit.anchors import Anchors, anchor_clicks
-from autorig.fit.landmarks import align
-from autorig.fit.register import register, warp_template
-from autorig.fit.scan import prepare_scan
 from autorig.formats.job import read_job
-from autorig.formats.templates.folder import generic_template
+from autorig.formats.meshes.obj.writer import write_obj
+from autorig.formats.meshes.reading import read_mesh
+from autorig.mesh.material import Texture
 from autorig.mesh.record import Mesh
-from autorig.mesh.similarity import scale_of, transform
-from autorig.mpeg4.points import FIVE_CLICKS, Point
+from autorig.mesh.similarity import fit_similarity, transform
 from autorig.synthetic import scan_like_head
-from autorig.template.record import Template
 
-TRIANGLES = 90_000
-SCORED = (
-    Point.UPPER_LIP_INNER,
-    Point.LOWER_LIP_INNER,
-    Point.LEFT_INNER_MOUTH_CORNER,
-    Point.RIGHT_INNER_MOUTH_CORNER,
-    Point.UPPER_LIP,
-    Point.LOWER_LIP,
-    Point.RIGHT_CUPIDS_BOW,
-    Point.LEFT_CUPIDS_BOW,
-    Point.RIGHT_EYE_INNER,
-    Point.LEFT_EYE_INNER,
-    Point.LEFT_UPPER_LID,
-    Point.RIGHT_UPPER_LID,
-    Point.LEFT_LOWER_LID,
-    Point.RIGHT_LOWER_LID,
-    Point.NOSE_BASE,
+FACE_VERTICES = 6706  # the first of the mean face's: without the skull and the neck
+HUGE_TRIANGLES, HUGE_SIDE = 1_400_000, 16_384
+_WATCHER = (  # a small parent, whose children's use is the command's alone
+    "import resource, subprocess, sys, time; start = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], check=True, capture_output=True); use = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(time.perf_counter() - start, use.ru_utime + use.ru_stime, use.ru_maxrss)"
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Case:
-    mesh: Mesh
-    clicks: dict[str, np.ndarray]
-    truth: np.ndarray  # (len(SCORED), 3) in the mesh's coordinates
-    millimetres: float  # in one unit of the mesh
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s {self.cpu_seconds:6.1f} s of CPU {self.megabytes:6.0f} MB"
 
 
-def cases(folder: Path | None) -> Iterator[Case]:
-    if folder is None:
-        for seed in range(100):
-            head = scan_like_head(seed, triangles=TRIANGLES, coloured=False)
-            clicks = dict(zip(FIVE_CLICKS, map(np.array, head.clicks(0.15, seed).values()), strict=True))
-            yield Case(head.mesh, clicks, np.array([head.points[name] for name in SCORED]), 10 * scale_of(head.to_cm))
-        return
-    mean = np.load(folder / "mean_face.npz")
-    index = dict(zip(mean["names"].tolist(), mean["index"].tolist(), strict=True))
-    for path in sorted(folder.glob("*.ply")):
-        job, truth = read_job(path, None, None), np.load(path.with_suffix(".truth.npz"))
-        if abs(len(job.mesh.triangles) / TRIANGLES - 1) < 0.1 and "closed" not in path.stem:  # only ours opens eyes
-            points = transform(np.linalg.inv(truth["to_mm"]), truth["face"][[index[name] for name in SCORED]])
-            clicks = {name: np.array(click) for name, click in job.tags.landmarks.items()}
-            yield Case(job.mesh, clicks, points, scale_of(truth["to_mm"]))
+def trimesh_seconds(scan: Path) -> float:
+    job = read_job(scan, None, None)
+    with np.load(scan.with_name("mean_face.npz")) as mean:
+        index, face, triangles = (
+            dict(zip(mean["names"], mean["index"], strict=True)),
+            mean["vertices"],
+            mean["triangles"],
+        )
+    rows, clicks = [index[name] for name in job.tags.landmarks], np.array([*job.tags.landmarks.values()])
+    placed = transform(fit_similarity(face[rows], clicks), face[:FACE_VERTICES])
+    source = trimesh.Trimesh(placed, triangles[triangles.max(1) < FACE_VERTICES], process=False)
+    target = trimesh.Trimesh(job.mesh.vertices, job.mesh.triangles, process=False)
+    start = time.perf_counter()
+    trimesh.registration.nricp_amberg(source, target, source_landmarks=np.array(rows), target_positions=clicks)
+    return time.perf_counter() - start
 
 
-def by_rbf(template: Template, mesh: Mesh, clicks: Anchors) -> np.ndarray:
-    return warp_template(template, clicks)
+def whole_fit(head: Path, checkout: Path | None = None) -> Cost:
+    """From start-up to the last file, which goes into the folder `rig` beside the head."""
+    shutil.rmtree(rig := head.with_name("rig"), ignore_errors=True)
+    command = [sys.executable, "-c", _WATCHER, sys.executable, "-m", "autorig", "fit", str(head), "-o", str(rig)]
+    said = subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=checkout or head.parent).stdout
+    seconds, cpu_seconds, peak = map(float, said.split())
+    return Cost(seconds, cpu_seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
 
-def by_autorig(template: Template, mesh: Mesh, clicks: Anchors) -> np.ndarray:
-    return register(template, prepare_scan(mesh, mesh.vertices), clicks).vertices
+def stored(mesh: Mesh, path: Path) -> Path:
+    trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False).export(path)
+    return path
 
 
-def by_trimesh(template: Template, mesh: Mesh, clicks: Anchors, *, coarse: bool = False) -> np.ndarray:
-    """After the same RBF warp, at trimesh's defaults. `coarse` gives it only the template's control mesh."""
-    import trimesh
-
-    warped = warp_template(template, clicks)
-    count = template.control_count if coarse else len(warped)
-    source = trimesh.Trimesh(
-        warped[:count], template.control_triangles if coarse else template.skin.triangles, process=False
-    )
-    nearest = np.linalg.norm(warped[:count, None] - clicks.places @ warped, axis=2).argmin(0)
-    fitted = trimesh.registration.nricp_amberg(
-        source,
-        trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False),
-        source_landmarks=nearest,
-        target_positions=warped[nearest],
-    )
-    return warped + template.subdivision @ (fitted - warped[:count]) if coarse else fitted
-
-
-METHODS: dict[str, Callable[[Template, Mesh, Anchors], np.ndarray]] = {
-    "RBF alone": by_rbf,
-    "autorig": by_autorig,
-    "trimesh": by_trimesh,
-    "trimesh, control mesh only": lambda *given: by_trimesh(*given, coarse=True),
-}
-
-
-def run_method(name: str, chosen: list[Case]) -> None:
-    """Print the mean error in mm and the median seconds."""
-    template, errors, seconds = generic_template(), [], []
-    for case in chosen:
-        matrix = align(template, case.mesh, case.clicks)
-        clicks = anchor_clicks(template, {key: transform(matrix, click) for key, click in case.clicks.items()}, 0.16)
-        mesh = case.mesh.moved(transform(matrix, case.mesh.vertices))
-        start = time.perf_counter()
-        fitted = transform(np.linalg.inv(matrix), METHODS[name](template, mesh, clicks))
-        seconds.append(time.perf_counter() - start)
-        found = np.array([template.position(point, fitted) for point in SCORED])
-        errors.append(np.linalg.norm(found - case.truth, axis=1).mean() * case.millimetres)
-    print(json.dumps([statistics.mean(errors), statistics.median(seconds)]))
-
-
-def measured(*arguments: object) -> tuple[str, float, float]:
-    """Run Python: its output, its seconds and its peak megabytes, as a small parent of its own sees them."""
-    parent = (
-        "import resource, subprocess, sys, time; start = time.perf_counter(); subprocess.run(sys.argv[1:], check=True);"
-        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    command = [sys.executable, "-c", parent, sys.executable, *map(str, arguments)]
-    *output, last = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-    seconds, peak = map(float, last.split())
-    return "\n".join(output), seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-
-
-def whole_fit(mesh: Mesh, scratch: Path, repeats: int) -> tuple[float, float]:
-    """The median seconds and the peak megabytes of `autorig fit` without clicks."""
-    import trimesh
-
-    trimesh.Trimesh(mesh.vertices, mesh.triangles, process=False).export(scratch / "scan.ply")
-    command = ("-m", "autorig", "fit", scratch / "scan.ply", "-o", scratch / "rig", "--force")
-    runs = [measured(*command) for _ in range(repeats)]
-    return statistics.median(run[1] for run in runs), max(run[2] for run in runs)
+def with_huge_texture(path: Path) -> Path:
+    mesh = scan_like_head(0, triangles=80_000).mesh
+    look = mesh.materials[0]
+    pixels = np.asarray(Image.fromarray(look.texture.pixels).resize((HUGE_SIDE, HUGE_SIDE), Image.Resampling.BILINEAR))
+    huge = replace(look, texture=Texture.from_pixels("huge", pixels, "jpg"))
+    write_obj(replace(mesh, materials=(huge, *mesh.materials[1:])), path)
+    return path
 
 
 def denser(mesh: Mesh, count: int) -> Mesh:
-    """The same surface with `count` triangles: every triangle split in four, and then the largest ones again."""
-    from trimesh.remesh import subdivide
-
-    vertices, triangles = subdivide(mesh.vertices, mesh.triangles)
+    """The same surface with about `count` triangles: all split in four, and then the largest in three."""
+    vertices, triangles = mesh.vertices, mesh.triangles
+    while 3 * len(triangles) < count:
+        vertices, triangles = trimesh.remesh.subdivide(vertices, triangles)
     centres = vertices[triangles].mean(1)
-    split = np.argsort(-np.linalg.norm(vertices[triangles[:, 0]] - centres, axis=1))[: (count - len(triangles)) // 2]
+    split = np.argsort(-np.linalg.norm(vertices[triangles[:, 0]] - centres, axis=1))[
+        : max(count - len(triangles), 0) // 2
+    ]
     middles = len(vertices) + np.arange(len(split))
     fans = [np.c_[triangles[split, side], triangles[split, (side + 1) % 3], middles] for side in range(3)]
     return Mesh.from_faces(np.vstack([vertices, centres[split]]), np.vstack([np.delete(triangles, split, 0), *fans]))
@@ -177,31 +114,32 @@ def pose_milliseconds(rig: autorig.Rig) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("folder", type=Path, nargs="?")
-    parser.add_argument("--scans", type=int, default=3, help="how many scans to register")
-    parser.add_argument("--method", choices=METHODS, help="only register, by this method, and print JSON")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also give the large inputs to this autorig")
     options = parser.parse_args()
-    chosen = [case for _, case in zip(range(options.scans), cases(options.folder), strict=False)]
-    if options.method:
-        return run_method(options.method, chosen)
-
-    print(f"{len(chosen)} scans of about {TRIANGLES:,} triangles, {os.cpu_count()} cores")
-    times = {}
-    for name in METHODS:
-        output, _, peak = measured(__file__, *sys.argv[1:], "--method", name)
-        error, times[name] = json.loads(output)
-        print(f"{name:28} {error:5.2f} mm {times[name]:7.2f} s {peak:6.0f} MB", flush=True)
-    with tempfile.TemporaryDirectory() as scratch:
-        seconds, peak = whole_fit(chosen[0].mesh, Path(scratch), 5)
-        print(f"{'whole fit, no clicks':37} {seconds:7.2f} s {peak:6.0f} MB", flush=True)
-        rig = autorig.load(Path(scratch, "rig"))
-        dense, peak = whole_fit(denser(chosen[0].mesh, 10 * len(chosen[0].mesh.triangles)), Path(scratch), 1)
-        print(f"{'the same, ten times the triangles':37} {dense:7.2f} s {peak:6.0f} MB, {dense / seconds:.1f} times")
-    for name in (name for name in METHODS if name.startswith("trimesh")):
-        ratios = times[name] / times["autorig"], times[name] / seconds
-        print(f"{name}: {ratios[0]:.1f} times our registration, {ratios[1]:.1f} times our whole fit")
-    print(f"autorig --help: {statistics.median(measured('-m', 'autorig', '--help')[1] for _ in range(5)):.2f} s")
-    print(f"one pose of {len(rig.vertices):,} vertices: {pose_milliseconds(rig):.1f} ms")
+    compileall.compile_dir(Path(autorig.__file__).parent, quiet=1)  # as pip does
+    scans = sorted(options.folder.glob("*whole*.ply"))[:3]
+    with tempfile.TemporaryDirectory() as name:
+        scratch, ours, theirs = Path(name), [], []
+        for scan in scans:
+            alone = Path(shutil.copy(scan, scratch / "scan.ply"))
+            ours += [whole_fit(alone), whole_fit(alone)]
+            theirs.append(trimesh_seconds(scan))
+            ours += [whole_fit(alone), whole_fit(alone)]
+        usual = sorted(ours, key=lambda cost: cost.seconds)[len(ours) // 2]
+        print(f"nricp_amberg   {statistics.median(theirs):6.2f} s")
+        print(f"whole fit      {usual}: {usual.seconds / statistics.median(theirs):.2f} of that", flush=True)
+        rig, mesh = autorig.load(scratch / "rig"), read_mesh(alone).mesh
+        print(f"one pose of {len(rig.vertices):,} vertices: {pose_milliseconds(rig):.1f} ms")
+        for label, head in {
+            "ten times": stored(denser(mesh, 10 * len(mesh.triangles)), scratch / "tenfold.ply"),
+            "1.4 million": stored(denser(mesh, HUGE_TRIANGLES), scratch / "huge.ply"),
+            "16K texture": with_huge_texture(scratch / "painted.obj"),
+        }.items():
+            cost = whole_fit(head)
+            print(f"{label:14} {cost}: {cost.seconds / usual.seconds:.1f} times the usual", flush=True)
+            if options.against:
+                print(f"  the other    {whole_fit(head, options.against)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from autorig.mesh.material import to_linear
 from autorig.mesh.normals import vertex_normals
 
 EYE_HEIGHT = 1.62  # m
+STRIDE = 1.2  # metres in a second of the walk, which also nods
 NOD = 0.3  # radians, one second into the animation
 _TRUNK = {"Hips": 0.95, "Spine": 1.05, "Spine1": 1.18, "Spine2": 1.3, "Neck": 1.45, "Head": 1.55}
 
@@ -82,6 +83,11 @@ def humanoid(mesh, extensions=None):
     turns = file.add_numbers(np.array([[0, 0, 0, 1], [np.sin(NOD / 2), 0, 0, np.cos(NOD / 2)]]))
     channel = {"sampler": 0, "target": {"node": names.index("Head"), "path": "rotation"}}
     file.add("animations", {"name": "nod", "samplers": [{"input": times, "output": turns}], "channels": [channel]})
+    strides = file.add_numbers(np.array([[0, 0, 0], [0, 0, STRIDE]]) + JOINTS[names[0]][1])
+    channel = {"sampler": 0, "target": {"node": 0, "path": "translation"}}
+    samplers = [{"input": times, "output": strides}, {"input": times, "output": turns}]
+    swing = {"sampler": 1, "target": {"node": names.index("Head"), "path": "rotation"}}
+    file.add("animations", {"name": "Walking", "samplers": samplers, "channels": [channel, swing]})
     file.document["scene"] = 0
     if extensions:
         file.use(*extensions)

@@ -38,7 +38,7 @@ def pose(rig: Path, faps: tuple[str, ...], shapes: tuple[str, ...], muscles: tup
     weights = {name: _number("shape", name, text) for name, text in _settings("shape", shapes).items()}
     activations = {name: _number("muscle", name, text) for name, text in _settings("muscle", muscles).items()}
     loaded = autorig.load(rig)
-    autorig.save_pose(loaded, loaded.pose(values, weights, activations), output)
+    autorig.save_pose(loaded, loaded.pose(values, weights, activations), output, shapes=weights)
 
 
 def _settings(flag: str, texts: tuple[str, ...]) -> dict[str, str]:

@@ -17,13 +17,13 @@ from autorig.mpeg4.face import INNER_LIPS, both_sides
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
-_RIM_POINTS = frozenset((*both_sides(Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), *INNER_LIPS))
+RIM_POINTS = frozenset((*both_sides(Point.LEFT_UPPER_LID, Point.LEFT_LOWER_LID), *INNER_LIPS))
 _REACH = 1.6  # cm of edge distance over which the skin follows a point on a rim
 
 
 def draw_rims(template: Template, vertices: Floats, clicks: Mapping[str, Floats], slack: float) -> Floats:
     """The (V, 3) fitted skin, with each point on a rim within `slack` cm of its click."""
-    points = {name: template.points[name] for name in clicks if name in _RIM_POINTS}
+    points = {name: template.points[name] for name in clicks if name in RIM_POINTS}
     wanted = np.array([excess(clicks[name] - point.of(vertices), slack) for name, point in points.items()])
     if not wanted.any():
         return vertices
@@ -38,7 +38,7 @@ def slide_points(
 ) -> dict[str, SurfacePoint]:
     """The points, each that is not on a rim within `slack` cm of its click on the (V, 3) fitted skin."""
     slid, triangles = dict(points), template.skin.triangles
-    for name in (set(clicks) & set(points)) - _RIM_POINTS:
+    for name in (set(clicks) & set(points)) - RIM_POINTS:
         position = points[name].of(vertices)
         if (step := excess(clicks[name] - position, slack)).any():
             along = edge_distance(template.lengths, np.array(points[name].vertices), 1.5 * np.linalg.norm(step) + 0.4)

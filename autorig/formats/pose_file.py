@@ -1,5 +1,6 @@
 """One pose of a rig, as a mesh or a picture."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,13 @@ from autorig.arrays import Floats
 from autorig.errors import InputError
 from autorig.formats.files.limits import COORDINATE
 from autorig.formats.rig_folder import writing_output
+from autorig.rig.controls import checked_controls
 from autorig.rig.record import Rig
+from autorig.rig.tints import tint_of
 
 
-def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
-    """Write the rig at (V, 3) vertices: to .obj with its materials beside it, or to .png."""
+def write_pose(rig: Rig, vertices: Floats, path: Path, shapes: Mapping[str, float] | None = None) -> None:
+    """Write the rig at (V, 3) vertices: to .obj with its materials beside it, or to .png with the tint of `shapes`."""
     kind = path.suffix.lower()
     if kind not in (".obj", ".png"):
         raise InputError(f"{path}: a pose is written as .obj or .png. Give the file one of these endings.")
@@ -26,7 +29,8 @@ def write_pose(rig: Rig, vertices: Floats, path: Path) -> None:
             from autorig.mesh.material import Texture
             from autorig.render.preview import portrait
 
-            new.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices)).data)
+            tint = tint_of(rig, checked_controls({}, shapes or {}, rig.shapes)[1])
+            new.write_bytes(Texture.from_pixels(path.stem, portrait(rig, vertices, tint=tint)).data)
 
 
 def _checked(vertices: Floats, rig: Rig, path: Path) -> Floats:

@@ -1,5 +1,6 @@
 """A depth buffer in numpy: which triangle covers each pixel."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -57,14 +58,16 @@ def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> R
     """
     shapes = _shapes(points, triangles, width, height)
     depths = shapes.corners[2]
-    low, reach = (float(depths.min()), float(np.ptp(depths)) or 1.0) if depths.size else (0.0, 1.0)
+    # As a power of two, so that what else is drawn changes no depth by rounding.
+    reach = 2.0 ** math.frexp(2 * np.abs(depths).max(initial=1e-6))[1]
     # One integer holds a depth and, in its low bits, the triangle's number, so one pass finds the nearest.
     bits = len(triangles).bit_length()
-    scale, keys = 2.0 ** (60 - bits) / reach, np.full(width * height, -1, np.int64)
+    zero = 1 << 60 - bits
+    scale, keys = zero / reach, np.full(width * height, -1, np.int64)
 
     def draw(chosen: _Shapes) -> None:
         for spans in _batches(chosen, width, height):
-            first = (((spans.depth.astype(float) - low).clip(0, reach) + reach) * scale).astype(np.int64)
+            first = (spans.depth.astype(float).clip(-reach / 2, reach / 2) * scale).astype(np.int64) + zero
             slope = (spans.slope.astype(float).clip(-reach, reach) * scale).astype(np.int64)
             run, step = spans.spread()
             values, pixels = (slope << bits).take(run), spans.first.take(run)
@@ -78,14 +81,15 @@ def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> R
     else:  # those of one winding mostly hide those of the other
         facing = shapes.area * (shapes.area @ (depths[0] - depths[0].mean())) > 0
         draw(shapes.only(facing))
-        farthest = (_farthest_round_tiles(keys.reshape(height, width)) >> bits) / scale + (low - reach)
+        farthest = ((_farthest_round_tiles(keys.reshape(height, width)) >> bits) - zero) / scale
         column, row = shapes.box[:2].astype(np.intp) // _TILE
         hidden = (shapes.box[2:].max(0) <= _TILE) & (depths.max(0) < farthest[row, column])
         draw(shapes.only(~facing & ~hidden))
     empty = keys < 0
-    nearest, depth = (keys & (1 << bits) - 1).astype(np.int32), (keys * (0.5**bits / scale) + (low - reach))
+    nearest, depth = (keys & (1 << bits) - 1).astype(np.int32), ((keys >> bits) - zero).astype(np.float32)
+    depth /= np.float32(scale)
     nearest[empty], depth[empty] = -1, -np.inf
-    return Raster(nearest.reshape(height, width), depth.astype(np.float32).reshape(height, width))
+    return Raster(nearest.reshape(height, width), depth.reshape(height, width))
 
 
 def fragments(

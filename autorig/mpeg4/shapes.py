@@ -35,7 +35,8 @@ FULL_SHARE = 63  # of a viseme's blend and of an expression's intensity
 HighLevelValue = float | str | Sequence[float | str]
 
 _STANDARD_SOUNDS = {"ih": 12, "oh": 13, "ou": 14}
-_SHAPES_BY_TEXT = {name.lower(): name for name in KNOWN_SHAPES}
+BLUSH, PALLOR = "blush", "pallor"  # set as shapes are, but they move nothing
+_SHAPES_BY_TEXT = {name.lower(): name for name in (*KNOWN_SHAPES, BLUSH, PALLOR)}
 _HIGH_LEVEL = {"1": VISEME_FAP, "viseme": VISEME_FAP, "2": EXPRESSION_FAP, "expression": EXPRESSION_FAP}
 
 

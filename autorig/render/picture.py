@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autorig.arrays import Floats, Integers, Pixels
+from autorig.mesh.colour import interpolate
 from autorig.mesh.raster import Raster, fragments, rasterise
 from autorig.mesh.record import Mesh
 from autorig.render.light import diffuse, highlight, lid_shade
@@ -23,6 +24,7 @@ __all__ = ["Picture", "View", "draw", "project", "render"]
 _BACKDROP_TOP, _BACKDROP_BOTTOM = (0.3, 0.33, 0.38), (0.19, 0.21, 0.25)
 _SAMPLES = ((0, 0), (0, 1), (1, 0), (1, 1))  # row and column within a pixel
 _FAINTEST = 0.002  # a layer that adds less than this cannot be seen
+_PREFERENCE = np.array([[1], [1.02], [1.04], [1.06]])  # on an even slope, rounding must not pick among equals
 _EDGE_DEPTH = 1.5  # pixels between the samples of one pixel
 
 
@@ -37,15 +39,15 @@ def render(mesh: Mesh, view: View, size: int = 512) -> Pixels:
     return draw(Paint(mesh), mesh.vertices, view, size).pixels
 
 
-def draw(paint: Paint, vertices: Floats, view: View, size: int) -> Picture:
-    """A mesh at these (V, 3) positions. Pictures of one mesh may share its `Paint`."""
+def draw(paint: Paint, vertices: Floats, view: View, size: int, tint: Floats | None = None) -> Picture:
+    """A mesh at these (V, 3) positions, with a (V, 3) `tint`. Pictures of one mesh may share its `Paint`."""
     points = project(vertices, view, size)
     solid, clear = np.flatnonzero(~paint.clear), np.flatnonzero(paint.clear)
     raster = rasterise(2 * points, paint.corners.take(solid, 1).T, 2 * size, 2 * size)
     drawn, depths = _by_sample(raster.triangle), _by_sample(raster.depth)
     depths /= 2
     depth, numbers = depths.max(0).reshape(size, size), np.append(solid, -1)
-    shader = _Shader(paint, smooth_surface(points, paint.corners, paint.owners), occlusion(depth), size)
+    shader = _Shader(paint, smooth_surface(points, paint.corners, paint.owners), occlusion(depth), size, tint)
 
     materials = np.append(paint.materials[solid], -1).astype(np.int32).take(drawn)
     edge = (materials[1:] != materials[0]).any(0) | (depth.ravel() > depths.min(0) + _EDGE_DEPTH)
@@ -67,6 +69,7 @@ class _Shader:
     surface: ProjectedMesh
     shadows: Occlusion
     size: int
+    tint: Floats | None
 
     def shade(
         self, triangles: Integers, pixels: Integers, across: Floats | float, down: Floats | float, *, lit_as: Integers
@@ -79,6 +82,8 @@ class _Shader:
         x, y = (column + across).astype(np.float32), (row + down).astype(np.float32)
         weights, normals = self.surface.at(triangles, x, y)
         colours = self.paint.sample(triangles, weights, np.abs(self.surface.facets[2]) / 2)
+        if self.tint is not None:
+            colours[:3] *= interpolate(self.tint, self.paint.corners.take(triangles, 1).T, weights.T).T
         materials = self.paint.materials[triangles]
         ambient, key = self.shadows.ambient.take(lit_as), self.shadows.key.take(lit_as)
         colours[3] = np.where(self.paint.clear[triangles], colours[3], 1)
@@ -111,7 +116,7 @@ def _edge_colours(
     around = np.stack([pixel, pixel + sideways, pixel + upright, pixel + sideways + upright]).clip(
         0, depths.shape[1] - 1
     )
-    closest = np.abs(depth.take(around) - depths[sample, pixel]).argmin(0)
+    closest = (np.abs(depth.take(around) - depths[sample, pixel]) * _PREFERENCE).argmin(0)
     lit_as = around[closest, np.arange(len(pixel))]
     colours = np.repeat(backdrop[:, None], len(_SAMPLES), axis=1)
     shaded = shader.shade(triangles[sample, owner], pixel, 0.25 + across / 2, 0.25 + down / 2, lit_as=lit_as)

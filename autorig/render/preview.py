@@ -29,9 +29,9 @@ _BLACK = 0.05
 _MARK_SCALE = 4  # marks are drawn this much larger, then shrunk to smooth them
 
 
-def portrait(rig: Rig, vertices: Floats, size: int = 768) -> Pixels:
+def portrait(rig: Rig, vertices: Floats, size: int = 768, tint: Floats | None = None) -> Pixels:
     """(size, size, 3) the rig at these (V, 3) positions. The frame is set by the neutral face, so it holds still."""
-    return draw(Paint(_visible(rig.mesh)), vertices, face_view(rig, margin=1.28), size).pixels
+    return draw(Paint(_visible(rig.mesh)), vertices, face_view(rig, margin=1.28), size, tint).pixels
 
 
 def preview(rig: Rig) -> Pixels:

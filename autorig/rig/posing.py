@@ -11,7 +11,7 @@ from autorig.errors import InputError
 from autorig.mesh.similarity import rotation
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, HEAD_TURNS, RADIANS_A_VALUE, Fap, FapNumber
-from autorig.mpeg4.shapes import AS_SCANNED
+from autorig.mpeg4.shapes import AS_SCANNED, BLUSH, PALLOR
 from autorig.rig.muscles.record import Muscles
 from autorig.rig.rules import Factor, Rule, with_correctives
 
@@ -94,7 +94,7 @@ class Poser:
         for number, value in values.items():
             self._add(moves, number, value / FULL_VALUE)
         for name, weight in self.driven(shapes).items():
-            self._add(moves, name, weight)
+            self._add(moves, name, weight * (name in self.shapes or name not in (BLUSH, PALLOR)))
         if muscles:
             if self.muscles is None:
                 raise InputError("this rig has no muscles. Make the rig again.")

@@ -18,6 +18,7 @@ from autorig.motion.mixer import Cue, Mixer
 from autorig.mpeg4.faps import HEAD_TURNS
 from autorig.rig.controls import checked_controls
 from autorig.rig.record import Rig
+from autorig.rig.tints import TINTS
 from autorig.stage import actions
 
 _MOST_CUES, _LONGEST_QUEUE = 200, 3600.0
@@ -82,7 +83,7 @@ class Actor:
         self.speeches = {}
 
     def play(self, clip: Clip, time: float, weight: float = 1) -> int:
-        if lacking := clip.shapes.keys() - self.rig.shapes.keys():
+        if lacking := clip.shapes.keys() - self.rig.shapes.keys() - TINTS.keys():
             raise InputError(f"this actor has no shape {min(lacking)}.")
         if len(self.mixer.cues) >= _MOST_CUES:
             raise InputError(f"{_MOST_CUES} things are playing or waiting already. Wait, or interrupt them.")
@@ -100,7 +101,7 @@ class Actor:
 
     def hold(self, action: actions.Set) -> None:
         faps, shapes = checked_controls(action.faps, action.shapes, self.rig.shapes)
-        if lacking := shapes.keys() - self.rig.shapes.keys():
+        if lacking := shapes.keys() - self.rig.shapes.keys() - TINTS.keys():
             raise InputError(f"this actor has no shape {min(lacking)}.")
         before = ({}, {}) if action.clear else self._held.get(type(action), ({}, {}))
         self._held[type(action)] = before[0] | faps, before[1] | shapes

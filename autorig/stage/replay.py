@@ -14,7 +14,7 @@ from autorig.formats.files.writing import writing_file
 from autorig.formats.takes import read_take
 from autorig.motion.clip import Clip, Sound, check_duration
 from autorig.progress import counted
-from autorig.render.frames import pictures
+from autorig.render.frames import Shot, pictures
 from autorig.rig.record import Rig
 from autorig.stage import actions
 from autorig.stage.preparing import Sources
@@ -67,7 +67,8 @@ def write_video(rigs: Mapping[str, Rig], take: Take, path: Path, size: int) -> N
     heard, scene = Scene(rigs), Scene(rigs)
     pieces: list[Floats] = [heard.piece(tick * heard.rate // TICKS, heard.rate // TICKS) for tick in take.ticks(heard)]
     ticks = counted("Drawing", take.ticks(scene), len(pieces))
-    shots = ((scene.vertices(), scene.cameras.view(scene.time)) for tick in ticks if not tick % (TICKS // _VIDEO_RATE))
+    shown = (tick for tick in ticks if not tick % (TICKS // _VIDEO_RATE))
+    shots = (Shot(scene.vertices(), scene.cameras.view(scene.time), scene.tint()) for _ in shown)
     with writing_file(path) as new:
         size += size % 2
         encode_mp4(

@@ -19,6 +19,7 @@ from autorig.motion.clip import Clip
 from autorig.motion.mixer import mixed_piece
 from autorig.mpeg4.faps import FAPS
 from autorig.rig.record import Rig
+from autorig.rig.tints import tint_of
 from autorig.stage import actions
 from autorig.stage.actor import Actor
 from autorig.stage.cameras import Cameras
@@ -115,6 +116,15 @@ class Scene:
     def vertices(self) -> Floats:
         """(V, 3) of `mesh`, now."""
         return np.vstack([actor.vertices(self.time) for actor in self.actors.values()])
+
+    def tint(self) -> Floats | None:
+        """(V, 3) factors on its colours now, if anyone blushes or pales."""
+        rigs = [actor.rig for actor in self.actors.values()]
+        tints = [tint_of(actor.rig, actor.frame(self.time).shapes) for actor in self.actors.values()]
+        if all(each is None for each in tints):
+            return None
+        pairs = zip(rigs, tints, strict=True)
+        return np.vstack([np.ones(rig.vertices.shape, np.float32) if each is None else each for rig, each in pairs])
 
     def piece(self, first: int, count: int) -> Floats:
         """Of the sound of all that is playing or waiting. The sound device's thread may ask."""

@@ -1,7 +1,8 @@
-"""Runs in Blender's Python, in a folder with autorig.zip, a head and clip.json."""
+"""Runs in Blender's Python, in a folder with autorig.zip, a head, clip.json and clip.wav."""
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -36,6 +37,14 @@ def the_head():
     )
 
 
+def cancelled():
+    """Press Rig, and Cancel as soon as it runs. Without a window the operator would only wait."""
+    wait = subprocess.Popen.wait
+    subprocess.Popen.wait = lambda process: (bpy.ops.autorig.cancel(), wait(process))[1]
+    assert bpy.ops.autorig.rig() == {"CANCELLED"}
+    subprocess.Popen.wait = wait
+
+
 if step == "rig":
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.ops.extensions.package_install_files(
@@ -49,9 +58,29 @@ if step == "rig":
     head = bpy.context.view_layer.objects.active = the_head()
     for each in bpy.data.objects:
         each.select_set(each.type == "MESH")
-    before = len(head.data.vertices), [each.type for each in head.modifiers], list(head.data.materials)
-    assert bpy.ops.autorig.rig() == {"FINISHED"}
-    assert before == (len(head.data.vertices), [each.type for each in head.modifiers], list(head.data.materials))
+    before = (
+        len(head.data.vertices),
+        [each.type for each in head.modifiers],
+        [each.name for each in head.data.materials],
+    )
+    things, polygons = len(bpy.data.objects), len(head.data.polygons)
+    cancelled()
+    assert len(bpy.data.objects) == things
+    bpy.ops.ed.undo_push()
+    assert bpy.ops.autorig.rig("EXEC_DEFAULT", True) == {"FINISHED"}
+    bpy.ops.ed.undo()
+    head = the_head()
+    assert (len(bpy.data.objects), len(head.data.polygons)) == (
+        things,
+        polygons,
+    ) and "autorig jaw" not in head.vertex_groups
+    bpy.ops.ed.redo()
+    head = the_head()
+    assert before == (
+        len(head.data.vertices),
+        [each.type for each in head.modifiers],
+        [each.name for each in head.data.materials],
+    )
     controls, parts = head["autorig_controls"], bpy.data.objects[f"{head.name} face parts"]
     assert 0.08 < opened_jaw(head, controls) < 0.3
     assert opened_jaw(parts, controls) > 0.1
@@ -74,6 +103,7 @@ if step == "rig":
     ]
 
     assert bpy.ops.autorig.clip(filepath=str(Path("clip.json").absolute())) == {"FINISHED"}
+    assert [each.sound.filepath[-8:] for each in bpy.context.scene.sequence_editor.strips] == ["clip.wav"]
     bpy.ops.wm.save_mainfile()
     bpy.context.scene.frame_end = 30
     bpy.ops.autorig.bake()

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy.spatial import cKDTree
 
+import autorig
+from autorig.formats.characters.gestures import skeleton_of
 from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.colour import colours_at
 from autorig.mesh.normals import area_vectors
@@ -53,3 +55,22 @@ def test_fbx_and_usdz_stand_where_blender_shows_them(tmp_path):
         assert ((area_vectors(mesh.vertices, mesh.triangles) * outward).sum(1) > 0).all()
         colour = colours_at(mesh, np.array([9]), np.full((1, 3), 1 / 3))[0, :3]
         np.testing.assert_allclose(255 * colour, (200, 100, 50), atol=1)
+
+
+TO_FBX = """
+import bpy, sys
+bpy.ops.wm.read_factory_settings(use_empty=True)
+bpy.ops.import_scene.gltf(filepath=sys.argv[1], disable_bone_shape=True)
+bpy.context.scene.frame_set(0)
+bpy.ops.export_scene.fbx(filepath="hero.fbx", path_mode="COPY", embed_textures=True, bake_anim_use_nla_strips=False)
+"""
+
+
+def test_the_takes_of_an_fbx_character_are_the_gestures_of_the_gltf_that_it_was(hero_file, hero_rig, tmp_path):
+    run_in_blender("-c", TO_FBX, hero_file, folder=tmp_path)
+    moves = []
+    for rig in (hero_rig, autorig.fit(tmp_path / "hero.fbx")):
+        skeleton = skeleton_of(rig)
+        posed = skeleton.posed(rig.vertices, [(skeleton.gestures["Walking"].at(0.7), 1)])
+        moves.append([rig.position(name, posed) - rig.position(name) for name in ("chin", "hairline", "left_pupil")])
+    assert np.abs(moves[0]).max() > 50 and np.abs(np.subtract(*moves)).max() < 0.5

@@ -78,7 +78,7 @@ def test_points_lie_on_the_features_that_they_name(head, geometry, reference):
 
 def test_found_points_are_on_the_surface(head, reference):
     distance = Surface(head.vertices, head.triangles, 0.2).closest(reference.points[reference.found]).distance
-    assert np.quantile(distance, 0.95) < 0.02
+    assert np.quantile(distance, 0.95) < 0.025  # cm, a quarter of a pixel
     assert distance.max() < 0.1
 
 

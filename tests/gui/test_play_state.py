@@ -27,7 +27,9 @@ def sliders(follow=True, **values):
 
 def test_everything_that_a_rig_takes_has_one_slider_with_a_name_of_its_own():
     assert sorted(control.number for control in controls.FAP_CONTROLS) == sorted(FAPS)
-    assert sorted(control.name for control in OTHERS) == sorted((*SHAPES, *MUSCLE_NAMES, *PAIR_NAMES))
+    assert sorted(control.name for control in OTHERS) == sorted(
+        (*SHAPES, *MUSCLE_NAMES, *PAIR_NAMES, "blush", "pallor")
+    )
     assert len({control.label for control in controls.FAP_CONTROLS}) == len(FAPS)
 
 

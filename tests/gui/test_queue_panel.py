@@ -127,3 +127,17 @@ def test_of_5000_heads_only_those_in_view_are_read(panel, out, monkeypatch):
     assert 0 < len(asked) < 20
     QTest.keyClicks(panel.search, "4999")
     assert panel.model.rowCount() == 1
+
+
+def test_a_rejected_head_is_no_longer_left_to_do(qtbot, panel):
+    QTest.keyClick(panel.heads, Qt.Key.Key_R, CONTROL)
+    assert [name for name, row in written(qtbot, panel).items() if row["rejected"]] == ["a.obj"]
+    assert panel.opened == ["a", "b"] and panel.progress.text().startswith("2 of 4 left")
+
+
+def test_a_rescued_head_is_saved_by_accepting_it(qtbot, panel, out, template_rig):
+    click_row(panel, 0)
+    panel.show_rescued(True)
+    panel.save_wanted.connect(lambda: (autorig.save(template_rig, out / "bad"), panel.rig_saved(out / "bad")))
+    QTest.mouseClick(panel.buttons[panel.accept_action], LEFT)
+    assert written(qtbot, panel)["bad.obj"]["accepted"]

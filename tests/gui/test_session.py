@@ -239,3 +239,37 @@ def test_unsaved_work_is_recoverable_until_it_is_saved(session, saved, quick_fit
     (tmp_path / "elsewhere" / "work.json").write_text(json.dumps({"format": 2}))
     with pytest.raises(autorig.InputError, match="Upgrade"):
         gui_work.read_unsaved(tmp_path / "elsewhere")
+
+
+@pytest.mark.parametrize("handle", ["4.3", "3.1", "9.10", "LEFT_EYE_CENTER"])
+def test_a_drag_is_answered_before_its_fit_and_the_answer_is_never_kept(session, saved, quick_fits, handle):
+    document, (_, gate) = opened(session, saved), quick_fits
+    built = document.rig
+    before = built.markers[handle] if handle in built.markers else built.position(handle)
+    gate.clear()
+    document.pin(handle, in_input(built, np.add(before, (0, 0.2, 0))))
+    shown = document.rig
+    after = shown.markers[handle] if handle in built.markers else shown.position(handle)
+    assert (after - before)[1] == pytest.approx(0.2, abs=0.06) and not document.fitted
+    assert (handle == "4.3") == np.array_equal(shown.vertices, built.vertices)
+    lifted = shown.position("4.3", shown.pose({33: 1024})) - shown.position("4.3")
+    assert lifted[1] == pytest.approx(shown.fapu["ENS0"], rel=1e-3)
+    session.cancel()
+    gate.set()
+    assert document.rig is built
+
+
+def test_a_refit_looks_for_the_face_no_second_time(session, clicked_file, monkeypatch):
+    document = opened(session, clicked_file)
+    monkeypatch.setattr(pipeline, "surveyed", None)
+    document.pin("4.3", document.positions()["4.3"] + (0, 0.3, 0))
+    session.worker.finish()
+    assert document.fitted
+
+
+def test_a_batchs_head_that_cannot_be_read_does_not_leave_the_last_on_show(session, saved, tmp_path):
+    opened(session, saved)
+    (tmp_path / "bad.obj").write_text("no mesh")
+    session.open_in_batch(tmp_path / "bad.obj", tmp_path / "bad")
+    session.worker.finish()
+    assert session.document.rig is None and session.document.head is None and len(session.errors) == 1

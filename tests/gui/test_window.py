@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -318,9 +319,51 @@ def test_a_look_a_strength_and_a_sculpt_outlast_a_moved_point_and_reach_an_expor
     assert user.document.fitted and "2.10" in rig.tags.points and rig.tags.look.iris == "#3a6ea5"
     assert rig.shapes["mouthSmileLeft"].offsets.max() == pytest.approx(smile / 2, rel=0.1)
     assert (rig.position("nose_tip", rig.pose(shapes={"fib": 1})) - rig.position("nose_tip"))[1] > 0.3
+    assert "fib" in [control.name for control in user.window.play.pages[-1].rows]
     user.tool(user.commands.export)
     user.wait()
     assert b'"fib"' in (tmp_path / "web.glb").read_bytes()
     user.commands.say.trigger()
     user.wait()
     assert user.window.play.timeline.clip.phones and user.window.play.bar.phones.isVisible()
+
+
+def test_a_dropped_clip_plays_and_a_dropped_folder_becomes_a_batch(rigged, head_file, tmp_path):
+    (tmp_path / "smile.json").write_text('{"rate": 1, "names": ["mouthSmileLeft"], "frames": [[0], [1]]}')
+    rigged.drop(tmp_path / "smile.json")
+    rigged.qtbot.waitUntil(lambda: rigged.window.play.timeline.clip is not None)
+    rigged.drop(shutil.copytree(head_file.parent, tmp_path / "library"))
+    rigged.wait()
+    assert rigged.document.folder.parent == tmp_path / "library_rigs" and rigged.document.fitted
+
+
+def test_a_click_on_a_reason_shows_its_place(rigged):
+    rig, reason = rigged.document.rig, "chin: it is doubtful"
+    rigged.document.rig = replace(rig, reasons=(reason,), pointers={reason: (tuple(rig.position("chin")),)})
+    rigged.editor.refresh()
+    QTest.mouseClick(rigged.editor.banner.details.viewport(), LEFT, pos=QPoint(30, 6))
+    assert (rigged.pixel(in_input(rig, rig.position("chin"))) - rigged.view.rect().center()).manhattanLength() < 5
+
+
+def test_all_doubtful_points_are_kept_at_once(rigged):
+    doubtful = rigged.document.doubtful()
+    rigged.commands.confirm_all.trigger()
+    rigged.wait()
+    assert doubtful and rigged.document.fitted and set(rigged.document.tags.points) == set(doubtful)
+
+
+def test_a_point_is_dragged_on_a_pose_that_stays_and_blush_shows(rigged):
+    play, before = rigged.window.play, rigged.document.positions()["2.10"]
+    rows = {control.name: row for page in play.pages for control, row in page.rows.items()}
+    rows["jawOpen"].number.setValue(1)
+    rigged.wait()
+    start = rigged.view.places()["2.10"].toPoint()
+    assert start.y() > rigged.pixel(before).y() + 20
+    rigged.drag(start, 8, 0)
+    rigged.wait()
+    assert 0.1 < np.linalg.norm(rigged.document.placed()["2.10"] - before) < 0.8
+    assert abs(rigged.view.places()["2.10"].y() - start.y()) < 8
+    pale = rigged.picture()
+    rows["blush"].number.setValue(1)
+    rigged.wait()
+    assert ((pale - rigged.picture())[..., 1] > 10).sum() > 2000

@@ -31,3 +31,12 @@ def test_neighbours_cover_each_pixel_exactly_once_even_with_corners_on_pixel_cen
 
 def test_no_triangles_cover_nothing():
     assert (rasterise(np.zeros((0, 3)), np.zeros((0, 3), int), 4, 3).triangle == -1).all()
+
+
+def test_skipping_hidden_triangles_changes_no_pixel():
+    random = np.random.default_rng(0)
+    points = (random.uniform(0, 61, (9000, 1, 3)) + random.normal(0, 2, (9000, 3, 3))).reshape(-1, 3)
+    triangles, nearest = np.arange(len(points)).reshape(-1, 3), np.full(61 * 53, -np.inf)
+    for _, pixels, depths in fragments(points, triangles, 61, 53):
+        np.maximum.at(nearest, pixels, depths)
+    assert np.allclose(rasterise(points, triangles, 61, 53).depth.ravel(), nearest, atol=1e-3)

@@ -129,6 +129,7 @@ def test_a_clip_goes_alone_or_beside_a_characters_own(hero_rig, weights, tmp_pat
     assert (tmp_path / "alone.glb").stat().st_size < 10_000
     assert [each["name"] for each in open_gltf(tmp_path, (tmp_path / "wave.glb").read_bytes()).tree["animations"]] == [
         "nod",
+        "Walking",
         "wave",
     ]
     assert validate(tmp_path / "alone.glb") == validate(tmp_path / "wave.glb") == []

@@ -127,3 +127,16 @@ def test_a_save_without_the_edits_keeps_the_file_that_had_them(template_rig, tmp
     with pytest.warns(UserWarning, match="kept-tags"):
         autorig.save(template_rig, tmp_path / "rig")
     assert read_tags(tmp_path / "rig" / "kept-tags.json").look.iris == "#3a6ea5"
+
+
+def test_a_models_own_iris_takes_the_colour_and_its_white_stays(template_rig):
+    mesh, at_back = template_rig.mesh, np.arange(len(template_rig.mesh.sizes))
+    at_back = at_back == at_back[mesh.faces_of("left_eye")][-1]
+    own = replace(template_rig, mesh=mesh.with_faces(~at_back))  # no longer our eyeball
+    red = edited(own, Tags(look=Look(iris="#c03020")))
+    assert iris(own)[0] < iris(own)[2] and iris(red)[0] > 2 * iris(red)[2]
+    before, after = (
+        next(each for each in rig.mesh.materials if each.name == "eye").texture.pixels for rig in (own, red)
+    )
+    white = before.min(2) > 190
+    assert white.any() and np.abs(before[white].astype(int) - after[white]).mean() < 1

@@ -1,5 +1,6 @@
 """The stage, through its protocol on loopback. The tests turn its clock themselves."""
 
+import base64
 import json
 import os
 import socket
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 import autorig
+from autorig.motion.speech.voice import spoken_clip
 from autorig.stage import packets
 from autorig.stage.preparing import Sources
 from autorig.stage.server import LONGEST_LINE
@@ -110,7 +112,7 @@ def test_a_look_and_a_camera_follow_an_actor_that_moves(start):
 
 def test_a_gesture_turns_the_body_by_its_weight_with_the_face_on_it(start, hero_rig):
     do = start({"hero": hero_rig})
-    assert do("describe")["actors"]["hero"]["gestures"] == ["nod"]
+    assert do("describe")["actors"]["hero"]["gestures"] == ["nod", "Walking"]
     do("gesture", name="nod", weight=0.5)
     do.wait(1)
     before, after = (
@@ -118,6 +120,35 @@ def test_a_gesture_turns_the_body_by_its_weight_with_the_face_on_it(start, hero_
         for each in (hero_rig.vertices, do.show.scene.vertices())
     )
     assert np.arccos(before @ after / (before @ before)) == pytest.approx(NOD / 2, abs=0.01)
+
+
+def test_a_walker_faces_its_way_and_is_carried_at_its_speed_and_not_by_its_stride(start, hero_rig):
+    do = start({"hero": hero_rig})
+    do("move", to=[120, 0, 0], speed=60)
+    actor, lowest = do.show.scene.actors["hero"], hero_rig.vertices[:, 1].argmin()
+    do.wait(1)
+    now = do.show.scene.vertices()
+    x, y, z = hero_rig.vertices[lowest]
+    assert actor.place(do.show.scene.time)[0] == pytest.approx(60, abs=3)
+    assert now[lowest] - actor.place(do.show.scene.time) == pytest.approx([z, y, -x], abs=0.5)
+    before, after = (hero_rig.position("chin", each) - hero_rig.position("nose_ridge", each) for each in (None, now))
+    pitches = [np.arctan2(forward, -down) for forward, down in (before[[2, 1]], after[[0, 1]])]
+    assert pitches[0] - pitches[1] == pytest.approx(NOD / 2, abs=0.02)  # at half its pace
+
+
+def test_sound_that_comes_in_pieces_is_heard_whole_and_moves_the_mouth(start):
+    do, sound = start(), spoken_clip("Father bought a large car").sound
+    samples = (sound.piece(0, round(sound.duration * sound.rate)) * 32_767).astype("<i2")
+    for piece in np.array_split(samples, 6):
+        assert do("stream", samples=base64.b64encode(piece.tobytes()).decode(), rate=sound.rate)["ok"]
+    scene = do.show.scene
+    assert scene.actors["ann"].silent_from(scene.time) - scene.time == pytest.approx(sound.duration, abs=0.05)
+    assert np.abs(scene.piece(0, round(sound.duration * scene.rate))).max() > 0.1
+    opened = []
+    for _ in range(round(10 * sound.duration)):
+        do.wait(0.1)
+        opened.append(sum(scene.actors["ann"].frame(scene.time).shapes.values()))
+    assert max(opened) > 0.4
 
 
 def test_a_take_replays_frame_for_frame_and_grows(start, tmp_path):

@@ -9,8 +9,9 @@ import msgspec
 from autorig.arrays import Pixels
 from autorig.errors import InputError
 from autorig.mesh.material import Texture
-from autorig.rig.build.wrinkles import TINTS, skin_maps
+from autorig.rig.build.wrinkles import skin_maps
 from autorig.rig.record import Rig
+from autorig.rig.tints import TINTS
 
 FORMAT = 1
 
@@ -32,6 +33,6 @@ def write_wrinkle_maps(rig: Rig, path: Path) -> None:
             }
             for number, (material, own) in enumerate(maps.items(), 1)
         }
-        tints = {name: tint for name, (tint, _) in TINTS.items()}
+        tints = {name: tint.gain for name, tint in TINTS.items()}
         said = {"format": FORMAT, "materials": materials, "drivers": msgspec.to_builtins(drivers), "tints": tints}
         archive.writestr("wrinkles.json", json.dumps(said, indent=1))

@@ -20,13 +20,9 @@ from autorig.rig.build.muscles.tissue import Tissue, read_tissue
 from autorig.rig.muscles.table import CREASES
 from autorig.rig.record import Rig
 from autorig.rig.rules import Factor
+from autorig.rig.tints import TINTS, tint_masks
 
 SIZE = 1024
-# What each multiplies the skin's colour by at full strength, and the shapes that call for it.
-TINTS = {
-    "blush": ((1.0, 0.8, 0.8), Factor({"expression_anger": 0.8, "expression_joy": 0.3})),
-    "pallor": ((1.0, 1.1, 1.13), Factor({"expression_fear": 0.8})),
-}
 _STEP = 0.01  # cm over which a slope is taken
 _FAINT = 0.1  # of the strongest shape's compression
 _FACE = 2.0  # times ES0 from the nose
@@ -53,7 +49,7 @@ def skin_maps(rig: Rig) -> tuple[dict[str, SkinMaps], dict[str, Factor]]:
         for index in np.unique(mesh.face_materials[face])
     }
     drivers = {name: _driver(rig, tissue, folds) for name, folds in regions.items()}
-    return maps, drivers | {name: factor for name, (_, factor) in TINTS.items()}
+    return maps, drivers | {name: tint.driver for name, tint in TINTS.items()}
 
 
 def _drawn(rig: Rig, mesh: Mesh, regions: dict[str, Folds]) -> SkinMaps:
@@ -77,13 +73,7 @@ def _drawn(rig: Rig, mesh: Mesh, regions: dict[str, Folds]) -> SkinMaps:
     level = heights(places)
     falls = [(level - heights(places + _STEP * axes[:, axis])) / _STEP for axis in (0, 1)]
     masks = {name: smoothstep(folds.at(places)[0], 0, 0.3) for name, folds in regions.items()}
-    cheeks = [
-        (rig.position(side.own(Point.LEFT_CHEEKBONE)) * 3 + rig.position(side.own(Point.LEFT_CHEEK))) / 4
-        for side in SIDES
-    ]
-    away = np.array([lengths(places - centre) for centre in (*cheeks, rig.position(Point.NOSE_TIP))]) / rig.fapu["ES0"]
-    masks["blush"] = np.maximum(smoothstep(away[:2].min(0), 0.6, 0.1), 0.5 * smoothstep(away[2], 0.4, 0.1))
-    masks["pallor"] = smoothstep(away[2], 0.9 * _FACE, 0.5 * _FACE)
+    masks |= tint_masks(rig, places)
     normals = picture(unit(np.column_stack([*falls, np.ones(len(level))])) / 2 + 0.5, (0.5, 0.5, 1))
     return SkinMaps(normals, {name: picture(values, 0) for name, values in masks.items() if values.any()})
 

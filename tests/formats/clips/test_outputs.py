@@ -17,6 +17,7 @@ from autorig.formats.exports.bones import HEAD, LEFT_EYE, RIGHT_EYE, skin_of
 from autorig.formats.exports.morph_targets import morph_targets
 from autorig.motion.clip import Clip, Sound
 from autorig.motion.engine import Player
+from autorig.mpeg4.faps import FAPS
 from tests.consumers.blender import largest_error, open_in_blender
 from tests.consumers.needs import need
 from tests.gltf_validator import validate
@@ -81,6 +82,13 @@ def test_blender_plays_what_the_engine_plays(either_rig, tmp_path):
     seen, player = open_in_blender(tmp_path / "clip.glb", times=MOMENTS), Player(either_rig, HARD)
     for time, vertices in zip(MOMENTS, seen.frames, strict=True):
         assert largest_error(either_rig, vertices, player.vertices(time)) < 0.05
+
+
+def test_a_clip_that_moves_everything_needs_few_correctives(own_rig):
+    random, times = np.random.default_rng(0), np.arange(100) / 25
+    waves = {number: np.sin(random.uniform(2, 12) * times) for number in FAPS}
+    clip = Clip.of(25, {number: wave * (8000 if FAPS[number].unit == "AU" else 80) for number, wave in waves.items()})
+    assert 0 < sum(name.startswith("corrective") for name in glb_animation(own_rig, clip).extra_targets) < 40
 
 
 def test_a_table_holds_the_points_paths_under_names_that_stay_text(template_rig, tmp_path):

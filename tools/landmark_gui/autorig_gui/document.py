@@ -40,12 +40,22 @@ class Step:
 class Document:
     def __init__(self, head: Head | None, tags: Tags, rig: Rig | None = None, folder: Path | None = None) -> None:
         self.head = head  # without it, a rig can be viewed but not edited
-        self.rig = rig  # it lags behind the tags while a fit runs, and if one fails
+        self.built = rig  # it lags behind the tags while a fit runs, and if one fails
+        self.sketch: Rig | None = None  # stands in for it while a fit runs, and is never saved
         self.folder = folder  # where the rig is saved, once that is settled
         self.options = rig.options if rig else FitOptions()  # of every fit
         self.saved = tags
         self.on_edit: Callable[[], None] = lambda: None
         self._steps, self._at = [Step("", tags)], 0
+
+    @property
+    def rig(self) -> Rig | None:
+        """The one to show."""
+        return self.sketch or self.built
+
+    @rig.setter
+    def rig(self, rig: Rig | None) -> None:
+        self.built, self.sketch = rig, None
 
     @property
     def tags(self) -> Tags:
@@ -58,7 +68,7 @@ class Document:
     @property
     def fitted(self) -> bool:
         """Whether the rig is the one that the tags give."""
-        return self.rig is not None and self.rig.tags == self.tags
+        return self.built is not None and self.built.tags == self.tags
 
     @property
     def undo_name(self) -> str:

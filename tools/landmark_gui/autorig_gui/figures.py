@@ -47,6 +47,7 @@ class Figure:
     mesh: Mesh
     to_input: Floats = field(default_factory=lambda: np.eye(4))
     posed: Floats | None = None  # (V, 3) in place of the mesh's vertices
+    tint: Floats | None = None  # (V, 3) factors on its colours
     style: Style = Style.TEXTURE
     values: Floats | None = None  # (V,) 0 to 1 along RAMP; negative leaves the surface plain
     legend: tuple[str, str, str] | None = None  # the title, and the labels of the ramp's ends
@@ -54,7 +55,7 @@ class Figure:
     solid: tuple[str, ...] | None = None  # if given, all other groups are see-through
 
     def same_as(self, other: "Figure") -> bool:
-        arrays = ("mesh", "posed", "values", "lines")
+        arrays = ("mesh", "posed", "tint", "values", "lines")
         return (
             all(getattr(self, name) is getattr(other, name) for name in arrays)
             and (self.style, self.legend, self.solid) == (other.style, other.legend, other.solid)

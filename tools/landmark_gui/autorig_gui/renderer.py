@@ -17,18 +17,18 @@ from autorig_gui.figures import RAMP, Figure, Style
 
 _VERTEX = """#version 330
 uniform mat4 to_clip; uniform mat3 to_view; uniform float lift;
-in vec3 position; in vec3 normal; in vec2 uv; in vec3 colour; in float value;
-out vec3 v_normal; out vec2 v_uv; out vec3 v_colour; out float v_value;
+in vec3 position; in vec3 normal; in vec2 uv; in vec3 colour; in float value; in vec3 tint;
+out vec3 v_tint; out vec3 v_normal; out vec2 v_uv; out vec3 v_colour; out float v_value;
 void main() {
     gl_Position = to_clip * vec4(position, 1);
     gl_Position.y = -gl_Position.y;  // so that the first row read back is the top
     gl_Position.z -= lift;
-    v_normal = to_view * normal; v_uv = uv; v_colour = colour; v_value = value;
+    v_normal = to_view * normal; v_uv = uv; v_colour = colour; v_value = value; v_tint = tint;
 }"""
 _FRAGMENT = """#version 330
 const int PLAIN = 0, VERTEX_COLOURS = 1, TEXTURE = 2, VALUES = 3, INK = 4;
 uniform int paint; uniform vec4 base; uniform sampler2D image; uniform vec3 ramp[5];
-in vec3 v_normal; in vec2 v_uv; in vec3 v_colour; in float v_value;
+in vec3 v_tint; in vec3 v_normal; in vec2 v_uv; in vec3 v_colour; in float v_value;
 out vec4 pixel;
 void main() {
     pixel = base;
@@ -40,6 +40,7 @@ void main() {
         if (base.a < 1) pixel.a *= texel.a; else if (texel.a < 0.4) discard;
         pixel.rgb = texel.rgb; ambient = 0.62;
     }
+    pixel.rgb *= v_tint;
     if (paint == VALUES && v_value >= 0) {
         float along = min(v_value, 0.9999) * 4;
         pixel.rgb = mix(ramp[int(along)], ramp[int(along) + 1], fract(along)); ambient = 0.55;
@@ -88,16 +89,21 @@ class _Model:
         colours = np.ones((len(keys), 3)) if mesh.colours is None else mesh.colours[self._vertex]
         self._buffers = [
             *(context.buffer(reserve=size * len(keys), dynamic=True) for size in (12, 12, 4)),
+            context.buffer(np.ones((len(keys), 3), "f4"), dynamic=True),
             context.buffer(np.c_[uvs, colours].astype("f4")),
             context.buffer(of_corner[mesh.triangle_corners[order]].astype("u4")),
         ]
-        layouts = (("3f", "position"), ("3f", "normal"), ("1f", "value"), ("2f 3f", "uv", "colour"))
+        layouts = (("3f", "position"), ("3f", "normal"), ("1f", "value"), ("3f", "tint"), ("2f 3f", "uv", "colour"))
         content = [(buffer, *layout) for buffer, layout in zip(self._buffers, layouts, strict=False)]
         self.array = context.vertex_array(program, content, self._buffers[-1])
         self._shown: Floats | None = None
         self._values: Floats | None = None
+        self._tint: Floats | None = None
 
-    def update(self, vertices: Floats, values: Floats | None) -> None:
+    def update(self, vertices: Floats, values: Floats | None, tint: Floats | None) -> None:
+        if tint is not self._tint:
+            self._tint = tint
+            self._buffers[3].write(np.ones((len(self._vertex), 3), "f4") if tint is None else tint[self._vertex])
         if vertices is not self._shown:
             self._shown = vertices
             local = ((vertices - self.centre) / self.radius).astype("f4")
@@ -129,7 +135,7 @@ class Renderer:
     def draw(self, figure: Figure, camera: Camera, size: tuple[int, int], background: Colour, *, smooth: bool) -> Frame:
         """`size` is in device pixels. `smooth` asks for multisampling."""
         context, model = self._context, self._model(figure.mesh)
-        model.update(figure.mesh.vertices if figure.posed is None else figure.posed, figure.values)
+        model.update(figure.mesh.vertices if figure.posed is None else figure.posed, figure.values, figure.tint)
         to_input = figure.to_input @ compose(model.radius * np.eye(3), model.centre)
         radius = scale_of(to_input)
         reach = 2 * radius + abs(float(camera.project(to_input[:3, 3])[2]))

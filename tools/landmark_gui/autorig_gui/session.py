@@ -4,6 +4,7 @@ import contextlib
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from autorig.arrays import Floats
@@ -11,16 +12,13 @@ from autorig.errors import AutorigError, InputError, NoFaceError
 from autorig.formats import gui_work
 from autorig.formats.files.keeping import telling
 from autorig.formats.gui_work import Unsaved
-from autorig.formats.job import Job as FitJob
 from autorig.formats.rig_folder import save_rig
-from autorig.formats.templates.folder import chosen_template
 from autorig.mpeg4.points import FIVE_CLICKS
-from autorig.pipeline import Options, fit_job
-from autorig.rig.build.editing.applying import edited
 from autorig.rig.record import Rig, Tags
 from autorig_gui import opening
 from autorig_gui.document import Document
 from autorig_gui.figures import FARTHEST, template_distances
+from autorig_gui.fitter import Fitter
 from autorig_gui.head import Head
 from autorig_gui.worker import Job, Progress, Worker
 
@@ -40,7 +38,7 @@ class Session:
         self.on_error: Callable[[str], None] = lambda message: None
         self._recovery = recovery
         self._rigs: deque[Rig] = deque(maxlen=_RIGS_KEPT)
-        self._unedited: deque[Rig] = deque(maxlen=2)  # to which a new look is applied without a fit
+        self._fitter = Fitter(self.document)
         self._fitting: Job | None = None
         self._opening: Job | None = None
         self._saving: Job | None = None
@@ -74,7 +72,8 @@ class Session:
         self._open(head, lambda: opening.open_head(Head.read(head.absolute()), folder))
 
     def open_in_batch(self, head: Path, folder: Path) -> None:
-        self._open(head, lambda: opening.open_in_batch(head, folder))
+        """A head that cannot be read leaves the view empty, lest the one before is taken for it."""
+        self._open(head, lambda: opening.open_in_batch(head, folder), Document(None, Tags(), None, folder))
 
     def recover(self, work: Unsaved) -> None:
         self._open(work.head, lambda: opening.open_unsaved(work))
@@ -83,22 +82,26 @@ class Session:
         """Bring the rig up to date with the tags. A fit of earlier tags is dropped."""
         document, tags = self.document, self.document.tags
         self._stop(self._fitting)
-        self.problem = None
-        if (work := _fitter(document, self._unedited)) and not document.fitted:
+        self.problem, document.sketch = None, None
+        if document.head and not document.fitted:
             if rig := next((rig for rig in self._rigs if rig.tags == tags), None):
                 self._fitted(rig)
             else:
-                self._fitting = self.worker.start("Fitting", work, self._fitted, self._not_fitted)
+                document.sketch = self._fitter.sketch(tags)
+                self._fitting = self.worker.start(
+                    "Fitting", partial(self._fitter.fit, tags), self._fitted, self._not_fitted
+                )
         self.on_change()
 
     def cancel(self) -> None:
         self.worker.cancel()
+        self.document.sketch = None
         self.on_change()
 
     def save(self, folder: Path | None) -> None:
         """Save the rig of the present tags, or the tags alone if they give none. Only that may lack a `folder`."""
         document, tags, head = self.document, self.document.tags, self.document.head
-        earlier, fit = document.rig, None if self._waits_for_clicks() else _fitter(document, self._unedited)
+        earlier, fit = document.built, None if self._waits_for_clicks() or not head else self._fitter.fit
         saved, kept = document.saved, list[str]()
         running = self._fitting if self.fitting else None
         if running:
@@ -108,7 +111,7 @@ class Session:
             rig = earlier if earlier and earlier.tags == tags else None
             with contextlib.suppress(Exception):  # however the fit fails, the tags are saved
                 if rig is None and fit and folder:
-                    rig = running.future.result() if running else fit(progress)
+                    rig = running.future.result() if running else fit(tags, progress)
             progress("Saving")
             with telling(kept.append):
                 return rig, _store(rig, earlier, tags, head, folder, saved=saved)
@@ -149,25 +152,29 @@ class Session:
         self.worker.close()
         gui_work.drop_unsaved(self._recovery)
 
-    def _open(self, path: Path, read: Callable[[], Document]) -> None:
+    def _open(self, path: Path, read: Callable[[], Document], otherwise: Document | None = None) -> None:
         self._stop(self._opening)
         self._stop(self._fitting)
-        self._opening = self.worker.start(f"Reading {path.name}", lambda _: read(), self._opened, self._not_opened)
+        self._opening = self.worker.start(
+            f"Reading {path.name}", lambda _: read(), self._opened, partial(self._not_opened, otherwise)
+        )
         self.on_change()
 
     def _opened(self, document: Document) -> None:
         self.document, self.needs_clicks = document, False
         self._stored = document.rig
         self._rigs.clear()
-        self._unedited = deque([rig] if (rig := document.rig) and rig.tags == rig.tags.unedited else [], maxlen=2)
+        self._fitter = Fitter(document)
         self._rigs.extend([document.rig] if document.rig else [])
         document.on_edit = self._edited
         self._keep_recoverable()
         self.on_open()
         self.fit()
 
-    def _not_opened(self, error: Exception) -> None:
-        if not self._waits_for_clicks():
+    def _not_opened(self, otherwise: Document | None, error: Exception) -> None:
+        if otherwise:
+            self._opened(otherwise)
+        elif not self._waits_for_clicks():
             self.fit()  # the one that made way
         self._failed(error)
 
@@ -188,7 +195,7 @@ class Session:
 
     def _await_clicks(self) -> None:
         tags = self.document.tags
-        self.needs_clicks, self.problem = True, None
+        self.needs_clicks, self.problem, self.document.sketch = True, None, None
         if not tags.corrected:
             self.document.rig = None
         self.on_change()
@@ -201,6 +208,7 @@ class Session:
         self.on_change()
 
     def _not_fitted(self, error: Exception) -> None:
+        self.document.sketch = None
         if isinstance(error, NoFaceError):
             self._await_clicks()
             if head := self.document.head:  # ready by the first click
@@ -231,29 +239,6 @@ def message_of(error: BaseException) -> str:
     if isinstance(error, NoFaceError):
         return f"{error.args[0]} Click the five points that the guide shows."
     return str(error) if isinstance(error, AutorigError) else f"Unexpected {type(error).__name__}: {error}"
-
-
-def _fitter(document: Document, unedited: deque[Rig]) -> Callable[[Progress], Rig] | None:
-    """The fit of the present tags, with the options that the rig was made with. It uses and feeds `unedited`."""
-    head, tags, earlier, folder = document.head, document.tags, document.options, document.folder
-    if head is None:
-        return None
-
-    def fit(progress: Progress) -> Rig:
-        if not (found := [rig for rig in unedited if rig.tags == tags.unedited]):
-            unedited.append(anew(progress))
-        return edited(found[0] if found else unedited[-1], tags)
-
-    def anew(progress: Progress) -> Rig:
-        template = earlier.template and gui_work.find_template(earlier.template, filter(None, (folder, head.path)))
-        options = replace(Options(**vars(earlier)), template=template, progress=progress)
-        return fit_job(
-            FitJob(mesh=head.mesh, tags=tags.unedited, notes=head.notes, character=head.character),
-            chosen_template(template),
-            options,
-        )
-
-    return fit
 
 
 def _store(

@@ -1,7 +1,7 @@
 """An FBX file's objects, how they hang together, and where they stand."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from autorig.formats.meshes.arrays import whole_numbers
 from autorig.formats.meshes.fbx.nodes import NAME_END, Node
 from autorig.mesh.similarity import compose
 
+ANIMATED = {"Lcl Translation": 0.0, "Lcl Rotation": 0.0, "Lcl Scaling": 1.0}  # with their values where none is given
 _ORDERS = ("xyz", "xzy", "yzx", "yxz", "zxy", "zyx", "xyz")  # by RotationOrder
 _LESSER_DETAIL = re.compile(r"(?i)(.*_LOD)0*[1-9]\d*")
 
@@ -106,7 +107,7 @@ class Scene:
     def world(self, model: Thing) -> Floats:
         """(4, 4) from the model's coordinates to the file's."""
         if model not in self._worlds:
-            self._worlds[model] = (self.world(model.parent) if model.parent else np.eye(4)) @ _local(model)
+            self._worlds[model] = (self.world(model.parent) if model.parent else np.eye(4)) @ local(model)
         return self._worlds[model]
 
     def surfaces(self) -> list[tuple[Thing, Thing]]:
@@ -168,21 +169,23 @@ def geometric(model: Thing) -> Floats:
     return compose(linear, model.vector("GeometricTranslation"))
 
 
-def _local(model: Thing) -> Floats:
-    """Scale about one pivot, turn about another, and shift."""
-    turn = _turn(model.vector("Lcl Rotation"), _ORDERS[int(model.number("RotationOrder", 0))])
+def local(model: Thing, keyed: Mapping[str, Floats] | None = None) -> Floats:
+    """(4, 4) scale about one pivot, turn about another, and shift; or (K, 4, 4) with (K, 3) `keyed` properties."""
+    shift, angles, scale = (keyed[name] if keyed else model.vector(name, still) for name, still in ANIMATED.items())
+    turn = _turn(angles, _ORDERS[int(model.number("RotationOrder", 0))])
     turn = _turn(model.vector("PreRotation")) @ turn @ _turn(model.vector("PostRotation")).T
-    scale, pivot, centre = model.vector("Lcl Scaling", 1), model.vector("RotationPivot"), model.vector("ScalingPivot")
+    pivot, centre = model.vector("RotationPivot"), model.vector("ScalingPivot")
     scaled = model.vector("ScalingOffset") + centre - scale * centre
-    return compose(
-        turn * scale, model.vector("Lcl Translation") + model.vector("RotationOffset") + pivot + turn @ (scaled - pivot)
-    )
+    matrices = np.tile(np.eye(4), (*shift.shape[:-1], 1, 1))
+    matrices[..., :3, :3] = turn * scale[..., None, :]
+    matrices[..., :3, 3] = shift + model.vector("RotationOffset") + pivot + (turn @ (scaled - pivot)[..., None])[..., 0]
+    return matrices
 
 
 def _turn(degrees: Floats, order: str = "xyz") -> Floats:
-    """(3, 3) of angles about x, y and z, which act in this order."""
+    """(..., 3, 3) of (..., 3) angles about x, y and z, which act in this order."""
     if not degrees.any():
         return np.eye(3)
     return np.asarray(
-        Rotation.from_euler(order, [degrees["xyz".index(axis)] for axis in order], degrees=True).as_matrix()
+        Rotation.from_euler(order, degrees[..., ["xyz".index(axis) for axis in order]], degrees=True).as_matrix()
     )

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from autorig.mpeg4.faps import FAPS, FULL_VALUE, Fap
-from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, VISEMES
+from autorig.mpeg4.shapes import ARKIT_SHAPES, EXPRESSIONS, SHAPES, VISEMES
 from autorig.rig.muscles.names import sided_names
 from autorig.rig.muscles.table import MUSCLES, PAIRS
 from autorig.rig.record import Rig
+from autorig.rig.tints import TINTS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +33,7 @@ class Control:
         """Whether the rig has what this acts on."""
         if self.kind == "fap":
             return len(rig.maps[self.number].vertices) > 0
-        return self.name in rig.shapes if self.kind == "shape" else rig.muscles is not None
+        return self.name in rig.shapes or self.name in TINTS if self.kind == "shape" else rig.muscles is not None
 
 
 _FAP_GROUPS = {
@@ -147,4 +148,11 @@ LIBRARY_CONTROLS = (
         for number, name in enumerate(EXPRESSIONS, 1)
     ),
     *(_library(name, _SOUNDS[number], "Visemes", f"choice {number} of FAP 1") for number, name in enumerate(VISEMES)),
+    *(_library(name, name.capitalize(), "Colour", "a tint of the skin") for name in TINTS),
 )
+
+
+def own_controls(rig: Rig) -> list[Control]:
+    """For the shapes that the user made, and the expression that was taken off a scan."""
+    names = [name for name, shape in rig.shapes.items() if name not in SHAPES and not shape.rule]
+    return [_library(name, _spaced(name), "This head's own", "a shape") for name in names]

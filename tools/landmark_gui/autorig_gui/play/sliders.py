@@ -8,6 +8,7 @@ from autorig.arrays import Floats
 from autorig.motion.clip import Clip, Frame
 from autorig.motion.lips import completed
 from autorig.rig.record import Rig
+from autorig.rig.tints import tint_of
 from autorig_gui.play.controls import Control
 
 _OPEN_JAW, _THRUST_JAW, _PUSH_LOWER_LIP = 3, 14, 16
@@ -30,6 +31,11 @@ class Sliders:
         value = 0 if self.values.get(control) == control.high else control.high
         self.values = {other: kept for other, kept in self.values.items() if other.group != control.group}
         self.set(control, value)
+
+    def tint(self, rig: Rig, frame: Frame | None = None) -> Floats | None:
+        """(V, 3) as `tint_of` gives it."""
+        shapes = {control.name: value for control, value in self.values.items() if control.kind == "shape"}
+        return tint_of(rig, {**(frame.shapes if frame else {}), **shapes})
 
     def vertices(self, rig: Rig, frame: Frame | None = None) -> Floats | None:
         """(V, 3) cm, or None at rest. The sliders add to a clip's frame. What the rig lacks is passed over."""

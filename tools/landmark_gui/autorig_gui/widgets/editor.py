@@ -44,6 +44,7 @@ class Editor(QObject):
         self._skipped: set[str] = set()
         self._rig: Rig | None = None
         self._posed: Floats | None = None
+        self._tint: Floats | None = None
         self._asked = False  # clicking began because the fit needs it, and ends when it succeeds
 
         self.viewport.clicked.connect(self._clicked)
@@ -134,6 +135,9 @@ class Editor(QObject):
             self._finish_clicking()
         self._show_head()
 
+    def take_tint(self, tint: Floats | None) -> None:
+        self._tint = tint
+
     def show_shapes(self, shaping: bool) -> None:
         self._shaping = shaping
         self.refresh()
@@ -161,7 +165,7 @@ class Editor(QObject):
             self.viewport.look(*figures.best_view(handle), *close_up)
 
     def _take_rig(self, rig: Rig | None) -> None:
-        self._rig, self._posed = rig, None
+        self._rig, self._posed, self._tint = rig, None, None
         viewport, first = self.viewport, self.viewport.camera.upright is None
         viewport.camera.upright, viewport.pointers = None, []
         if rig:
@@ -203,7 +207,7 @@ class Editor(QObject):
         scan = Figure(mesh=head.mesh, style=style) if head else None
         if rig is None:
             return scan
-        rigged = Figure(mesh=rig.mesh, to_input=np.linalg.inv(rig.to_rig), style=style)
+        rigged = Figure(mesh=rig.mesh, tint=self._tint, to_input=np.linalg.inv(rig.to_rig), style=style)
         scan = scan or rigged
         if (part := self.parts.selected) and not self.clicking:
             return replace(scan if part in scan.mesh.groups else rigged, solid=(part,))

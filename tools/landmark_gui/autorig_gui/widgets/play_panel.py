@@ -1,5 +1,6 @@
 """The Play panel: tabs of sliders above a timeline."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -29,6 +30,7 @@ _TABS = (
 
 class PlayPanel(QWidget):
     posed = Signal(object)  # (V, 3) vertices in cm, or None at rest
+    tinted = Signal(object)  # (V, 3) or None, just before each pose
     fap_chosen = Signal(int)  # the FAP last touched
     failed = Signal(str)
 
@@ -51,13 +53,10 @@ class PlayPanel(QWidget):
         self.follow.toggled.connect(self._set_following)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setStyleSheet("QTabBar::tab { padding: 5px 6px; }")
-        self.pages = [SliderPage(listed, as_buttons=listed is controls.LIBRARY_CONTROLS) for *_, listed in _TABS]
-        for page, (title, hint, _) in zip(self.pages, _TABS, strict=True):
+        self.pages = [SliderPage(as_buttons=listed is controls.LIBRARY_CONTROLS) for *_, listed in _TABS]
+        for page, (title, hint, listed) in zip(self.pages, _TABS, strict=True):
             self.tabs.setTabToolTip(self.tabs.addTab(page, title), hint)
-            for row in page.rows.values():
-                row.changed.connect(self._set)
-                row.touched.connect(self._touch)
-                row.chosen.connect(self._show_alone)
+            self._add(page, listed)
         self.bar = TimelineBar(self.timeline)
         self.bar.moved.connect(self._due.start)
         self.bar.failed.connect(self.failed)
@@ -72,6 +71,8 @@ class PlayPanel(QWidget):
         self._rig, self._player = rig, None
         if rig is None:
             self.bar.stop()
+        else:
+            self._add(self.pages[-1], controls.own_controls(rig))
         self._show_rig()
         self._due.start()
 
@@ -84,6 +85,12 @@ class PlayPanel(QWidget):
     def open_clip(self, path: Path, audio: Path | None = None) -> None:
         """A bad file gives `failed`, and changes nothing."""
         self.bar.open_clip(path, audio)
+
+    def _add(self, page: SliderPage, listed: Sequence[Control]) -> None:
+        for row in page.add(listed):
+            row.changed.connect(self._set)
+            row.touched.connect(self._touch)
+            row.chosen.connect(self._show_alone)
 
     def _set(self, control: Control, value: float) -> None:
         self.sliders.set(control, value)
@@ -118,8 +125,8 @@ class PlayPanel(QWidget):
 
     def _changed(self) -> None:
         """A dot marks each tab that acts on the face."""
-        for index, (title, _, listed) in enumerate(_TABS):
-            acting = any(control in self.sliders.values for control in listed)
+        for index, (title, *_) in enumerate(_TABS):
+            acting = any(control in self.sliders.values for control in self.pages[index].rows)
             self.tabs.setTabText(index, title + "\N{BULLET}" * acting)
         self._due.start()
 
@@ -138,4 +145,5 @@ class PlayPanel(QWidget):
             self.bar.stop()
             self.failed.emit(f"{self.timeline.path}: {error}")
         else:
+            self.tinted.emit(self.sliders.tint(self._rig, frame))
             self.posed.emit(vertices)

@@ -103,26 +103,34 @@ class SliderRow(QWidget):
 
 
 class SliderPage(QScrollArea):
-    def __init__(self, controls: Sequence[Control], *, as_buttons: bool = False) -> None:
+    def __init__(self, *, as_buttons: bool = False) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.rows = {control: SliderRow(control, as_button=as_buttons) for control in controls}
-        self._headings = {control.group: kit.label(control.group, bold=True) for control in controls}
+        self.rows: dict[Control, SliderRow] = {}
+        self._headings: dict[str, QLabel] = {}
+        self._as_buttons = as_buttons
         self._nothing = QLabel("Nothing on this tab matches the filter.", wordWrap=True)
         body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(6, 0, 2, 6)
-        for group, heading in self._headings.items():
-            heading.setContentsMargins(0, 8, 0, 0)
-            column.addWidget(heading)
-            for control, row in self.rows.items():
-                if control.group == group:
-                    column.addWidget(row)
-        column.addWidget(self._nothing)
-        column.addStretch()
-        column.setSpacing(3)
+        self._column = QVBoxLayout(body)
+        self._column.setContentsMargins(6, 0, 2, 6)
+        self._column.addWidget(self._nothing)
+        self._column.addStretch()
+        self._column.setSpacing(3)
         self._nothing.hide()
         self.setWidget(body)
+
+    def add(self, controls: Sequence[Control]) -> list[SliderRow]:
+        """Rows at the end, group by group, for those that have none."""
+        new = [control for control in controls if control not in self.rows]
+        for group in dict.fromkeys(control.group for control in new):
+            if group not in self._headings:
+                self._headings[group] = kit.label(group, bold=True)
+                self._headings[group].setContentsMargins(0, 8, 0, 0)
+                self._column.insertWidget(self._column.count() - 2, self._headings[group])
+            for control in (control for control in new if control.group == group):
+                self.rows[control] = SliderRow(control, as_button=self._as_buttons)
+                self._column.insertWidget(self._column.count() - 2, self.rows[control])
+        return [self.rows[control] for control in new]
 
     def show_values(self, values: Mapping[Control, float]) -> None:
         for control, row in self.rows.items():

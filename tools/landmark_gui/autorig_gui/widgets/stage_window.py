@@ -65,7 +65,7 @@ class StageWindow(QMainWindow):
         ) != self._view:  # else the mouse has it
             self._view, self.canvas.home = numbers, (view.centre, view.height)
             self.canvas.look(view.yaw, view.pitch)
-        self.canvas.show_figure(Figure(mesh=scene.mesh, posed=scene.vertices()))
+        self.canvas.show_figure(Figure(mesh=scene.mesh, posed=scene.vertices(), tint=scene.tint()))
         self.panel.show_cameras()
         if self._show.over:
             self.close()

@@ -160,6 +160,7 @@ class Window(QMainWindow):
         editor.rig_changed.connect(self.play.set_rig)
         editor.rest_wanted.connect(self.play.reset)
         files.batch_opened.connect(self._open_batch)
+        self.play.tinted.connect(editor.take_tint)
         self.play.posed.connect(editor.show_pose)
         self.play.fap_chosen.connect(editor.show_fap)
         self.play.failed.connect(self.complain)

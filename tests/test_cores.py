@@ -1,0 +1,52 @@
+import os
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from autorig.cores import shared, streamed
+
+
+def test_results_keep_their_order_when_work_nests():
+    assert shared(lambda row: shared(lambda column: row * column, range(4)), range(5)) == [
+        [row * column for column in range(4)] for row in range(5)
+    ]
+
+
+def test_the_first_error_is_raised_when_nothing_runs_any_more():
+    running = set()
+
+    def work(item):
+        running.add(item)
+        time.sleep(0.05 if item else 0.01)
+        running.remove(item)
+        raise ValueError(item)
+
+    with pytest.raises(ValueError, match="0"):
+        shared(work, range(6))
+    assert not running
+
+
+def test_an_endless_stream_is_read_only_a_little_ahead():
+    taken = []
+    results = streamed(lambda item: item, (taken.append(item) or item for item in range(10**9)), 3)
+    assert [next(results), next(results)] == [0, 1] and len(taken) <= 5
+    results.close()
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it needs two cores, and forks")
+def test_two_cores_work_at_once_and_only_a_command_forks():
+    meeting = threading.Barrier(2, timeout=30)
+    assert sorted(shared(lambda _: meeting.wait(), range(2))) == [0, 1]
+    program = """
+import os
+from autorig import cores
+for prepare in (lambda: None, cores.allow_forks):
+    prepare()
+    items, makers = zip(*cores.streamed_apart(lambda item: (item, os.getpid()), range(30)))
+    print(items == tuple(range(30)), os.getpid() in makers)
+"""
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60).stdout
+    assert said.split() == ["True", "True", "True", "False"]
