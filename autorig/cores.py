@@ -18,7 +18,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-_Item, _Result, _Other = TypeVar("_Item"), TypeVar("_Result"), TypeVar("_Other")
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+_Other = TypeVar("_Other")
 # Freed arrays stay in the heap for the next ones. Getting their pages from the system anew takes a fifth of a fit.
 _GLIBC = {-1: 256 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
 _MOST = 4  # beyond this, threads only wait for the interpreter

@@ -87,7 +87,7 @@ class Scan:
         points = interpolate(self.vertices, corners, weights)
         cells = np.floor(points / 0.05).astype(np.int64) @ (1 << 40, 1 << 20, 1)
         kept = np.unique(cells, return_index=True)[1]
-        points, corners, weights = (each.take(kept, 0) for each in (points, corners, weights))
+        points, corners, weights = points.take(kept, 0), corners.take(kept, 0), weights.take(kept, 0)
         normals = self.normals_at(corners, weights)
         tree = quick_tree(np.c_[points, NORMAL_LENGTH * normals])
         return Samples(points, normals, (self.border[corners] * weights).sum(1) > _NEAR_BORDER, tree)

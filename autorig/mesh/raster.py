@@ -32,7 +32,7 @@ class _Shapes:
 
     def only(self, chosen: Flags) -> Self:
         rows = np.flatnonzero(chosen)
-        return type(self)(*(each.take(rows, -1) for each in (self.numbers, self.corners, self.box, self.area)))
+        return type(self)(self.numbers[rows], *(each.take(rows, -1) for each in (self.corners, self.box, self.area)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,7 @@ def pictures(mesh: Mesh, shots: Iterable[Shot], size: int) -> Iterator[Pixels]:
     paint, picture = Paint(mesh), np.zeros(0, np.uint8)
 
     def drawn(shot: Shot | None) -> Pixels | None:
-        return shot and draw(paint, shot.vertices, shot.view, size, shot.tint).pixels
+        return draw(paint, shot.vertices, shot.view, size, shot.tint).pixels if shot else None
 
     for pixels in streamed_apart(drawn, _changes(shots)):
         yield (picture := picture if pixels is None else pixels)

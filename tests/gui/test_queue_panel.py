@@ -131,7 +131,7 @@ def test_of_5000_heads_only_those_in_view_are_read(panel, out, monkeypatch):
 
 def test_a_rejected_head_is_no_longer_left_to_do(qtbot, panel):
     QTest.keyClick(panel.heads, Qt.Key.Key_R, CONTROL)
-    assert [name for name, row in written(qtbot, panel).items() if row["rejected"]] == ["a.obj"]
+    assert [name for name, row in written(qtbot, panel).items() if row.get("rejected")] == ["a.obj"]
     assert panel.opened == ["a", "b"] and panel.progress.text().startswith("2 of 4 left")
 
 

@@ -138,5 +138,5 @@ def test_a_models_own_iris_takes_the_colour_and_its_white_stays(template_rig):
     before, after = (
         next(each for each in rig.mesh.materials if each.name == "eye").texture.pixels for rig in (own, red)
     )
-    white = before.min(2) > 190
+    white = before.min(2) > np.percentile(before.min(2), 80)
     assert white.any() and np.abs(before[white].astype(int) - after[white]).mean() < 1

@@ -76,7 +76,8 @@ def _of_fbx(path: Path, data: bytes) -> _Motion:
     file = fbx.Scene(path, nodes.parse(path, data))
     joints = sorted(range(len(file.models)), key=lambda joint: _depth(file.models[joint]))
     models = [file.models[joint] for joint in joints]
-    rest, gestures = np.array([_split(fbx.local(model)) for model in models]), {}
+    rest = np.array([_split(fbx.local(model)) for model in models])
+    gestures: dict[str, Gesture] = {}
     for take in (thing for thing in file.things.values() if thing.node.name == "AnimationStack"):
         own = {node for layer in take.holds("AnimationLayer")[:1] for node in layer.holds("AnimationCurveNode")}
         curves = [

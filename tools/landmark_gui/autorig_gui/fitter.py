@@ -54,6 +54,6 @@ class Fitter:
     @cached_property
     def _template(self) -> tuple[Path | None, Template]:
         document = self._document
-        near = filter(None, (document.folder, document.head and document.head.path))
+        near = [path for path in (document.folder, document.head.path if document.head else None) if path]
         folder = document.options.template and gui_work.find_template(document.options.template, near)
         return folder, chosen_template(folder)

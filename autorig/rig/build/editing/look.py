@@ -19,7 +19,7 @@ from autorig.rig.edits import Look
 from autorig.rig.record import Rig
 from autorig.rig.scene import GeometryNode, TransformGroup
 from autorig.template.eye_texture import IRIS_SHARE
-from autorig.template.eyeball import eye_material, eyeball
+from autorig.template.eyeball import SCLERA, eye_material, eyeball
 
 _TEETH, _EYES = (Role.UPPER_TEETH, Role.LOWER_TEETH), (Role.LEFT_EYE, Role.RIGHT_EYE)
 _WIDEST_IRIS, _IRIS_BELOW = 0.75, (0.85, 0.65)  # of the ball's radius; and the share of the white's brightness
@@ -71,7 +71,8 @@ def _with_iris(rig: Rig, material: Material, faces: Flags, colour: Floats, ours:
     if material.texture is None:
         return material
     if ours:
-        return replace(eye_material(as_colour(colour), material.colour), name=material.name)
+        lit = colour * sum(material.colour) / sum(SCLERA)  # as dim as the scan's light has made the white
+        return replace(eye_material(as_colour(lit), material.colour), name=material.name)
     mesh, pixels = rig.mesh.with_faces(faces), material.texture.decoded() / np.float32(255)
     side = min(pixels.shape[:2])
     uvs = mesh.uvs - np.floor(mesh.uvs[mesh.corner_uvs].mean(0))

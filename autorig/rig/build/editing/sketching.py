@@ -70,7 +70,9 @@ def _slid(rig: Rig, name: str, place: Floats) -> Rig:
     for number in (number for number, fap in FAPS.items() if fap.point == name and _is_spot(fap.name)):
         vertices = maps[number].vertices
         nearest = quick_tree(rig.vertices[vertices]).query(rig.vertices[vertices] - step)[1]
-        maps[number] = sparse_map(np.bincount(vertices, maps[number].weights[nearest], len(rig.vertices)))
+        weights = np.zeros(len(rig.vertices))
+        weights[vertices] = maps[number].weights[nearest]
+        maps[number] = sparse_map(weights)
     return replace(rig, points={**rig.points, name: _on_skin(rig, place, step)}, maps=maps)
 
 

@@ -55,9 +55,8 @@ def pulled(template: Template, pulls: Pulls, side: Side) -> Floats:
     offsets = np.zeros((3, template.control_count), np.float32)
     for name, (across, up, forward) in pulls.items():
         own = (LEFT if side is RIGHT else RIGHT) if name.startswith(FAR) else side
-        offsets += np.outer(
-            np.float32((side.sign * across, up, forward)) / 10, _falloff(template, name.removeprefix(FAR), own)
-        )
+        pull = np.array((side.sign * across, up, forward), np.float32) / 10
+        offsets += np.outer(pull, _falloff(template, name.removeprefix(FAR), own))
     return offsets.T
 
 
