@@ -16,6 +16,7 @@ from autorig.mesh.raster import Raster, barycentric, rasterise
 from autorig.mesh.record import Mesh
 
 TEXTURE_SIZE = 1024  # holds the detail of vertex colours, or of an input's texture that is no larger
+GRAINED = 0.15  # a share of paint from which skin has all our pores
 
 _GRAIN = 0.03
 _MAP_SIZE = 512
@@ -41,11 +42,11 @@ def bake_texture(source: Mesh, scan: Scan, target: Mesh, paint: Floats, size: in
     raster, texels, triangles, weights = covered_texels(target, size)
     painted = interpolate(paint.astype(np.float32), target.triangles.take(triangles, 0), weights)
     colours, share = painted[:, :3], painted[:, 3:]
-    if has_colour(source):
-        colours *= 1 + _GRAIN * _grain(size)[texels, None]  # flat paint beside scanned skin looks like a blur
     if len(shown := np.flatnonzero(share[:, 0] < _PAINTED_OVER)):
         scanned = _input_colours(source, scan, target, triangles[shown], weights[shown])
         colours[shown] += (1 - share[shown]) * (scanned - colours[shown])
+    if has_colour(source):  # flat paint beside scanned skin looks like a blur
+        colours *= 1 + _GRAIN * _grain(size)[texels, None] * (share / GRAINED).clip(0, 1)
     return _spread(raster, texels, colours)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from autorig.anatomy.bake import coverage
+from autorig.anatomy.bake import GRAINED, coverage
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
@@ -25,7 +25,7 @@ _LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 
 _LID_MARGIN = 2  # the level beyond which the wet lining of a lid tints nothing
 _LIKE_SKIN, _BLOODSHOT = 0.12, 0.25  # an iris so near the cheeks' colour, or so much pinker, was read off a lid
 _FLESH = 1.15  # red over green
-_WHITE, _BRIGHTER, _DIMMEST = 1.0, 1.5, 0.88  # a scan's white is in the lids' shadow already, so ours may be brighter
+_BRIGHTER, _DIMMEST = 1.7, 0.92  # a scan's white is in the lids' shadow already, so ours may be brighter
 _ENAMEL, _PARTED = np.array([0.8, 0.77, 0.72]), 0.25  # our front teeth, and the cm between lips that show the scan's
 _COVERED = 0.9  # less of the scan under a vertex, and its colour is that of a hole's dark edge
 
@@ -62,11 +62,14 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
             lid = 0.5 * np.median(colours[eye.rings[-6:, eye.upper]], axis=(0, 1)) + 0.4 * cheeks
             paint(eye.rings, lid, np.interp(eye.ring_levels, (2, 5, 9, 14), (0, 0.9, 0.9, 0))[:, None] * arch)
         else:
+            paint(eye.rings, colours[eye.rings], np.interp(eye.ring_levels, (9, 14), (GRAINED, 0))[:, None] * arch)
             paint(
                 eye.rings, _LASHES * light, np.interp(eye.ring_levels, (0, 1, 2, 4), (0, 0.7, 0.7, 0))[:, None] * arch
             )
         near = np.flatnonzero(eye.levels <= _LID_MARGIN)
         paint(near, 0.9 * tint * _LID_LINING, 1 - smoothstep(eye.levels[near], -1, 0.5 if shut else 1.5))
+        beneath = eye.upper * smoothstep(np.sin(np.pi * eye.progress(head.neutral)), 0, 0.3)  # in the lid's own shadow
+        paint(eye.rings, _LASHES * light, np.interp(eye.ring_levels, (0, 1.5), (0.5, 0))[:, None] * beneath)
     mouth = template.mouth
     lip = colours[mouth.rings[mouth.depth + 4 : mouth.depth + 7]].mean(0)
     inside = np.flatnonzero(mouth.levels < 0)
@@ -78,7 +81,7 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     like_skin = np.abs(iris - cheeks).max() < _LIKE_SKIN and cheeks[0] > _FLESH * cheeks[1]  # a statue's is like stone
     if like_skin or _redness(iris) > max(_redness(cheeks), 0) + _BLOODSHOT:
         iris = _IRIS * light
-    white, enamel = _WHITE * tint * SCLERA, np.ones(3)
+    white, enamel = tint * SCLERA, np.ones(3)
     if coloured and not head.shut.all():
         white *= np.clip(_BRIGHTER * _scanned_white(head, source, scan) / white.mean(), _DIMMEST, 1)
     if coloured and (teeth := _scanned_teeth(head, source, scan)) is not None:

@@ -58,7 +58,9 @@ def eyeball() -> EyeballMesh:
 def eye_material(iris: Colour, sclera: Colour = SCLERA) -> Material:
     """The glossy material "eye". Its iris averages to the given colour."""
     texture = Texture.from_pixels("eye", paint_eye(iris, sclera), "jpg")
-    return Material(name="eye", colour=sclera, specular=(0.85, 0.85, 0.85), shininess=160.0, texture=texture)
+    return Material(
+        name="eye", colour=sclera, specular=(0.85, 0.85, 0.85), shininess=160.0, roughness=0.2, texture=texture
+    )
 
 
 def _with_plain_back(mesh: Mesh) -> Mesh:

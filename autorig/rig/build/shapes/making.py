@@ -6,6 +6,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.mpeg4.face import LOWER_LIP_FAPS
+from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.shapes import SHAPES
 from autorig.rig.build.shapes.correctives import make_correctives
 from autorig.rig.build.shapes.eyes import EyeGuard, eye_motions
@@ -20,6 +21,8 @@ from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
 
 _CREASING = ("brow", "noseSneer", "eyeSquint", "cheekSquint", "mouthSmile")
+_INNER_BROWS = (FapNumber.RAISE_L_I_EYEBROW, FapNumber.RAISE_R_I_EYEBROW)
+_SQUEEZES = (FapNumber.SQUEEZE_L_EYEBROW, FapNumber.SQUEEZE_R_EYEBROW)
 _CREASE_DEPTH = 0.8  # of the muscles' own, as shapes that crease the same skin add
 
 
@@ -70,6 +73,8 @@ def _creased(face: Face, name: str, motion: Floats) -> Floats:
 
 def _blended(face: Face, teeth: TeethGuard, motions: Mapping[str, Floats], blend: Blend) -> Floats:
     motion, may_touch = gathered(face, *blend.gather) if any(blend.gather) else face.still(), None
+    if any(blend.knit):
+        motion += face.flesh(dict.fromkeys(_INNER_BROWS, blend.knit[0]) | dict.fromkeys(_SQUEEZES, blend.knit[1]))
     for name, weight in blend.weights.items():
         motion += weight * motions[name]
     if blend.lips == "sealed":

@@ -20,6 +20,7 @@ class Blend:
     lips: Literal["free", "sealed", "lower on teeth"] = "free"
     tongue: Tongue | None = None
     gather: tuple[float, float] = (0.0, 0.0)  # as in a Skin
+    knit: tuple[float, float] = (0.0, 0.0)  # FAP values that raise the brows' inner ends, and draw them together
 
     @property
     def weights(self) -> dict[str, float]:
@@ -48,8 +49,9 @@ BLENDS = {
         tongue=Tongue(tip=(-0.8, -1.5), hump=0.7),
     ),
     "viseme_CH": Blend(
-        {"jawOpen": 0.05, "mouthFunnel": 0.35, "mouthUpperUp": 0.2, "mouthLowerDown": 0.5},
+        {"jawOpen": 0.05, "mouthFunnel": 0.35, "mouthShrugUpper": 0.3, "mouthUpperUp": 0.15, "mouthLowerDown": 0.45},
         tongue=Tongue(tip=(0.2, -1.1), level=0.6),
+        gather=(0.12, 0.15),
     ),
     "viseme_SS": Blend(
         {"jawOpen": 0.02, "mouthUpperUp": 0.15, "mouthLowerDown": 0.7, "mouthSmile": 0.1, "mouthStretch": 0.25}
@@ -60,6 +62,7 @@ BLENDS = {
     "viseme_RR": Blend(
         {"jawOpen": 0.12, "mouthFunnel": 0.2, "mouthPucker": 0.3, "mouthUpperUp": 0.05},
         tongue=Tongue(tip=(0.3, -1.6), level=0.3),
+        gather=(0.13, 0.1),
     ),
     "viseme_aa": Blend({"jawOpen": 0.6, "mouthUpperUp": 0.1, "mouthLowerDown": 0.15}),
     "viseme_E": Blend(
@@ -70,43 +73,47 @@ BLENDS = {
         tongue=Tongue(hump=0.3),
     ),
     "viseme_O": Blend(
-        {"jawOpen": 0.34, "mouthShrugUpper": 0.4, "mouthFunnel": 0.15, "mouthPucker": 0.3}, gather=(0.24, 0.35)
+        {"jawOpen": 0.36, "mouthShrugUpper": 0.55, "mouthFunnel": 0.15, "mouthPucker": 0.3}, gather=(0.3, 0.35)
     ),
     "viseme_U": Blend(
-        {"jawOpen": 0.17, "mouthShrugUpper": 0.2, "mouthFunnel": 0.08, "mouthPucker": 0.45}, gather=(0.32, 0.5)
+        {"jawOpen": 0.17, "mouthShrugUpper": 0.35, "mouthFunnel": 0.08, "mouthPucker": 0.45}, gather=(0.42, 0.5)
     ),
     "expression_joy": Blend(
         {
-            **{"mouthSmile": 0.85, "jawOpen": 0.2, "mouthUpperUp": 0.3, "mouthLowerDown": 0.3},
-            **{"cheekSquint": 0.35, "eyeSquint": 0.4, "browOuterUp": 0.1, "browInnerUp": 0.2},
+            **{"mouthSmile": 1.05, "jawOpen": 0.2, "mouthUpperUp": 0.25, "mouthLowerDown": 0.3},
+            **{"cheekSquint": 0.35, "eyeSquint": 0.3, "browOuterUp": 0.15, "browInnerUp": 0.2},
         }
     ),
     "expression_sadness": Blend(
         {
-            **{"browInnerUp": 1.2, "browDown": 0.3, "browOuterUp": -0.3, "eyeBlink": 0.15, "eyeLookDown": 0.25},
-            **{"mouthFrown": 1.1, "mouthShrugLower": 0.15},
+            **{"browInnerUp": 1.1, "browDown": 0.3, "browOuterUp": -0.45, "eyeBlink": 0.08, "eyeLookDown": 0.22},
+            **{"mouthFrown": 1.3, "mouthShrugLower": 0.35},
         },
         "sealed",
+        knit=(65, 35),
     ),
     "expression_anger": Blend(
         {
-            **{"browDown": 1.4, "browOuterUp": 0.3, "eyeWide": 0.25, "eyeSquint": 0.45, "noseSneer": 0.1},
-            **{"jawOpen": 0.03, "mouthUpperUp": 0.25, "mouthLowerDown": 1.1, "mouthStretch": 0.3, "mouthFrown": 0.25},
-        }
+            **{"browDown": 1.3, "browOuterUp": 0.35, "eyeWide": 0.45, "eyeSquint": 0.4, "noseSneer": 0.25},
+            **{"jawOpen": 0.03, "mouthUpperUp": 0.25, "mouthLowerDown": 1.2, "mouthStretch": 0.4, "mouthFrown": 0.8},
+        },
+        knit=(-55, 35),
     ),
     "expression_fear": Blend(
         {
-            **{"browInnerUp": 1.3, "browDown": 0.25, "browOuterUp": 0.1, "eyeWide": 1.0},
-            **{"jawOpen": 0.25, "mouthStretch": 1.0, "mouthFrown": 0.4, "mouthLowerDown": 0.65, "mouthUpperUp": 0.05},
-        }
+            **{"browInnerUp": 1.3, "browDown": 0.25, "eyeWide": 1.15},
+            **{"jawOpen": 0.25, "mouthStretch": 1.0, "mouthFrown": 0.75, "mouthLowerDown": 0.65, "mouthUpperUp": 0.1},
+        },
+        knit=(55, 40),
     ),
     "expression_disgust": Blend(
         {
-            **{"noseSneer": 0.55, "eyeSquint": 0.65, "eyeBlink": 0.15, "cheekSquint": 0.4},
-            **{"mouthUpperUpLeft": 0.55, "mouthUpperUpRight": 0.3, "mouthFrown": 1, "mouthShrugLower": 0.1},
-        }
+            **{"noseSneer": 0.85, "eyeSquint": 0.45, "eyeBlink": 0.1, "cheekSquint": 0.3, "browDown": 0.3},
+            **{"mouthUpperUpLeft": 0.7, "mouthUpperUpRight": 0.4, "mouthFrown": 1.35, "mouthLowerDown": 0.55},
+        },
+        knit=(-40, 20),
     ),
     "expression_surprise": Blend(
-        {"browInnerUp": 1.1, "browOuterUp": 0.8, "eyeWide": 1.0, "jawOpen": 0.6, "mouthFunnel": 0.15}
+        {"browInnerUp": 1.3, "browOuterUp": 0.9, "eyeWide": 1.15, "jawOpen": 0.65, "mouthFunnel": 0.15}
     ),
 }
