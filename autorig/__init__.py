@@ -46,7 +46,7 @@ __all__ = [
 importlib.import_module("autorig.fit")
 
 _Path = str | PathLike[str]
-_USUAL_SETS = ("faps", "arkit", "visemes", "expressions")
+_USUAL_SETS = ("faps", "arkit", "visemes", "expressions")  # the default itself lets each format choose
 
 
 def fit(

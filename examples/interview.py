@@ -16,7 +16,7 @@ with autorig.StageClient(*map(int, sys.argv[1:])) as stage:
         stage.do("automate", actor=actor, seed=seed)
         stage.do("turn", actor=actor, body=50 * side, seconds=0)
         stage.do("look", actor=actor, at=other)
-        stage.do("camera", name=actor, follow=actor, at=[0, -3, -3], yaw=45 * side, height=30)
+        stage.do("camera", name=actor, follow=actor, at=[0, -3, -3], yaw=60 * side, height=30)
 
     def line(actor: str, text: str, word: str, emotion: str) -> None:
         stage.do("say", actor=actor, text=text)

@@ -119,6 +119,7 @@ else:
         for each in head.data.shape_keys.animation_data.drivers
     )
     assert 0.08 < opened_jaw(head, head["autorig_controls"]) < 0.3
+    assert all(bone.custom_shape.data.edges for bone in head["autorig_controls"].pose.bones)
     bpy.context.scene.frame_set(25)
     assert head.data.shape_keys.key_blocks["mouthSmileLeft"].value > 0.99
 sys.stdout.flush()

@@ -13,10 +13,10 @@ from autorig.mesh.raster import rasterise
 from autorig.mpeg4.parts import JAW_CENTER, LEFT_EYE_CENTER, Role
 from autorig.mpeg4.shapes import ARKIT_SHAPES, SHAPES
 from autorig.render.view import View, project
-from autorig.rig.build.shapes.face import Face
+from autorig.rig.build.shapes.face import Face, turn_change
 from autorig.rig.build.shapes.making import make_shapes
 from autorig.rig.build.shapes.mouth import jaw_at
-from autorig.rig.build.shapes.teeth import TeethGuard
+from autorig.rig.build.shapes.teeth import Jaw, TeethGuard
 from autorig.rig.build.shapes.transfer import Transfer
 from tests.simple_head import rig_of, simple_head
 
@@ -179,6 +179,16 @@ def test_lips_that_are_drawn_into_the_teeth_are_pushed_out(either_rig):
         posed[face.vertices] += motion
         areas.append(showing(either_rig, posed, "2.2", *MOUTH))
     assert areas[0] > 30 and areas[1] < 3
+
+
+def test_a_chin_that_swings_back_below_the_upper_teeth_gets_no_bump(either_rig):
+    face = Face(either_rig)
+    chin = np.linalg.norm(face.rest - face.at("2.10"), axis=1) < 1
+    for angle in np.linspace(0.2, 0.45, 8):
+        turn = turn_change(angle, 0)
+        jaw = Jaw(np.eye(3) + turn, -turn @ either_rig.markers[JAW_CENTER])
+        swung = face.on_jaw[:, None] * (face.rest @ turn.T + jaw.shift)
+        assert np.abs(TeethGuard(face).cleared(swung, jaw) - swung)[chin].max() < 0.02
 
 
 def test_a_wider_mouth_gets_a_wider_smile(template_rig):

@@ -44,6 +44,8 @@ _SIDED = {
     "cheek": ("cheekbone", {"+y": "cheekSquint", "+z": "noseSneer"}),
 }
 _RAISED = {"brows": (0, 3.5, 0), "gaze": (0, 3.5, 12)}  # cm from the point
+_RING, _SIZES = "autorig control", {"jaw": 2.0, "gaze": 2.4}  # radii, in lengths of the bone
+_COLOURS = {".L": "THEME04", ".R": "THEME01"}  # blue and red; the others are yellow
 
 
 def _bones() -> dict[str, tuple[str, dict[str, str]]]:
@@ -69,6 +71,18 @@ def add_bones(controls: Any, points: dict[str, list[float]], to_rig: Any) -> Non
     bpy.ops.object.mode_set(mode="OBJECT")
     for bone in controls.pose.bones:
         bone.lock_rotation = bone.lock_scale = (True, True, True)
+        bone.custom_shape, bone.custom_shape_scale_xyz = _ring(), (_SIZES.get(bone.name, 0.7),) * 3
+        bone.color.palette = _COLOURS.get(bone.name[-2:], "THEME09")
+
+
+def _ring() -> Any:
+    """The controls' shape. It is in no scene."""
+    if _RING not in bpy.data.objects:
+        mesh, turns = bpy.data.meshes.new(_RING), np.linspace(0, 2 * np.pi, 24, endpoint=False)
+        edges = [(corner, (corner + 1) % len(turns)) for corner in range(len(turns))]
+        mesh.from_pydata([(np.cos(turn), np.sin(turn), 0) for turn in turns], edges, [])
+        bpy.data.objects.new(_RING, mesh)
+    return bpy.data.objects[_RING]
 
 
 def drive(things: list[Any], controls: Any, rules: dict[str, list[dict[str, Any]]]) -> None:

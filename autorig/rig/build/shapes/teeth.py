@@ -50,7 +50,8 @@ def _arch(face: Face, role: Role) -> DentalArch:
     ).around(samples)
     steps = np.arange(-15, 16) * 2 * _HALF_HEIGHT * size / _CELLS
     shoulder = -(steps**2) / (2 * _SHOULDER * size)
-    radii = ndimage.grey_dilation(arch.radii, structure=shoulder[:, None])
+    radii = np.where(arch.radii > 0, arch.radii, -size)  # where there are no teeth, flesh may even cross the axis
+    radii = ndimage.grey_dilation(radii, structure=shoulder[:, None])
     radii = ndimage.grey_dilation(radii, structure=shoulder[None])
     return replace(arch, radii=ndimage.gaussian_filter(radii, 1))
 
