@@ -191,6 +191,17 @@ def test_a_chin_that_swings_back_below_the_upper_teeth_gets_no_bump(either_rig):
         assert np.abs(TeethGuard(face).cleared(swung, jaw) - swung)[chin].max() < 0.02
 
 
+@pytest.mark.parametrize("shape", ["mouthSmileLeft", "cheekSquintLeft", "cheekPuff"])
+def test_a_cheek_moves_smoothly_all_the_way_to_the_ear(template_rig, shape):
+    rest = template_rig.vertices
+    edges = template_rig.triangles[faces(template_rig, Role.SKIN)[template_rig.mesh.triangle_faces], :2]
+    x, y, _ = rest[edges[:, 0]].T
+    edges = edges[(x > template_rig.position("5.1")[0] + 0.5) & (y < -2) & (y > -7)]
+    moves = template_rig.pose(shapes={shape: 1}) - rest
+    strain, length = (np.linalg.norm(each[edges[:, 0]] - each[edges[:, 1]], axis=1) for each in (moves, rest))
+    assert 0.05 < (strain / length).max() < 0.4
+
+
 def test_a_wider_mouth_gets_a_wider_smile(template_rig):
     widen = np.array([1.3, 1, 1])
     wide = replace(

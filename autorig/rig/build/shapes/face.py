@@ -1,6 +1,7 @@
 """The part of a rig that shapes move, and the motions that its FAP maps offer. Lengths are cm.
 
-N counts the vertices that some FAP other than the head's turns reaches. A motion is an (N, 3) array of offsets.
+N counts the vertices that some FAP other than the head's turns reaches, and any `further` ones.
+A motion is an (N, 3) array of offsets.
 """
 
 from collections.abc import Iterable, Mapping
@@ -23,8 +24,8 @@ _STILL = 0.004  # a vertex that moves less is left out of a shape
 
 
 class Face:
-    def __init__(self, rig: Rig) -> None:
-        reached = np.zeros(len(rig.vertices), bool)
+    def __init__(self, rig: Rig, further: Flags | bool = False) -> None:
+        reached = np.zeros(len(rig.vertices), bool) | further
         for number, fap in FAPS.items():
             if fap.point != PIVOT and fap.group != _EARS:
                 reached[rig.maps[number].vertices] = True

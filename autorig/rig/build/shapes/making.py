@@ -1,6 +1,7 @@
 """Makes a rig's blend shapes: the 52 of ARKit, the 15 visemes and the six expressions."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -16,9 +17,10 @@ from autorig.rig.build.shapes.recipes import BLENDS, Blend
 from autorig.rig.build.shapes.sites import pulled
 from autorig.rig.build.shapes.skin import LIPS_SHUT, SKIN, fap_values, sides_of
 from autorig.rig.build.shapes.teeth import TeethGuard
-from autorig.rig.build.shapes.transfer import Transfer, transferred_units
+from autorig.rig.build.shapes.transfer import Transfer, drawn_skin, transferred_units
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
+from autorig.template.record import Template
 
 _CREASING = ("brow", "noseSneer", "eyeSquint", "cheekSquint", "mouthSmile")
 _INNER_BROWS = (FapNumber.RAISE_L_I_EYEBROW, FapNumber.RAISE_R_I_EYEBROW)
@@ -28,9 +30,10 @@ _CREASE_DEPTH = 0.8  # of the muscles' own, as shapes that crease the same skin 
 
 def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
-    face = Face(rig)
+    given = _on_template(transfer.template)
+    face = Face(rig, drawn_skin(rig, transfer, given))
     teeth, eyeballs = TeethGuard(face), EyeGuard(face)
-    skin, motions = _skin_motions(face, transfer), eye_motions(face)
+    skin, motions = _skin_motions(face, transfer, given), eye_motions(face)
     jaw = jaw_motions(face)
     jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
     for name, motion in skin.items():
@@ -44,13 +47,17 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     return {name: face.shape(motions[name]) for name in SHAPES} | make_correctives(face, motions, teeth, eyeballs)
 
 
-def _skin_motions(face: Face, transfer: Transfer) -> dict[str, Floats]:
-    template = transfer.template
-    given = {
+@lru_cache(1)
+def _on_template(template: Template) -> Mapping[str, Floats]:
+    """(N, 3) offsets of its control vertices."""
+    return {
         name: sum((pulled(template, skin.pulls, side) for side in sides_of(name)), np.zeros(3))
         + skin.unit * template.expressions.get(name, 0)
         for name, skin in SKIN.items()
     }
+
+
+def _skin_motions(face: Face, transfer: Transfer, given: Mapping[str, Floats]) -> dict[str, Floats]:
     motions = transferred_units(face, transfer, given, LIPS_SHUT)
     for name, skin in SKIN.items():
         if skin.faps:

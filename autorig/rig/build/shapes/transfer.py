@@ -6,17 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from autorig.arrays import Floats
+from autorig.arrays import Flags, Floats
 from autorig.mesh.fields import smoothstep
+from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS, FLESH_FAPS
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import POINTS
 from autorig.rig.build.shapes.face import Face
+from autorig.rig.record import Rig
 from autorig.template.record import Template
 
 _SKIN_FAPS = (*FLESH_FAPS, *(number for number, fap in FAPS.items() if fap.name.endswith("eyebrow")))
 _NEIGHBOURHOOD = 3.0  # the radius in which proportions are compared
+_SLIGHT = 0.01
 _DOUBT = 0.6  # a spread of feature points below which a direction keeps the scale of the whole head
 
 
@@ -24,6 +27,12 @@ _DOUBT = 0.6  # a spread of feature points below which a direction keeps the sca
 class Transfer:
     template: Template
     binding: sparse.csc_array  # that of the rig's draft
+
+
+def drawn_skin(rig: Rig, transfer: Transfer, given: Mapping[str, Floats]) -> Flags:
+    """(V,) the rig's skin that any of these (N, 3) offsets of the template's control vertices moves."""
+    most = transfer.template.subdivision @ np.max([lengths(each) for each in given.values()], axis=0)
+    return rig.vertices_in(Role.SKIN) & (transfer.binding[:, : len(most)] @ most > _SLIGHT)
 
 
 def transferred_units(
@@ -73,10 +82,11 @@ def _keep_shut(unit: Floats, template: Template) -> None:
 
 
 def _shares(face: Face) -> Floats:
-    """(N,) how much of the skin's motion each vertex takes. What no FAP of the skin moves, no unit moves."""
+    """(N,) how much of the skin's motion each vertex takes. Other parts follow only where a FAP of the skin does."""
     reached = sum(np.abs(face.weights([number])) for number in _SKIN_FAPS)
     thrust = face.weights(side.thrust_fap for side in SIDES)
     lids = np.maximum(thrust, face.weights(fap for side in SIDES for fap in (side.blink_fap, side.lower_lid_fap)))
-    shares = smoothstep(reached, 0, 0.1) * (1 - smoothstep(lids, 0.75, 1)) * ~face.rigid
+    follows = np.maximum(smoothstep(reached, 0, 0.1), face.part(Role.SKIN)) * ~face.rigid
+    shares = follows * (1 - smoothstep(lids, 0.75, 1))
     lining = face.part(Role.INNER_MOUTH) & ~face.part(Role.SKIN)
     return np.where(lining, shares * smoothstep(face.lips, 0, 0.6), shares)
