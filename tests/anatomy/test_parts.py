@@ -70,6 +70,23 @@ def test_gums_that_join_both_jaws_in_one_piece_are_split(model):
         assert share(anatomy, joined.faces_of(group), other) == 0
 
 
+def test_a_broad_raised_tongue_between_two_whole_rows_is_no_third_row(model):
+    turn, lips, up = np.linspace(-1.5, 1.5, 21), model.head.position("2.2"), np.eye(3)[1]
+    arch = lips + np.c_[3 * np.sin(turn), 0 * turn, 4.5 * np.cos(turn) - 5.3]
+    quads = np.arange(20)[:, None] + np.array([0, 1, 22, 21])
+    rows = [
+        Mesh.from_faces(np.r_[arch + low * up, arch + (low + 0.9) * up], quads, group=name, material=PLAIN)
+        for name, low in (("above", -0.1), ("below", -1.2))
+    ]
+    tongue = model.mesh.with_faces(model.mesh.faces_of("tongue"))
+    own = model.mesh.vertices[model.vertices_of("tongue")]
+    size = np.array([5.3, 2.4, 5]) / np.ptp(own, axis=0)
+    tongue = tongue.moved((tongue.vertices - own.max(0)) * size + lips + np.array([2.65, 1.1, -1.8]))
+    mesh = join([model.without("upper_teeth", "lower_teeth", "tongue").mesh, *rows, tongue])
+    parts = recognised(model, mesh).parts
+    assert [parts[name] for name in ("above", "below", "tongue")] == [Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE]
+
+
 def test_lashes_and_brows_follow_the_skin_and_hair_does_not(model):
     anatomy = recognised(model)
     assert anatomy.follows[model.vertices_of("upper_lashes", "lower_lashes", "brow")].all()

@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import scale_of, transform
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.parts import LEFT_EYE_CENTER, Role
-from tests.modelled_head import modelled_head, rigged
+from tests.modelled_head import PLAIN, modelled_head, rigged
 
 BLINK = {19: 1024, 20: 1024}
 OPEN = {3: 500, 5: -700, 52: -700, **dict.fromkeys((10, 11, 57, 58), -620), **dict.fromkeys((12, 13, 59, 60), -280)}
@@ -140,3 +141,13 @@ def test_corrected_points_and_markers_stay(model):
     rig = rigged(model, points={"2.2": tuple(lip)}, markers={LEFT_EYE_CENTER: tuple(centre)})
     assert np.allclose(rig.position("2.2"), transform(rig.to_rig, lip), atol=0.02)
     assert np.allclose(rig.markers[LEFT_EYE_CENTER], transform(rig.to_rig, centre))
+
+
+def test_a_ring_round_the_lower_lip_goes_with_that_lip_whole(model):
+    turn, lip = np.linspace(0, 2 * np.pi, 25), model.head.position("2.3") + np.array([0.8, -0.25, 0.1])
+    circle = lip + np.c_[0 * turn, 0.6 * np.sin(turn), 0.6 * np.cos(turn)]
+    quads = np.arange(24)[:, None] + np.array([0, 1, 26, 25])
+    ring = Mesh.from_faces(np.r_[circle, circle + np.array([0.1, 0, 0])], quads, material=PLAIN)
+    rig = rigged(model, join([model.mesh, ring]))
+    moves = (rig.pose(shapes={"jawOpen": 1}) - rig.vertices)[len(model.mesh.vertices) :][:50]
+    assert moves[:, 1].max() < -1.5 and np.ptp(moves, axis=0).max() < 0.5

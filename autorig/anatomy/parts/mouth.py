@@ -145,6 +145,7 @@ def _upper_teeth(centres: Floats, line: Floats) -> Flags:
 def _whole_roles(pieces: Pieces, chosen: Integers, line: Floats, lips: Lips | None) -> Integers:
     """The role of each chosen piece that has only one: a row of teeth or gums, a tongue, or a loose cavity."""
     roles, heights = np.full(len(chosen), UNSAID), np.full(len(chosen), np.nan)
+    solid = np.zeros(len(chosen), bool)
     for index, piece in enumerate(chosen):
         points, triangles = pieces.points(piece), pieces.triangles[pieces.labels == piece]
         size, front = np.ptp(points, axis=0), foremost(points)
@@ -153,9 +154,10 @@ def _whole_roles(pieces: Pieces, chosen: Integers, line: Floats, lips: Lips | No
         middle = np.array([line[0], line[1], points[:, 2].max() - min(2, size[2] / 2)])
         filled = np.isfinite(_heights(pieces.vertices, triangles, middle[None])[0])
         low = rises.max() < _TONGUE_TOP and front[:, 1].mean() < line[1] + _TIP_TOP
+        solid[index] = filled and _domed(points, middle)
         if lips is not None and size[1:].min() > _SMALLEST_CAVITY and _lines_lips(pieces.vertices, triangles, lips):
             roles[index] = _CAVITY
-        elif filled and low and size[0] < _TONGUE_WIDTH and _domed(points, middle):
+        elif solid[index] and low and size[0] < _TONGUE_WIDTH:
             roles[index] = _TONGUE
         elif not both_jaws and points[:, 2].max() > line[2] - _ROW_BACK and size[0] > _ROW_WIDTH:
             heights[index] = (front[:, 1].min() + front[:, 1].max()) / 2
@@ -163,6 +165,10 @@ def _whole_roles(pieces: Pieces, chosen: Integers, line: Floats, lips: Lips | No
     fronts, tongues, rows = pieces.bounds[1][chosen, 2], roles == _TONGUE, np.isfinite(heights)
     if rows.sum() == tongues.sum() == 1 and heights[rows][0] > line[1] + _BITE:
         roles[tongues & (fronts > fronts[rows][0] - _BEHIND_TEETH)] = _LOWER
+    if rows.sum() == 3 and not tongues.any():  # a broad or raised tongue lies within two rows, and dips below the bite
+        within = rows & solid & (fronts < np.median(fronts[rows]) - _BEHIND_TEETH)
+        within &= pieces.bounds[0][chosen, 1] < line[1] + _BOTH_JAWS[0]
+        roles[within], rows = _TONGUE, rows & ~within
     if rows.any():
         bite = line[1] + _BITE
         if rows.sum() == 2 and np.ptp(heights[rows]) > _ROW_STEP and np.abs(heights[rows].mean() - bite) < _BITE_SLACK:

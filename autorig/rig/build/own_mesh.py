@@ -13,8 +13,10 @@ from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface
 from autorig.mesh.point import SurfacePoint
+from autorig.mesh.record import Mesh
+from autorig.mesh.topology import vertex_pieces, weld
 from autorig.mpeg4.face import SIDES, both_sides
-from autorig.mpeg4.faps import FAPS, HEAD_TURNS
+from autorig.mpeg4.faps import FAPS, HEAD_TURNS, FapNumber
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import PIVOT, POINTS, Point
 from autorig.rig.build.assembly import Draft
@@ -24,6 +26,8 @@ from autorig.rig.posing import FapMap
 
 _ABSENT = 0.9  # cm; a point that is farther from the user's skin is on a part that the input lacks
 _MOSTLY = 0.5  # a vertex is in the JAW set if the larger part of its binding is
+_LIP_RING, _SEAM = 2.5, 1e-3  # cm across the largest, and between copies of a vertex
+_OFF_LIP, _ON_LIP = 0.1, 0.4
 _EAR = tuple(point for point, each in POINTS.items() if each.name.startswith("left_ear"))
 _EYE_CORNERS = both_sides(Point.LEFT_EYE_INNER, Point.LEFT_EYE_OUTER)  # which no face lacks
 _FAINTEST = 0.05  # an ear's weight at its own point, below which it is not scaled up any further
@@ -35,7 +39,11 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
     skin = role_faces(mesh, own.parts, Role.SKIN, Role.INNER_MOUTH)
     flesh = mesh.vertices_of(skin)
     flesh[: len(follows)] |= follows
-    binding = bind_mesh(subject, mesh.vertices, own.twins, flesh, moving_vertices(fitted)).tocsc()
+    rows = bind_mesh(subject, mesh.vertices, own.twins, flesh, moving_vertices(fitted))
+    if follows.any():
+        lower_lip = columns_of(fitted.maps[FapNumber.PUSH_B_LIP], rows.shape[1])[:, 0]
+        rows = rows[_leaders(mesh, np.flatnonzero(follows), rows @ lower_lip)]
+    binding = rows.tocsc()
     mesh = mesh.moved(mesh.vertices - carried_expression(subject.head, binding) * (own.twins < 0)[:, None])
     points = _carried_points(fitted, replace(own, mesh=mesh), mesh.triangles[skin[mesh.triangle_faces]])
     maps = carried_maps(fitted, binding, points)
@@ -54,6 +62,18 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
         notes=own.notes,
         doubts=own.doubts,
     )
+
+
+def _leaders(mesh: Mesh, loose: Integers, on_lower_lip: Floats) -> Integers:
+    """(V,) the vertex whose motion each takes: itself, but one for all of a small `loose` piece on both lips."""
+    leaders, triangles = np.arange(len(mesh.vertices)), mesh.triangles[np.isin(mesh.triangles[:, 0], loose)]
+    welded = weld(mesh.vertices, triangles, _SEAM)
+    pieces, shares = vertex_pieces(welded[triangles], len(leaders))[welded[loose]], on_lower_lip[loose]
+    for piece in np.intersect1d(pieces[shares < _OFF_LIP], pieces[shares > _ON_LIP]):
+        own = loose[pieces == piece]
+        if np.ptp(mesh.vertices[own], axis=0).max() < _LIP_RING:
+            leaders[own] = own[np.argsort(on_lower_lip[own])[len(own) // 2]]
+    return leaders
 
 
 def moving_vertices(fitted: Draft) -> Flags:
