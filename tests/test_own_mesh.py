@@ -8,6 +8,7 @@ import pytest
 import autorig
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
+from autorig.mesh.colour import colours_at
 from autorig.mesh.cutting import chains, cut_away, stitch
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.normals import area_vectors
@@ -118,12 +119,15 @@ def test_a_corrected_lid_sets_how_far_a_shut_eye_opens():
     assert area_in_view(rig, rig.pose({19: 1024}), "3.5", Role.LEFT_EYE) < 0.02
 
 
-def test_the_blank_eyes_of_a_stone_bust_are_not_taken_as_shut():
+def test_a_stone_bust_stays_stone_and_its_blank_eyes_are_not_taken_as_shut():
     head = scan_like_head(3, triangles=20_000, coloured=False, posed=False)
     stone = np.outer(1 + 0.05 * np.sin(head.mesh.vertices @ (0.9, 0.4, 0.7)), (0.8, 0.77, 0.7))
     rig = fit(replace(head.mesh, colours=stone), head)
     assert rig.status == "ok" and rig.confidence["3.1"] > 0.8
     assert misses(rig, head.points, ("3.1", "3.2", "3.3", "3.4")).max() < 0.2
+    everywhere = np.arange(len(rig.triangles))
+    red, green, _, _ = colours_at(rig.mesh, everywhere, np.full((len(everywhere), 3), 1 / 3)).T
+    assert (red < 1.1 * green).all() and Role.OTHER not in rig.parts.values()
 
 
 def test_ears_that_lie_flat_move_by_no_more_than_their_faps_say(head):

@@ -7,6 +7,7 @@ import numpy as np
 from autorig.anatomy.bake import GRAINED, coverage
 from autorig.anatomy.head import Head
 from autorig.arrays import Floats, Integers
+from autorig.fit.colour_cues import has_red_lips
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
 from autorig.mesh.fields import edge_distance, harmonic_fill, smooth, smoothstep
@@ -14,6 +15,7 @@ from autorig.mesh.material import Material, as_colour
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
+from autorig.mpeg4.parts import STONE
 from autorig.mpeg4.points import Point
 from autorig.template.eyeball import IRIS_RADIUS, SCLERA, eye_material
 from autorig.template.mouth_texture import PARTS, mouth_material
@@ -24,6 +26,7 @@ _IRIS = np.array([0.33, 0.22, 0.14])
 _LID_LINING, _MOUTH_LINING = np.array([0.8, 0.52, 0.49]), np.array([0.62, 0.27, 0.28])  # beside a skin of _SKIN
 _LID_MARGIN = 2  # the level beyond which the wet lining of a lid tints nothing
 _LIKE_SKIN, _BLOODSHOT = 0.12, 0.25  # an iris so near the cheeks' colour, or so much pinker, was read off a lid
+_GREYISH, _LIT = 0.22, 0.8  # the most saturation of stone; the sum of a colour under which it is in shadow
 _FLESH = 1.15  # red over green
 _BRIGHTER, _DIMMEST = 1.7, 0.92  # a scan's white is in the lids' shadow already, so ours may be brighter
 _ENAMEL, _PARTED = np.array([0.8, 0.77, 0.72]), 0.25  # our front teeth, and the cm between lips that show the scan's
@@ -35,9 +38,12 @@ class Complexion:
     paint: Floats  # (V, 4) a colour for each skin vertex, and the share of it that replaces the input's
     eye: Material
     mouth: tuple[Material, ...]  # of the teeth, the gums and the tongue
+    stone: Material | None  # in place of those, on a coloured statue
 
     def dressed(self, organ: Mesh) -> Mesh:
         """A generated organ in this head's colours."""
+        if self.stone:
+            return replace(organ, materials=(self.stone,), face_materials=np.zeros_like(organ.sizes))
         own = {each.name: each for each in (self.eye, *self.mouth)}
         return replace(organ, materials=tuple(own[each.name] for each in organ.materials))
 
@@ -49,10 +55,35 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     else:
         colours, shares = _SKIN + template.lips[:, None] * (_LIPS - _SKIN), np.ones(len(head.scanned))
     cheeks = np.median(colours[template.exposed & (template.face == 1)], axis=0)
+    iris = _iris_colour(head, source, scan) if coloured and not head.shut.all() else None
+    blank_eyes = iris is None or (cheeks - iris).max() < _LIKE_SKIN
+    greyish = coloured and np.ptp(cheeks) < _GREYISH * cheeks.max()
+    stone = bool(greyish and blank_eyes and not has_red_lips(template, source, scan, head.scanned))
     light = np.clip((cheeks / _SKIN).mean(), 0.25, 1.05) ** 0.8  # dark skin and dim light cannot be told apart
     tint = light * (cheeks / _SKIN / (cheeks / _SKIN).mean()) ** 0.5
 
+    paint = _painted(head, np.c_[colours, shares], cheeks, tint, light, coloured=coloured, stone=stone)
+    of_a_lid = iris is not None and np.abs(iris - cheeks).max() < _LIKE_SKIN and cheeks[0] > _FLESH * cheeks[1]
+    if iris is None or of_a_lid or _redness(iris) > max(_redness(cheeks), 0) + _BLOODSHOT:
+        iris = _IRIS * light
+    white, enamel = tint * SCLERA, np.ones(3)
+    if coloured and not head.shut.all():
+        white *= np.clip(_BRIGHTER * _scanned_white(head, source, scan) / white.mean(), _DIMMEST, 1)
+    if coloured and (teeth := _scanned_teeth(head, source, scan)) is not None:
+        enamel = (teeth / (tint**0.6 * _ENAMEL)).clip(_DIMMEST, 1)
+    materials = tuple(mouth_material(part, as_colour(tint**0.6), as_colour(enamel)) for part in PARTS)
+    carved = Material(name=STONE, colour=as_colour(cheeks)) if stone else None
+    return Complexion(paint, eye_material(as_colour(iris), as_colour(white)), materials, carved)
+
+
+def _painted(
+    head: Head, skin: Floats, cheeks: Floats, tint: Floats, light: float, *, coloured: bool, stone: bool
+) -> Floats:
+    """The (V, 4) skin, with the lids and the linings painted over it."""
+    template, colours, shares = head.template, skin[:, :3].copy(), skin[:, 3].copy()
+
     def paint(vertices: Integers, colour: Floats, share: Floats) -> None:
+        colour = cheeks * np.minimum(colour.sum(-1, keepdims=True) / _LIT, 1) if stone else colour
         colours[vertices] += share[..., None] * (colour - colours[vertices])
         shares[vertices] = np.maximum(shares[vertices], share)
 
@@ -77,17 +108,7 @@ def complexion(head: Head, source: Mesh, scan: Scan) -> Complexion:
     paint(inside, tint * _MOUTH_LINING * (0.8 - 0.68 * deep), np.ones(len(inside)))
     wet = mouth.rings[mouth.depth - 4 : mouth.depth + 3]
     paint(wet, 0.85 * lip, np.interp(np.arange(-4, 3), (-4, -1, 0, 3), (0, 0.9, 0.6, 0))[:, None] * np.ones(wet.shape))
-    iris = _iris_colour(head, source, scan) if coloured and not head.shut.all() else _IRIS * light
-    like_skin = np.abs(iris - cheeks).max() < _LIKE_SKIN and cheeks[0] > _FLESH * cheeks[1]  # a statue's is like stone
-    if like_skin or _redness(iris) > max(_redness(cheeks), 0) + _BLOODSHOT:
-        iris = _IRIS * light
-    white, enamel = tint * SCLERA, np.ones(3)
-    if coloured and not head.shut.all():
-        white *= np.clip(_BRIGHTER * _scanned_white(head, source, scan) / white.mean(), _DIMMEST, 1)
-    if coloured and (teeth := _scanned_teeth(head, source, scan)) is not None:
-        enamel = (teeth / (tint**0.6 * _ENAMEL)).clip(_DIMMEST, 1)
-    materials = tuple(mouth_material(part, as_colour(tint**0.6), as_colour(enamel)) for part in PARTS)
-    return Complexion(np.c_[colours, shares], eye_material(as_colour(iris), as_colour(white)), materials)
+    return np.asarray(np.c_[colours, shares])
 
 
 def _colours_near(source: Mesh, scan: Scan, points: Floats) -> Floats:

@@ -19,4 +19,5 @@ IN_MOUTH = (Role.UPPER_TEETH, Role.LOWER_TEETH, Role.TONGUE)
 ORGANS = (Role.LEFT_EYE, Role.RIGHT_EYE, *IN_MOUTH)
 
 JAW_CENTER, LEFT_EYE_CENTER, RIGHT_EYE_CENTER = MARKERS = ("JAW_CENTER", "LEFT_EYE_CENTER", "RIGHT_EYE_CENTER")
+STONE = "stone"  # the material of the parts that are added to a coloured statue
 LASHES, TEAR_LINE = TRIMS = "added_lashes", "added_tear_line"  # how the names of the groups round our own lids begin

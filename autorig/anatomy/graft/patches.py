@@ -121,11 +121,12 @@ def dressed_organ(head: Head, role: Role, source: Mesh, skin: Material, colours:
     """A generated organ to add to the input. On a bust it is of the bust's material, with the iris carved."""
     organ = head.organs[role]
     mesh = colours.dressed(organ.mesh)
+    if organ.dilation is not None and (colours.stone or is_plain(source)):
+        mesh = mesh.moved(_carved(head, organ, role))
     if not is_plain(source):
         return replace(mesh, materials=tuple(_named_apart(each, source) for each in mesh.materials))
     return replace(
         mesh,
-        vertices=mesh.vertices if organ.dilation is None else _carved(head, organ, role),
         materials=(skin,),
         face_materials=np.zeros_like(mesh.sizes),
         colours=None if source.colours is None else np.tile(source.colours.mean(0), (len(mesh.vertices), 1)),

@@ -32,7 +32,7 @@ class Transfer:
 def drawn_skin(rig: Rig, transfer: Transfer, given: Mapping[str, Floats]) -> Flags:
     """(V,) the rig's skin that any of these (N, 3) offsets of the template's control vertices moves."""
     most = transfer.template.subdivision @ np.max([lengths(each) for each in given.values()], axis=0)
-    return rig.vertices_in(Role.SKIN) & (transfer.binding[:, : len(most)] @ most > _SLIGHT)
+    return np.asarray(rig.vertices_in(Role.SKIN) & (transfer.binding[:, : len(most)] @ most > _SLIGHT))
 
 
 def transferred_units(
@@ -89,4 +89,4 @@ def _shares(face: Face) -> Floats:
     follows = np.maximum(smoothstep(reached, 0, 0.1), face.part(Role.SKIN)) * ~face.rigid
     shares = follows * (1 - smoothstep(lids, 0.75, 1))
     lining = face.part(Role.INNER_MOUTH) & ~face.part(Role.SKIN)
-    return np.where(lining, shares * smoothstep(face.lips, 0, 0.6), shares)
+    return np.asarray(np.where(lining, shares * smoothstep(face.lips, 0, 0.6), shares))

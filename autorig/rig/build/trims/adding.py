@@ -15,7 +15,7 @@ from autorig.mesh.material import Colour, as_colour
 from autorig.mesh.normals import lengths, unit
 from autorig.mesh.record import join
 from autorig.mpeg4.face import LID_FAPS, SIDES, Side
-from autorig.mpeg4.parts import Role
+from autorig.mpeg4.parts import STONE, Role
 from autorig.mpeg4.points import Point
 from autorig.rig.build.trims.parts import Eye, Lid, Trim, caruncle, lashes, shadows, wet_line
 from autorig.rig.muscles.record import Field
@@ -33,7 +33,7 @@ _DARK_BROW, _LASH_SHADE, _PINK = (0.3, 0.2, 0.15), 0.55, (0.86, 0.68, 0.68)
 def with_trims(rig: Rig, template: Template) -> Rig:
     """At each eye that has our lids. A bust, whose eyes are of its own stone, gets none."""
     skin = role_faces(rig.mesh, rig.parts, Role.SKIN)
-    if rig.template_shape is None or not has_colour(rig.mesh):
+    if rig.template_shape is None or not has_colour(rig.mesh) or STONE in (each.name for each in rig.mesh.materials):
         return rig
     meshes, carriers = [], []
     for side in SIDES:
