@@ -14,7 +14,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.normals import dot
-from autorig.mesh.topology import edge_keys, half_edges
+from autorig.mesh.topology import edge_keys
 
 FLAT = 0.004  # the bending that a plane counts as, so that its triangles stay even
 _LEAST_AGREEMENT = 0.45  # the cosine between a triangle's normals before and after
@@ -61,7 +61,7 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
     corners = np.flatnonzero(chosen.take(work.triangles.ravel()))
     corners = corners[np.argsort(work.triangles.take(corners))]
     rows, columns = np.divmod(corners, 3)
-    fan = np.stack([corners, 3 * rows + (columns + 1) % 3, 3 * rows + (columns + 2) % 3])
+    fan = np.stack([corners, *_others(corners)])
     vertices, wedges, normals = work.triangles.take(fan), work.wedges.take(fan), work.normals.take(rows, 0)
     errors, targets, ring = _best_targets(work, vertices, wedges, normals, jitter)
 
@@ -154,11 +154,17 @@ def _pinching(triangles: Integers, ring: Integers, targets: Integers, dying: Int
     centre, keys = centre[new], edge_keys(targets.take(centre[new]), neighbour[new])
     is_target = np.zeros(len(targets), bool)
     is_target[targets[centre]] = True
-    starts, ends = half_edges(triangles)
-    near = np.flatnonzero(is_target.take(starts) | is_target.take(ends))
-    everything = np.sort(np.r_[edge_keys(starts.take(near), ends.take(near)), keys, np.iinfo(np.int64).max])
+    near = np.flatnonzero(is_target.take(triangles.ravel()))
+    present = (edge_keys(triangles.take(near), triangles.take(other)) for other in _others(near))
+    everything = np.sort(np.concatenate([*present, keys, [np.iinfo(np.int64).max]]))
     order = np.argsort(keys)
     return np.asarray(centre[order][everything[np.searchsorted(everything, keys[order]) + 1] == keys[order]])
+
+
+def _others(corners: Integers) -> tuple[Integers, Integers]:
+    """The next and the last corner in the triangle of each of (N,) flat corner indices."""
+    columns = corners - corners // 3 * 3
+    return corners + np.array([1, 1, -2]).take(columns), corners + np.array([2, -1, -1]).take(columns)
 
 
 def _turn(first: Floats, second: Floats, third: Floats) -> Floats:

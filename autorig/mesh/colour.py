@@ -24,15 +24,15 @@ def interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
 
 def colours_at(mesh: Mesh, triangles: Integers, weights: Floats) -> Floats:
     """(N, 4) sRGB and opacity, 0 to 1, in (N,) triangles at (N, 3) corner weights."""
-    materials = mesh.face_materials[mesh.triangle_faces][triangles]
+    materials = mesh.face_materials[mesh.triangle_faces[triangles]]
     colours = np.array([(*each.colour, each.opacity) for each in mesh.materials], np.float32)[materials]
     if mesh.colours is not None:
         colours[:, :3] = interpolate(mesh.colours, mesh.triangles[triangles], weights)
-    triangle_uvs = mesh.corner_uvs[mesh.triangle_corners]
-    mapped = triangle_uvs.min(1)[triangles] >= 0
+    triangle_uvs = mesh.corner_uvs.take(mesh.triangle_corners.take(triangles, 0))
+    mapped = triangle_uvs.min(1) >= 0
     for index, material in enumerate(mesh.materials):
         if material.texture and len(chosen := np.flatnonzero(mapped & (materials == index))):
-            texels = material.sample(interpolate(mesh.uvs, triangle_uvs[triangles[chosen]], weights[chosen]))
+            texels = material.sample(interpolate(mesh.uvs, triangle_uvs[chosen], weights[chosen]))
             tint = colours[chosen, :3] if material.tinted and mesh.colours is not None else 1
             colours[chosen, :3] = texels[:, :3] * tint
             if texels.shape[1] == 4:

@@ -4,6 +4,7 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 
+_IN_CACHE = 16_384  # triangles
 _CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surface, as on touching lips
 
 
@@ -24,10 +25,13 @@ def dot(first: Floats, second: Floats) -> Floats:
 
 def area_vectors(vertices: Floats, triangles: Integers) -> Floats:
     """(T, 3) normals, each as long as its triangle's area."""
-    first, second, third = (vertices.take(triangles[:, corner], 0) for corner in range(3))
-    one, other, areas = second - first, third - first, np.empty(first.shape, np.result_type(first, np.float32))
-    for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):  # np.cross takes twice as long
-        areas[:, axis] = (one[:, left] * other[:, right] - one[:, right] * other[:, left]) / 2
+    areas = np.empty((len(triangles), 3), np.result_type(vertices, np.float32))
+    for start in range(0, len(triangles), _IN_CACHE):
+        rows = slice(start, start + _IN_CACHE)
+        first, second, third = (vertices.take(triangles[rows, corner], 0) for corner in range(3))
+        one, other = second - first, third - first
+        for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):  # np.cross takes twice as long
+            areas[rows, axis] = (one[:, left] * other[:, right] - one[:, right] * other[:, left]) / 2
     return areas
 
 

@@ -74,13 +74,15 @@ class Mesh:
     @cached_property
     def triangle_corners(self) -> Integers:
         """(T, 3) the corners of each triangle."""
+        if len(self.corners) == 3 * len(self.sizes):
+            return np.arange(len(self.corners)).reshape(-1, 3)
         second = np.arange(len(self.triangle_faces)) + 2 * self.triangle_faces + 1
         return np.stack([self.starts[self.triangle_faces], second, second + 1], axis=1)
 
     @cached_property
     def triangles(self) -> Integers:
         """(T, 3) the vertices of each triangle."""
-        return self.corners[self.triangle_corners]
+        return self.corners.take(self.triangle_corners)
 
     def moved(self, vertices: Floats) -> Self:
         """The same mesh with other (V, 3) positions."""
@@ -132,15 +134,15 @@ class Mesh:
 
 def subset(mesh: Mesh, chosen: Integers) -> Mesh:
     """These triangles of the mesh, with their colours, and only the vertices that they use."""
-    corners, faces = mesh.triangle_corners[chosen].ravel(), mesh.triangle_faces[chosen]
-    used = np.zeros(len(mesh.vertices), bool)
-    used[mesh.corners[corners]] = True
+    corners, faces = mesh.triangle_corners.take(chosen, 0).ravel(), mesh.triangle_faces.take(chosen)
+    used, vertices = np.zeros(len(mesh.vertices), bool), mesh.corners.take(corners)
+    used[vertices] = True
     return replace(
         mesh,
-        vertices=mesh.vertices[used],
-        corners=(np.cumsum(used) - 1)[mesh.corners[corners]],
+        vertices=mesh.vertices.compress(used, 0),
+        corners=(np.cumsum(used) - 1).take(vertices),
         sizes=np.full(len(chosen), 3),
-        corner_uvs=mesh.corner_uvs[corners],
+        corner_uvs=mesh.corner_uvs.take(corners),
         face_groups=mesh.face_groups[faces],
         face_materials=mesh.face_materials[faces],
         colours=None if mesh.colours is None else mesh.colours[used],

@@ -10,7 +10,7 @@ from autorig.cores import shared
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES
 from autorig.fit.detect.sighting import Sighting, camera_on_face, frame_of, sight
-from autorig.fit.detect.views import PORTRAIT, Framing, View, crop, look
+from autorig.fit.detect.views import PORTRAIT, Framing, View, coarsen, crop, look
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -18,6 +18,7 @@ from autorig.mesh.similarity import transform
 FACE_BOX = np.array([[-13.0, -16, -8], [13, 11, 7]])  # cm; what is drawn. Behind it lies the back of the head
 
 _SIZE = 256  # pixels; about a millimetre each
+_DENSE, _FINEST = 400_000, 0.08  # triangles, beyond which detail under so many cm is not drawn
 _TURNS = ((0, 0), (-14, -4), (14, -4), (0, 8), (0, -12))  # yaw and pitch in degrees
 _FRAMINGS = 8  # for each view
 _LEAST_SCORE = 0.4  # low, as the verdict doubts a weak face, and to refuse one means asking for clicks
@@ -52,6 +53,8 @@ def read_face(mesh: Mesh, to_face: Floats) -> Detection | None:
     if not networks.available():
         return None
     near = crop(mesh, to_face, FACE_BOX[0] - 3, FACE_BOX[1] + 3)
+    if len(near.sizes) > _DENSE:
+        near = coarsen(near, _FINEST)
     for coloured in (True, False) if has_colour(near) else (False,):
         if (reading := _read(near, to_face, coloured)) and reading.score >= _LEAST_SCORE:
             return reading

@@ -131,5 +131,7 @@ def coarsen(mesh: Mesh, cell: float) -> Mesh:
     cubes = np.floor(mesh.vertices / cell).clip(-1000, 1000).astype(np.int64)
     _, cluster, counts = np.unique(cubes @ (1, 2001, 2001**2), return_inverse=True, return_counts=True)
     means = np.stack([np.bincount(cluster, column) for column in mesh.vertices.T], axis=1) / counts[:, None]
-    first, second, third = cluster[mesh.triangles.T]
-    return subset(mesh.moved(means[cluster]), np.flatnonzero((first != second) & (second != third) & (third != first)))
+    first, second, third = cluster.take(mesh.triangles).T
+    return subset(
+        mesh.moved(means.take(cluster, 0)), np.flatnonzero((first != second) & (second != third) & (third != first))
+    )
