@@ -12,6 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import autorig
 from autorig.cores import allow_forks, tune_process
@@ -60,6 +61,7 @@ def main() -> int:
     parser.add_argument("--seconds", type=float, default=5, help="the length of the clip")
     arguments = parser.parse_args()
     tune_process()  # as `autorig animate` does
+    threadpool_limits(1)  # numpy is imported already
     allow_forks()
     with tempfile.TemporaryDirectory() as name:
         folder, clip = Path(name), busy_clip(arguments.seconds)

@@ -79,7 +79,7 @@ def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> R
     if len(shapes.numbers) < _WORTH_SKIPPING:
         draw(shapes)
     else:  # those of one winding mostly hide those of the other
-        facing = shapes.area * (shapes.area @ (depths[0] - depths[0].mean())) > 0
+        facing = shapes.area * (shapes.area @ (depths[0] - depths[0].min())) > 0
         draw(shapes.only(facing))
         farthest = ((_farthest_round_tiles(keys.reshape(height, width)) >> bits) - zero) / scale
         column, row = shapes.box[:2].astype(np.intp) // _TILE

@@ -14,6 +14,7 @@ _GLINT_POWERS = np.array([1, 0.22], np.float32)
 # The strengths of the room, key and fill. Photographed colours hold shading already, while clay has only its form.
 _ON_PLAIN = (0.17, 0.88, 0.15)
 _ON_PAINTED = (0.72, 0.48, 0.14)
+WET = 80  # the shininess above which a surface looks wet
 _DARKEST = 0.02
 _WARM_SHADE = np.array([[0.0], [0.07], [0.09]], np.float32)  # light in a hollow has bounced off skin
 
@@ -37,7 +38,7 @@ def lid_shade(normals: Floats, shininess: Floats, overhead: Floats) -> Floats:
     A lid lies too close on the eye to hide much light, but its lashes do, and most meshes lack them.
     """
     hidden = ((overhead - np.arctan2(normals[1], normals[2]) - 0.05) * 1.3).clip(0, 1)
-    return np.asarray(1 - 0.33 * hidden * ((shininess - 80) / 80).clip(0, 1))
+    return np.asarray(1 - 0.33 * hidden * (shininess / WET - 1).clip(0, 1))
 
 
 def highlight(normals: Floats, shininess: Floats, ambient: Floats) -> Floats:

@@ -1,20 +1,20 @@
 """Soft shadows from a depth buffer, by the horizon that each pixel sees in eight directions.
 
 After Bavoil, Sainz and Dimitrov (2008). Far samples come from blurred depths instead of being jittered, and opposite
-horizons are added, so a slope cancels itself and no normals are needed.
+horizons are added, so a slope cancels itself and no normals are needed. Shadows are soft, so cells of 2 by 2 pixels do.
 """
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from autorig.arrays import Floats
 
 _DIRECTIONS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))  # rows, columns; up comes first
 _REACH = 0.22  # of the picture's height
-_NEAREST = 2  # pixels
-_STEEPEST = 0.4  # slope for each pixel of distance: a surface far in front draws no hard outline on what is behind
+_STEEPEST = 0.8  # slope for each cell of distance: a surface far in front draws no hard outline on what is behind
 _FACETS = 0.06  # of a half turn: shallower creases are only the edges of flat triangles
 
 
@@ -29,23 +29,30 @@ def occlusion(depth: Floats) -> Occlusion:
     """From (H, W) depths in pixels, toward the viewer, with -inf where there is nothing."""
     covered = np.isfinite(depth)
     surface = np.where(covered, depth, depth[covered].min() if covered.any() else 0).astype(np.float32)
-    horizons = np.arctan(_steepest_rises(surface))
+    slopes = _steepest_rises(np.asarray(Image.fromarray(surface).reduce(2)) / 2)
+    horizons = slopes / (0.405 + np.sqrt(0.349 + 0.405 * slopes * slopes))  # the arctangent within 0.002, but quicker
     closed = (horizons[:4] + horizons[4:]) * np.float32(1 / np.pi)
     closed = (closed - _FACETS).clip(0) * np.float32(1 / (1 - _FACETS))
     # A slit, as of a smile, lets in much light along its length; a cave is closed in every direction.
     enclosure = 0.6 * closed.mean(0) + 0.4 * closed.min(0)
     ambient = ((1 - enclosure) * (1 + 0.8 * enclosure)).clip(0, 1) ** 1.9
     lit = ((1.25 - 0.7 * horizons[0] - 0.3 * horizons[1]) * 1.1).clip(0, 1)
-    return Occlusion(ambient, lit * lit * (3 - 2 * lit), horizons[0])
+    return Occlusion(*(_doubled(each, depth.shape) for each in (ambient, lit * lit * (3 - 2 * lit), horizons[0])))
+
+
+def _doubled(cells: Floats, shape: tuple[int, ...]) -> Floats:
+    height, width = shape
+    box = (0, 0, width / 2, height / 2)
+    return np.asarray(Image.fromarray(cells).resize((width, height), Image.Resampling.BILINEAR, box))
 
 
 def _steepest_rises(surface: Floats) -> Floats:
     """(8, H, W) the slope up to the horizon in each direction."""
     height, width = surface.shape
-    levels, blurred, radius = {}, _blur(surface, 1), _NEAREST
-    while radius == _NEAREST or radius <= _REACH * height:
+    levels, blurred, radius = {}, surface, 1
+    while radius == 1 or radius <= _REACH * height:
         levels[radius] = _falling_away(blurred, radius)
-        blurred = _blur(blurred, radius // 2) if 2 * radius <= _REACH * height else blurred
+        blurred = _blur(blurred, max(radius // 2, 1)) if 2 * radius <= _REACH * height else blurred
         radius *= 2
     slopes = np.full((len(_DIRECTIONS), height, width), -np.inf, np.float32)
     rise = np.empty_like(surface)

@@ -1,6 +1,6 @@
 """Shaded pictures of a mesh, drawn with numpy alone.
 
-Each pixel has four depth samples. It is shaded once, or four times where it lies on an edge.
+Each pixel has four depth samples. It is shaded once, or on an edge once for each triangle.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from autorig.arrays import Floats, Integers, Pixels
 from autorig.mesh.colour import interpolate
 from autorig.mesh.raster import Raster, fragments, rasterise
 from autorig.mesh.record import Mesh
-from autorig.render.light import diffuse, highlight, lid_shade
+from autorig.render.light import WET, diffuse, highlight, lid_shade
 from autorig.render.occlusion import Occlusion, occlusion
 from autorig.render.paint import Paint
 from autorig.render.surface import ProjectedMesh, smooth_surface
@@ -25,7 +25,7 @@ _BACKDROP_TOP, _BACKDROP_BOTTOM = (0.3, 0.33, 0.38), (0.19, 0.21, 0.25)
 _SAMPLES = ((0, 0), (0, 1), (1, 0), (1, 1))  # row and column within a pixel
 _FAINTEST = 0.002  # a layer that adds less than this cannot be seen
 _PREFERENCE = np.array([[1], [1.02], [1.04], [1.06]])  # on an even slope, rounding must not pick among equals
-_EDGE_DEPTH = 1.5  # pixels between the samples of one pixel
+_EDGE_DEPTH = 2.5  # pixels between the samples of one pixel
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,8 @@ class _Shader:
         colours[3] = np.where(self.paint.clear[triangles], colours[3], 1)
         colours[:3] *= diffuse(normals, self.paint.painted[triangles], ambient, key) * colours[3]
         shininess = self.paint.shininess[materials]
-        colours[:3] *= lid_shade(normals, shininess, self.shadows.overhead.take(lit_as))
+        wet = np.flatnonzero(shininess > WET)
+        colours[:3, wet] *= lid_shade(normals.take(wet, 1), shininess[wet], self.shadows.overhead.take(lit_as[wet]))
         glint = highlight(normals, shininess, ambient)
         glint *= np.where(self.paint.cut_out[materials], colours[3], 1)
         colours[:3] += (self.paint.speculars.take(materials, 1) * glint).clip(0, 1) * (1 - colours[:3]).clip(0)
@@ -108,7 +109,10 @@ def _edge_colours(
 
     `depths` are (4, P), and `depth` is the nearest of them.
     """
-    sample, owner = np.nonzero(triangles >= 0)
+    alike = np.repeat(np.arange(len(_SAMPLES))[:, None], len(pixels), axis=1)  # the first sample of the same triangle
+    for earlier in reversed(range(len(_SAMPLES))):
+        alike[earlier:][triangles[earlier:] == triangles[earlier]] = earlier
+    sample, owner = np.nonzero((triangles >= 0) & (alike == np.arange(len(_SAMPLES))[:, None]))
     down, across = np.divmod(sample, 2)
     pixel = pixels[owner]
     # A pixel's shadow is that of its nearest sample, so one that lies behind borrows from a neighbour on its side.
@@ -121,7 +125,7 @@ def _edge_colours(
     colours = np.repeat(backdrop[:, None], len(_SAMPLES), axis=1)
     shaded = shader.shade(triangles[sample, owner], pixel, 0.25 + across / 2, 0.25 + down / 2, lit_as=lit_as)
     colours[:, sample, owner] = shaded[:3]
-    return np.asarray(colours.mean(1))
+    return np.asarray(colours.reshape(3, -1).take(alike * len(pixels) + np.arange(len(pixels)), 1).mean(1))
 
 
 def _add_clear_layers(image: Floats, shader: _Shader, points: Floats, clear: Integers, solid: Raster) -> None:
