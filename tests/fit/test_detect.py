@@ -9,6 +9,7 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from autorig.fit.detect import find_face, layout, networks, read_face
+from autorig.fit.detect.lips import without_false_teeth
 from autorig.mesh.closest import Surface
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, scale_of, transform
@@ -184,3 +185,20 @@ def test_the_networks_print_nothing():
     )
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT, check=True)
     assert (result.stdout, result.stderr) == ("", "still open")
+
+
+@pytest.mark.parametrize(("depth", "gap"), [(0.0, 0.0), (-1.0, 0.8)])
+def test_lips_that_read_as_parted_are_shut_unless_the_gap_is_hollow(reference, depth, gap):
+    points = transform(reference.to_face, reference.points)
+    upper, lower, outline = map(list, (layout.UPPER_LIP_INNER, layout.LOWER_LIP_INNER, layout.LOWER_LIP_OUTER))
+    lens, front = np.sin(np.linspace(0, np.pi, len(lower))), points[layout.UPPER_LIP_OUTER[5], 2]
+    points[lower, 1] = points[upper, 1] - 0.8 * lens
+    points[outline, 1] -= 0.8 * lens
+    points[lower, 2], points[outline, 2] = front + depth, front - 0.4
+
+    mended = without_false_teeth(points)
+    assert mended[upper[5], 1] - mended[lower[5], 1] == pytest.approx(gap, abs=0.01)
+    assert mended[outline[5], 1] - points[outline[5], 1] == pytest.approx(0.8 - gap, abs=0.1)
+    assert np.array_equal(
+        mended[[*LIDS, *layout.UPPER_LIP_OUTER[2:-2]]], points[[*LIDS, *layout.UPPER_LIP_OUTER[2:-2]]]
+    )

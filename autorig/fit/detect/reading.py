@@ -9,6 +9,7 @@ from autorig.arrays import Flags, Floats
 from autorig.cores import shared
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES
+from autorig.fit.detect.lips import without_false_teeth
 from autorig.fit.detect.sighting import Sighting, camera_on_face, frame_of, sight
 from autorig.fit.detect.views import PORTRAIT, Framing, View, coarsen, crop, look
 from autorig.mesh.colour import has_colour
@@ -79,7 +80,7 @@ def _read(near: Mesh, to_near: Floats, coloured: bool) -> Detection | None:
     seen = [(front, from_front), *shared(turned, range(1, len(_TURNS)))]
     views, sightings = [view for view, _ in seen], [each for _, some in seen for each in some]
     points, found, spread = _combine(sightings)
-    points, found = _onto_surface(points, found, views)
+    points, found = _onto_surface(points if coloured else without_false_teeth(points), found, views)
     to_face = frame @ to_near
     return Detection(
         points=transform(np.linalg.inv(to_face), points),
