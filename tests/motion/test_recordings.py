@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import numpy as np
 import pytest
@@ -45,7 +46,7 @@ def closures_found(spoken, heard):
 
 def test_the_words_close_the_lips_in_time_even_one_outside_the_dictionary(spoken, line):
     heard = read_clip(line, hearing=Hearing(text=WORDS))
-    assert "zorbam" in [each.symbol for each in heard.words]
+    assert [each.symbol for each in heard.words] == re.findall("[a-z]+", WORDS.lower())
     assert closures_found(spoken, heard) > 0.8
 
 

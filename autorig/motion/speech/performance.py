@@ -13,6 +13,7 @@ from autorig.motion.mixer import enlivened
 from autorig.motion.speech.articulation import speech_clip
 from autorig.motion.speech.listening import STEPS, Contours, contours_of, samples_between, utterances
 from autorig.motion.speech.recognition import Recogniser
+from autorig.motion.speech.wording import corrected
 from autorig.mpeg4.faps import FapNumber
 from autorig.progress import counted
 
@@ -51,11 +52,11 @@ def heard_lips(
     english = language.lower().replace("_", "-").partition("-")[0] in ("en", "english")
     recogniser, contours = _recogniser(english), contours_of(sound)
     phones, words, spans = list[Segment](), list[Segment](), list(utterances(contours))
-    recogniser.expect(text)
-    for first, end in counted("Listening", spans, len(spans)):
-        for found, new in zip(
-            (phones, words), recogniser.heard(samples_between(sound, first, end), model), strict=True
-        ):
+    expected = recogniser.expect(text)
+    said = [recogniser.said(samples_between(sound, *span), model) for span in counted("Listening", spans, len(spans))]
+    utterance_words = zip(spans, corrected(said, expected) if expected else said, strict=True)
+    for (first, end), own in counted("Timing the sounds", utterance_words, len(spans)):
+        for found, new in zip((phones, words), recogniser.timed(samples_between(sound, first, end), own), strict=True):
             found += [each.later(first / STEPS) for each in new]
     warnings = ["no speech was heard, so the mouth stays shut."] * (not phones)
     warnings += ["the words are used only for English."] * bool(text and not english)

@@ -48,20 +48,21 @@ class Recogniser:
             allphone=model, allphone_ci=False, lw=2.0, pip=0.3, beam=1e-10, pbeam=1e-10, loglevel="FATAL"
         )
 
-    def expect(self, text: str | None) -> None:
-        """Listen only for these words, or again for any. One that the dictionary lacks is said as it is spelled."""
+    def expect(self, text: str | None) -> list[str]:
+        """Listen only for its words, or again for any. One that the dictionary lacks is said as it is spelled."""
         words = self._known(text or "") if self._english else []
         if self._expected:
             self._words.activate_search()
         self._expected = bool(words)
         if not words:
-            return
+            return []
         model = require("pocketsphinx.lm", "listen").ArpaBoLM(io.StringIO(" ".join(words)), add_start=True)
         model.compute()
         with tempfile.TemporaryDirectory() as folder:
             model.write_file(file := str(Path(folder, "text.lm")))
             self._words.add_lm_file("text", file)
         self._words.activate_search("text")
+        return words
 
     def _known(self, text: str) -> list[str]:
         """Its words, which are then all in the dictionaries."""
@@ -73,20 +74,19 @@ class Recogniser:
                 decoder.add_word(word, _spelled(word.replace("'", "")), False)
         return words
 
-    def _said(self, samples: Floats, data: bytes, model: str | None) -> str:
+    def said(self, samples: Floats, model: str | None = None) -> list[str]:
+        """The words of one utterance, from (N,) samples at `listening.RATE`. A wav2vec2 `model` may hear them."""
+        if not self._english:
+            return []
         if model and not self._expected:
-            return " ".join(self._known(transcript(model, samples)))
-        return str(getattr(_decoded(self._words, data).hyp(), "hypstr", ""))
+            return self._known(transcript(model, samples))
+        return str(getattr(_decoded(self._words, _levelled(samples)).hyp(), "hypstr", "")).split()
 
-    def heard(self, samples: Floats, model: str | None = None) -> tuple[list[Segment], list[Segment]]:
-        """The phones and the words of one utterance, from (N,) samples at `listening.RATE`.
-
-        With a wav2vec2 `model`, that hears the words.
-        """
-        noise = np.random.default_rng(0).normal(0, _DITHER, len(samples))
-        data = (samples * (_LEVEL / max(np.abs(samples).max(), 1e-6)) + noise).astype(np.int16).tobytes()
-        if self._english and (said := self._said(samples, data, model)):
-            self._aligner.set_align_text(said)
+    def timed(self, samples: Floats, said: list[str]) -> tuple[list[Segment], list[Segment]]:
+        """The phones and the words of an utterance. Without words that fit it, the phones are heard freely."""
+        data = _levelled(samples)
+        if said:
+            self._aligner.set_align_text(" ".join(said))
             try:
                 _decoded(self._aligner, data).set_alignment()
                 found = _decoded(self._aligner, data).get_alignment()
@@ -99,6 +99,11 @@ class Recogniser:
                 pass
         parts = _decoded(self._phones, data).seg() or ()
         return _timed((each.word, each.start_frame, each.end_frame + 1 - each.start_frame) for each in parts), []
+
+
+def _levelled(samples: Floats) -> bytes:
+    noise = np.random.default_rng(0).normal(0, _DITHER, len(samples))
+    return bytes((samples * (_LEVEL / max(np.abs(samples).max(), 1e-6)) + noise).astype(np.int16).tobytes())
 
 
 def _decoded(decoder: Any, data: bytes) -> Any:
