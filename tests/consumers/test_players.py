@@ -111,9 +111,9 @@ def test_three_vrm_blinks_speaks_and_looks(request, which, tmp_path):
         assert (np.median(rows) < 256) == at_the_eyes
 
 
-def test_the_readmes_page_makes_a_character_talk(hero_rig, tmp_path):
-    readme = (Path(__file__).parents[2] / "README.md").read_text(encoding="utf-8")
-    (page,) = re.findall(r"```html\n(.*?)```", readme, re.DOTALL)
+def test_the_manuals_page_makes_a_character_talk(hero_rig, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/export.md").read_text(encoding="utf-8")
+    (page,) = re.findall(r"```html\n(.*?)```", manual, re.DOTALL)
     (tmp_path / "index.html").write_text('<link rel="icon" href="data:,">' + page + WATCH, encoding="utf-8")
     autorig.export(hero_rig, tmp_path / "character.glb", character=True)
     moved, _ = draw_with_three(tmp_path / "character.glb", [{}], tmp_path / "index.html")
