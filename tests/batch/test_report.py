@@ -2,6 +2,7 @@
 
 import csv
 import importlib.util
+import re
 import shutil
 
 import numpy as np
@@ -108,3 +109,15 @@ def test_five_thousand_heads_are_drawn_as_they_are_needed(tmp_path, page):
     assert names(page)[:200] == expected[:200]
     page.get_by_role("searchbox").fill("4999")
     assert names(page) == ["4999.obj"]
+
+
+@pytest.mark.slow
+def test_every_figure_fits_a_laptops_screen_and_leaves_room_for_the_reasons(out, page):
+    text = (out / "report.html").read_text("utf-8")
+    figures = ",".join(f'"{key}":123456' for key in re.findall(r'figure\("[^"]+", "(\w+)"', text))
+    (out / "full.html").write_text(re.sub(r'"figures":\{[^}]*\}', f'"figures":{{{figures}}}', text), "utf-8")
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto((out / "full.html").as_uri())
+    assert page.locator("th.figure").count() > 12
+    assert page.evaluate("document.documentElement.scrollWidth") <= 1280
+    assert page.locator("td.reasons").first.bounding_box()["width"] > 400

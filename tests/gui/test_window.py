@@ -367,3 +367,7 @@ def test_a_point_is_dragged_on_a_pose_that_stays_and_blush_shows(rigged):
     rows["blush"].number.setValue(1)
     rigged.wait()
     assert ((pale - rigged.picture())[..., 1] > 10).sum() > 2000
+
+
+def test_the_window_opens_no_taller_than_it_asks_for(user):
+    assert user.window.height() <= min(900, user.window.screen().availableSize().height())

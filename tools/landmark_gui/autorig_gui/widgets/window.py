@@ -29,6 +29,7 @@ from autorig_gui.widgets.queue_panel import QueuePanel
 from autorig_gui.widgets.theme import apply_theme
 
 _LAYOUT = 2  # the version of the remembered layout; Qt ignores one of another version
+_SMALLEST = QSize(900, 560)
 _POLL = 30  # ms
 _LEFT, _RIGHT = Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea
 
@@ -114,6 +115,7 @@ class Window(QMainWindow):
             self.tabifyDockWidget(self.docks[below], self.docks[above])
         self.docks["Batch"].hide()
         self.docks["Points"].raise_()
+        self.setMinimumSize(_SMALLEST)  # or Qt first makes room for all panels, as if they were not tabs
         self.resize(self.screen().availableSize().boundedTo(QSize(1400, 900)))
         self.resizeDocks([self.docks["Guide"], self.docks["Points"]], [280, 370], Qt.Orientation.Horizontal)
         self._first_layout = self.saveState(_LAYOUT)
