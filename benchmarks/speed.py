@@ -67,8 +67,13 @@ def trimesh_seconds(scan: Path) -> float:
 def whole_fit(head: Path, checkout: Path | None = None) -> Cost:
     """From start-up to the last file, which goes into the folder `rig` beside the head."""
     shutil.rmtree(rig := head.with_name("rig"), ignore_errors=True)
-    command = [sys.executable, "-c", _WATCHER, sys.executable, "-m", "autorig", "fit", str(head), "-o", str(rig)]
-    said = subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=checkout or head.parent).stdout
+    return cost_of("fit", head, "-o", rig, checkout=checkout)
+
+
+def cost_of(*arguments: str | Path, checkout: Path | None = None) -> Cost:
+    """Of one command of the installed autorig, or of that in a checkout."""
+    command = [sys.executable, "-c", _WATCHER, sys.executable, "-m", "autorig", *map(str, arguments)]
+    said = subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=checkout or tempfile.gettempdir()).stdout
     seconds, cpu_seconds, peak = map(float, said.split())
     return Cost(seconds, cpu_seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024))
 
