@@ -118,6 +118,7 @@ def streamed_apart(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> 
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
+    _rest_helpers()
     pool, waiting = ProcessPoolExecutor(_COUNT, get_context("fork"), _inherit, (work,)), deque[Future[_Result]]()
     try:
         for item in items:
@@ -129,6 +130,14 @@ def streamed_apart(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> 
         raise MemoryError("the system stopped a helper process") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _rest_helpers() -> None:
+    """Let the threads finish and end, so that a fork inherits no lock that is held."""
+    global _helpers
+    if _helpers:
+        _helpers.shutdown()
+        _helpers = ThreadPoolExecutor(_COUNT - 1, "autorig-core")
 
 
 def _inherit(work: Callable[[Any], Any]) -> None:
