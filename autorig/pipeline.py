@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from autorig.cores import Offer
+from autorig.cores import Offer, both
 from autorig.errors import InputError
 from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
@@ -42,8 +42,8 @@ class Options(FitOptions):
 
 def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None, options: Options) -> Rig:
     options.progress(f"Reading {head.name}")
-    template = chosen_template(options.template)
-    return fit_job(read_job(head, landmarks, previous), template, options)
+    job, template = both(lambda: read_job(head, landmarks, previous), lambda: chosen_template(options.template))
+    return fit_job(job, template, options)
 
 
 def fit_job(job: Job, template: Template, options: Options) -> Rig:

@@ -57,6 +57,7 @@ def main() -> None:
         print(f"{len(document.rig.triangles):,} triangles")
         for label, times in {"answered": answers, "fitted afresh": fits}.items():
             print(f"{label}: {statistics.median(times):.2f} s, at most {max(times):.2f} s")
+        window.hide()
         window.session.close()
 
 

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.cores import both, shared
 from autorig.mpeg4.face import LOWER_LIP_FAPS
 from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.shapes import SHAPES
@@ -32,19 +33,28 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
     given = _on_template(transfer.template)
     face = Face(rig, drawn_skin(rig, transfer, given))
-    teeth, eyeballs = TeethGuard(face), EyeGuard(face)
-    skin, motions = _skin_motions(face, transfer, given), eye_motions(face)
-    jaw = jaw_motions(face)
+    skin, (teeth, eyeballs, motions, jaw) = both(
+        lambda: _skin_motions(face, transfer, given),
+        lambda: (TeethGuard(face), EyeGuard(face), eye_motions(face), jaw_motions(face)),
+    )
     jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
-    for name, motion in skin.items():
-        clear = motion if name.startswith(("brow", "eye")) else teeth.cleared(motion, jaw_at(face, {}))
-        motions[name] = _creased(face, name, motions.get(name, 0) + eyeballs.cleared(clear))
+
+    def of_skin(name: str) -> Floats:
+        clear = skin[name] if name.startswith(("brow", "eye")) else teeth.cleared(skin[name], jaw_at(face, {}))
+        return _creased(face, name, motions.get(name, 0) + eyeballs.cleared(clear))
+
+    motions |= zip(skin, shared(of_skin, skin), strict=True)
     closing = jaw.pop("mouthClose")
     motions |= {name: teeth.cleared(motion, jaw_at(face, {name: 1})) for name, motion in jaw.items()}
     shut = teeth.cleared(sealed(face, jaw["jawOpen"] + closing), jaw_at(face, {"jawOpen": 1}))
     motions["mouthClose"] = shut - motions["jawOpen"]
-    motions |= {name: eyeballs.cleared(_blended(face, teeth, motions, blend)) for name, blend in BLENDS.items()}
-    return {name: face.shape(motions[name]) for name in SHAPES} | make_correctives(face, motions, teeth, eyeballs)
+    blends = shared(lambda blend: eyeballs.cleared(_blended(face, teeth, motions, blend)), BLENDS.values())
+    motions |= zip(BLENDS, blends, strict=True)
+    correctives, plain = both(
+        lambda: make_correctives(face, motions, teeth, eyeballs),
+        lambda: {name: face.shape(motions[name]) for name in SHAPES},
+    )
+    return plain | correctives
 
 
 @lru_cache(1)
