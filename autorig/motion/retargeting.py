@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -24,6 +25,7 @@ ANGLES = dict(zip(("head_pitch", "head_yaw", "head_roll"), map(int, HEAD_TURNS),
 }
 _SKIN_SAMPLES, _POINT_WEIGHT = 600, 4.0  # a feature point counts for so much more in distance than a vertex
 _RELUCTANCE, _SWEEPS = 0.004, 60  # of a shape's own square, against two shapes that cancel each other
+_AT_A_TIME = 2000  # frames
 _WORTH_SAYING = 0.1  # cm
 _FULL_GLANCE = 0.45  # radians at weight 1 of an eyeLook shape
 
@@ -31,36 +33,42 @@ _FULL_GLANCE = 0.45  # radians at weight 1 of an eyeLook shape
 def solved(rig: Rig, clip: Clip, names: Sequence[str]) -> Clip:
     """With only these shapes, each from 0 to 1, and the ANGLES. A warning says what they could not do."""
     turns = list(ANGLES.values())
-    if not np.delete(clip.faps, turns, axis=1).any() and all(
+    if not np.delete(clip.faps.any(0), turns).any() and all(
         name in names or not track.any() for name, track in clip.shapes.items()
     ):
         return replace(clip, shapes={name: clip.shapes.get(name, np.zeros(len(clip))).clip(0, 1) for name in names})
     player = Player(rig, clip)
     sources = list(dict.fromkeys([*names, *clip.shapes, "jawOpen"]))
     numbers = [number for number in FAPS if number not in turns]
-    given = np.zeros((len(clip), len(sources) + len(numbers)))
-    for row, time in zip(given, counted("Solving", clip.times, len(clip)), strict=True):
-        frame = player.frame(time)
-        row[:] = np.r_[[frame.shapes.get(name, 0) for name in sources], frame.faps[numbers] / FULL_VALUE]
     poses = [rig.pose(shapes=rig.poser.uncorrected({name: 1})) for name in sources] + [
         rig.pose({each: FULL_VALUE}) for each in numbers
     ]
     points = [name for name in rig.points if POINTS[name].core or name.startswith("6.")]
     moves = _sampled(rig, [posed - rig.vertices for posed in poses], points)
-    weights = _bounded_fit(
-        moves[: len(names)], given @ (moves @ moves[: len(names)].T), given[:, : len(names)].clip(0, 1)
-    )
-    given[:, : len(names)] -= weights
-    lost = lengths((given @ moves[:, : 3 * len(points)]).reshape(len(clip), -1, 3)) / _POINT_WEIGHT
+    products, frames = moves @ moves[: len(names)].T, map(player.frame, counted("Solving", clip.times, len(clip)))
+    weights, lost = np.zeros((len(clip), len(names))), np.zeros((len(clip), len(points)), np.float32)
+    for first in range(0, len(clip), _AT_A_TIME):
+        rows = slice(first, first + _AT_A_TIME)
+        given = np.array(
+            [
+                np.r_[[frame.shapes.get(name, 0) for name in sources], frame.faps[numbers] / FULL_VALUE]
+                for frame in islice(frames, _AT_A_TIME)
+            ]
+        )
+        found = _bounded_fit(moves[: len(names)], given @ products, given[:, : len(names)].clip(0, 1))
+        given[:, : len(names)] -= found
+        weights[rows] = found.round(4)
+        lost[rows] = lengths((given @ moves[:, : 3 * len(points)]).reshape(len(given), -1, 3)) / _POINT_WEIGHT
     when, where = np.unravel_index(lost.argmax(), lost.shape)
     loss = (
-        f"these targets miss the feature points by {10 * lost.mean():.1f} mm on average, and by at most "
+        f"these targets miss the feature points by {10 * lost.mean(dtype=float):.1f} mm on average, and by at most "
         f"{10 * lost.max():.1f} mm: {POINTS[points[where]].name} at {clip.times[when]:.2f} s."
     )
+    del player, frames  # they hold a copy of the clip
     faps = np.zeros_like(clip.faps)
     faps[:, turns] = clip.faps[:, turns]
     warnings = (*clip.warnings, *[loss] * bool(lost.max() > _WORTH_SAYING))
-    shapes = dict(zip(names, weights.round(4).T, strict=True))
+    shapes = dict(zip(names, weights.T, strict=True))
     return replace(clip, faps=faps, sent=frozenset(turns), shapes=shapes, warnings=warnings, is_stream=False)
 
 

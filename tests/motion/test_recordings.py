@@ -190,3 +190,10 @@ def test_kokoro_speaks_from_a_folder_with_the_lips_in_time(tmp_path):
     ((first, end),) = utterances(contours_of(clip.sound))
     assert [each.symbol for each in clip.phones if each.symbol in "pbm"] == list("mbbmp")
     assert (clip.phones[0].start, clip.phones[-2].end) == pytest.approx((first / 100, end / 100), abs=0.45)
+
+
+def test_a_long_clip_is_solved_alike_from_its_start_to_its_end(template_rig):
+    jaw = np.tile(np.linspace(0, 400, 70), 70)
+    opening = solved(template_rig, Clip.of(25, {3: jaw}), ARKIT_SHAPES).shapes["jawOpen"].reshape(70, 70)
+    assert opening[0, -1] > 0.2
+    assert np.abs(opening - opening[0]).max() < 1e-3

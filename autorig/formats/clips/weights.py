@@ -31,9 +31,12 @@ class _Stored(msgspec.Struct):
 def write_json_clip(clip: Clip, path: Path) -> None:
     angles = {name: clip.faps[:, number] * RADIANS_A_VALUE for name, number in ANGLES.items()}
     tracks = {**clip.shapes, **{name: track for name, track in angles.items() if track.any()}}
-    rows = ",\n".join(map(json.dumps, (np.array([*tracks.values()]).T.round(4) + 0.0).tolist()))
-    head = f'"format": {FORMAT}, "rate": {clip.rate:.6g}, "names": {json.dumps(list(tracks))}'
-    path.write_text(f'{{{head}, "frames": [\n{rows}\n]}}\n', "ascii")
+    table = np.array([*tracks.values()]).T
+    with path.open("w", encoding="ascii") as file:
+        file.write(f'{{"format": {FORMAT}, "rate": {clip.rate:.6g}, "names": {json.dumps(list(tracks))}, "frames": [')
+        for index, row in enumerate(table):
+            file.write(f"{',' * bool(index)}\n{json.dumps((row.round(4) + 0.0).tolist())}")
+        file.write("\n]}\n")
 
 
 def read_json_clip(path: Path) -> Clip:
