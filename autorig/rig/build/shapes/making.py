@@ -33,10 +33,11 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
     given = _on_template(transfer.template)
     face = Face(rig, drawn_skin(rig, transfer, given))
-    skin, (teeth, eyeballs, motions, jaw) = both(
+    skin, beside = both(
         lambda: _skin_motions(face, transfer, given),
         lambda: (TeethGuard(face), EyeGuard(face), eye_motions(face), jaw_motions(face)),
     )
+    teeth, eyeballs, motions, jaw = beside
     jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
 
     def of_skin(name: str) -> Floats:
