@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from hashlib import sha256
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,7 @@ from scipy.io import wavfile
 
 import autorig
 from autorig.cli.main import commands
-from tests.consumers.needs import need_usd
+from tests.consumers.needs import need, need_usd
 from tests.formats.sample_rig import image, sample_rig
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links, modes and limits")
@@ -108,6 +109,7 @@ def test_a_correction_that_is_made_during_a_fit_is_kept(folder, fits):
 
 
 def test_a_video_never_replaces_its_own_recording(folder, tmp_path):
+    need(find_spec("av"), "the `video` extra")
     script, take = tmp_path / "act.fap", tmp_path / "take.mp4"
     script.write_text(STREAM)
     wavfile.write(tmp_path / "voice.wav", 8000, np.zeros(800, np.int16))
