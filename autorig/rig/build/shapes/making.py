@@ -39,9 +39,10 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     )
     teeth, eyeballs, motions, jaw = beside
     jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
+    at_rest = jaw_at(face, {})
 
     def of_skin(name: str) -> Floats:
-        clear = skin[name] if name.startswith(("brow", "eye")) else teeth.cleared(skin[name], jaw_at(face, {}))
+        clear = skin[name] if name.startswith(("brow", "eye")) else teeth.cleared(skin[name], at_rest)
         return _creased(face, name, motions.get(name, 0) + eyeballs.cleared(clear))
 
     motions |= zip(skin, shared(of_skin, skin), strict=True)
