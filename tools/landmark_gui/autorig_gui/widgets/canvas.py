@@ -36,13 +36,13 @@ _STILL_AFTER = 250  # ms
 
 
 class Graphics:
-    """An OpenGL context and its renderer."""
+    """An OpenGL context and its renderer. It ends with its owner: collected on another thread, it would crash Qt."""
 
-    def __init__(self) -> None:
+    def __init__(self, owner: QWidget) -> None:
         wanted = QSurfaceFormat()
         wanted.setVersion(3, 3)
         wanted.setProfile(QSurfaceFormat.OpenGLContextProfile.CoreProfile)
-        self._context, self._surface = QOpenGLContext(), QOffscreenSurface()
+        self._context, self._surface = QOpenGLContext(owner), QOffscreenSurface(parent=owner)
         self._context.setFormat(wanted)
         self._surface.setFormat(wanted)
         self._surface.create()
@@ -76,7 +76,7 @@ class Canvas(QWidget):
         self.camera = Camera()
         self.figure: Figure | None = None
         self.home: tuple[Floats, float] = np.zeros(3), 1.0  # the centre and span that show the whole face
-        self._graphics = Graphics()
+        self._graphics = Graphics(self)
         self._frame: Frame | None = None
         self._smooth, self._slow = True, False
         self._still = kit.timer(self, _STILL_AFTER, self._settle, once=True)
