@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from autorig.cores import Offer, both
+from autorig.cores import both
 from autorig.errors import InputError
 from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
@@ -73,7 +73,6 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     head, placement = fitted.head, fitted.placement
 
     options.progress("Adding eyes and a mouth")
-    Offer(lambda: placement.scan.surface)  # it is kept for the verdict
     if options.mesh == "template":
         built = build_on_template(head, placement)
     else:
@@ -84,7 +83,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     used = FitOptions(
         mesh=options.mesh, template=folder, max_triangles=options.max_triangles, expression=options.expression
     )
-    notes = survey.start.notes
+    notes = survey.notes
     if survey.source is not source:
         counts = f"from {len(source.triangles):,} to {len(survey.source.triangles):,} triangles"
         notes += (f"Decimated {counts}, sparing the face (--max-triangles).",)

@@ -12,6 +12,7 @@ from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree
 from autorig.mesh.fields import smoothstep
+from autorig.mesh.topology import touching
 
 _FOLLOWS, _STAYS = 1.5, 4.0  # from the template: a beard follows the jaw, and a collar stays
 _LAST_INNER, _FIRST_OUTER = 1, -2  # levels: a lip's two sides overlap, as a model's rim is not quite the template's
@@ -32,15 +33,15 @@ class Binder:
 
     def __init__(self, head: Head, vertices: Flags, *, only: bool = False) -> None:
         triangles = head.template.skin.triangles
-        self._chosen = np.flatnonzero(vertices[triangles].sum(1) >= (3 if only else 1))
+        self._chosen = np.flatnonzero(~touching(triangles, ~vertices) if only else touching(triangles, vertices))
         spacing = 0.3 - 0.17 * smoothstep(head.template.face[triangles[self._chosen, 0]], 0, 0.5)
-        self._surface = Surface(head.scanned, triangles[self._chosen], spacing)
+        self._surface = Surface(head.scanned, triangles.take(self._chosen, 0), spacing)
 
     def ties(self, points: Floats) -> Ties:
         """The places that are nearest to (N, 3) points."""
         found = self._surface.closest(points, candidates=3)
-        entries = np.arange(len(points)).repeat(3), self._surface.triangles[found.triangle].ravel()
-        matrix = sparse.csr_array((found.weights.ravel(), entries), (len(points), len(self._surface.vertices)))
+        rows = self._surface.triangles.take(found.triangle, 0).ravel(), np.arange(0, 3 * len(points) + 1, 3)
+        matrix = sparse.csr_array((found.weights.flatten(), *rows), (len(points), len(self._surface.vertices)))
         return Ties(matrix, self._chosen[found.triangle], found.weights, found.distance)
 
 

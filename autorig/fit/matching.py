@@ -9,7 +9,7 @@ from autorig.arrays import Floats, Integers
 from autorig.cores import shared
 from autorig.fit.scan import NORMAL_LENGTH, Scan
 from autorig.mesh.fields import smoothstep
-from autorig.mesh.normals import area_vectors, sum_at_vertices, unit, vertex_normals
+from autorig.mesh.normals import area_vectors, dot, sum_at_vertices, unit, vertex_normals
 from autorig.template.record import Template
 
 
@@ -33,7 +33,7 @@ class Matches:
     @property
     def heights(self) -> Floats:
         """(P,) the offsets along the normals."""
-        return np.asarray((self.offsets * self.normals).sum(1))
+        return dot(self.offsets, self.normals)
 
 
 def choose_probes(template: Template) -> Probes:
@@ -48,7 +48,7 @@ def choose_probes(template: Template) -> Probes:
 
 def match(scan: Scan, probes: Probes, control: Floats, radius: Floats) -> Matches:
     """Match the probes at (N, 3) control vertices. Trust falls off beyond the (P,) radius, in cm."""
-    points, normals = control[probes.vertices], vertex_normals(control, probes.triangles)[probes.vertices]
+    points, normals = (each.take(probes.vertices, 0) for each in (control, vertex_normals(control, probes.triangles)))
     samples = scan.samples
     limit = 3 * radius.max() + 2 * NORMAL_LENGTH
     asked = np.array_split(np.c_[points, NORMAL_LENGTH * normals], 2)
@@ -56,7 +56,7 @@ def match(scan: Scan, probes: Probes, control: Floats, radius: Floats) -> Matche
     costs, nearest = map(np.concatenate, zip(*answers, strict=True))
     found = np.isfinite(costs)
     nearest[~found] = 0
-    offsets, facing = samples.points[nearest] - points, samples.normals[nearest]
-    agreement = smoothstep((normals * facing).sum(1), 0.2, 0.7)
-    trust = (found & ~samples.on_border[nearest]) * agreement / (1 + (offsets**2).sum(1) / radius**2) ** 2
+    offsets, facing = samples.points.take(nearest, 0) - points, samples.normals.take(nearest, 0)
+    agreement = smoothstep(dot(normals, facing), 0.2, 0.7)
+    trust = (found & ~samples.on_border[nearest]) * agreement / (1 + dot(offsets, offsets) / radius**2) ** 2
     return Matches(offsets, unit(normals + facing), trust, np.minimum(costs, limit))

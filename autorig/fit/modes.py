@@ -1,13 +1,14 @@
 """The ways in which heads differ, as a linear model with unit-normal coefficients."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from autorig.arrays import Floats
+from autorig.mesh.normals import lengths
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
 
@@ -20,15 +21,9 @@ _ASYMMETRY = 0.4  # the spread of lopsided changes, beside that of mirrored ones
 _NEGLIGIBLE = 1e-6  # cm. A Gaussian's far tail is subnormal in float32, which stalls matrix products
 
 
-def shape_modes(template: Template, more: Sequence[Floats]) -> Floats:
-    """(N, 3, K) offsets of the control vertices, in cm. The last modes are those in `more`, each (N, 3)."""
-    general = general_modes(template)
-    return np.concatenate([general, np.stack(more, axis=2)], axis=2, dtype=np.float32)
-
-
 @lru_cache(1)
 def general_modes(template: Template) -> Floats:
-    """(N, 3, K) those that every fit has."""
+    """(K, 3, N) offsets of the control vertices, in cm."""
     rest = template.vertices[: template.control_count]
     centred = rest - template.position(Point.NOSE_TIP) * (1, 1, 0)
     affine: list[Floats] = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
@@ -41,51 +36,49 @@ def general_modes(template: Template) -> Floats:
                 turn[:, column] = -0.05 * centred[:, row]
                 mode = 0.3 * mode if row < column else 2 * turn
             affine.append(mode)
-    shapes = np.concatenate([affine, _identity_modes(template)], dtype=np.float32)
-    bumps = _bumps(template, rest)
-    modes = np.zeros((len(rest), 3, len(shapes) + 3 * bumps.shape[2]), np.float32)
-    modes[..., : len(shapes)] = shapes.transpose(1, 2, 0)
+    shapes, bumps = [*affine, *_identity_modes(template)], _bumps(template, rest)
+    modes = np.zeros((len(shapes) + 3 * len(bumps), 3, len(rest)), np.float32)
+    for mode, shape in zip(modes, shapes, strict=False):
+        mode[:] = shape.T
     for axis in range(3):
-        modes[:, axis, len(shapes) + axis :: 3] = bumps[:, min(axis, 1)]
+        modes[len(shapes) + axis :: 3, axis] = bumps[:, min(axis, 1)]
     return modes
 
 
-def _identity_modes(template: Template) -> Floats:
-    """One mode for each pair of opposite shapes, with left and right joined."""
+def _identity_modes(template: Template) -> Iterator[Floats]:
+    """One (N, 3) mode for each pair of opposite shapes, with left and right joined."""
     pairs: dict[str, list[Floats]] = {}
     for name, offsets in template.identities.items():
         ending = _OPPOSITES.search(name)
         way = {"down": "y", "up": "y", "in": "x", "out": "x"}.get(ending[1], "") if ending else ""
         pairs.setdefault(_OPPOSITES.sub(way, name), []).append(offsets)
     modes = {name: (both[0] - both[1]) / 2 if len(both) == 2 else both[0] for name, both in pairs.items()}
-    joined: list[Floats] = []
     for name, mode in modes.items():
         if name.startswith("l-"):
-            joined.append(mode + modes["r-" + name[2:]])
+            yield _IDENTITY_SPREAD * (mode + modes["r-" + name[2:]])
         elif not name.startswith("r-"):
-            joined.append(mode * (_ASYMMETRY / 2 if name.endswith("transx") else 1))
-    return _IDENTITY_SPREAD * np.array(joined, np.float32).reshape(-1, template.control_count, 3)
+            yield _IDENTITY_SPREAD * (_ASYMMETRY / 2 if name.endswith("transx") else 1) * mode
 
 
 def _bumps(template: Template, rest: Floats) -> Floats:
-    """(N, 2, B) how far each bump moves a vertex: to the side, and up or forward."""
+    """(B, 2, N) how far each bump moves a vertex: to the side, and up or forward."""
     exposed = template.exposed[: len(rest)] & (rest[:, 0] >= 0)
-    from_face = np.linalg.norm(rest - template.position(Point.NOSE_BASE), axis=1)
+    from_face = lengths(rest - template.position(Point.NOSE_BASE))
     at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= _FINE_RINGS
     modes = []
     for count, width, height, within in _BUMPS:
         centres = _spread_out(rest[exposed & ((from_face < within) | at_openings)], count)
-        left, right = (np.exp(-cdist(rest, centres * (side, 1, 1), "sqeuclidean") / (2 * width**2)) for side in (1, -1))
+        left, right = (np.exp(-cdist(centres * (side, 1, 1), rest, "sqeuclidean") / (2 * width**2)) for side in (1, -1))
         mirrored = height * np.stack([left - right, left + right], axis=1)
         modes += [mirrored, _ASYMMETRY * mirrored[:, ::-1]]
-    bumps = np.concatenate(modes, axis=2, dtype=np.float32)
-    return np.where(np.abs(bumps) < _NEGLIGIBLE, 0, bumps)
+    bumps = np.concatenate(modes, dtype=np.float32)
+    return np.asarray(bumps * (np.abs(bumps) >= _NEGLIGIBLE))
 
 
 def _spread_out(points: Floats, count: int) -> Floats:
     """`count` of the (N, 3) points, each as far as can be from those before it."""
-    chosen, distances = [], np.linalg.norm(points - points.mean(0), axis=1)
+    chosen, distances = [], lengths(points - points.mean(0))
     for _ in range(count):
         chosen.append(points[distances.argmax()])
-        distances = np.minimum(distances if len(chosen) > 1 else np.inf, np.linalg.norm(points - chosen[-1], axis=1))
+        distances = np.minimum(distances if len(chosen) > 1 else np.inf, lengths(points - chosen[-1]))
     return np.array(chosen)

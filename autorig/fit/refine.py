@@ -12,7 +12,7 @@ from autorig.fit.anchors import Anchors
 from autorig.fit.matching import Probes, match
 from autorig.fit.scan import Scan
 from autorig.mesh.fields import factorise, harmonic_fill, laplacian, smooth, smoothstep
-from autorig.mesh.normals import vertex_normals
+from autorig.mesh.normals import dot, lengths, vertex_normals
 from autorig.template.record import Template
 
 _STIFFNESSES = (3.0, 0.8, 0.3)
@@ -41,7 +41,7 @@ def refine(template: Template, probes: Probes, scan: Scan, anchors: Anchors, ver
             across = matches.heights[:, None] * matches.normals
             along = matches.offsets - across
             if solve is None:
-                trust[probes.vertices] = matches.trust * (1 - smoothstep(np.linalg.norm(along, axis=1), 0.25, 0.6))
+                trust[probes.vertices] = matches.trust * (1 - smoothstep(lengths(along), 0.25, 0.6))
                 trust *= 1 - 0.8 * template.ears[:count]
                 solve = factorise(stiffness * bending + sparse.diags_array(trust + 1e-3) + pulled @ places)
             wanted = offsets.copy()
@@ -57,15 +57,13 @@ def add_detail(template: Template, scan: Scan, vertices: Floats) -> Floats:
     solve, trust, offsets = None, np.zeros(len(vertices)), np.zeros_like(vertices)
     for _ in range(2):
         moved = vertices + offsets
-        normals = vertex_normals(moved, template.skin.triangles)[chosen]
-        found = scan.surface.closest(moved[chosen], candidates=2)
+        normals, places = vertex_normals(moved, template.skin.triangles).take(chosen, 0), moved.take(chosen, 0)
+        found = scan.surface.closest(places, candidates=2)
         corners = scan.triangles[scan.outer[found.triangle]]
-        heights = ((scan.curved(corners, found.weights) - moved[chosen]) * normals).sum(1)
+        heights = dot(scan.curved(corners, found.weights) - places, normals)
         if solve is None:
-            agreement = smoothstep((scan.normals_at(corners, found.weights) * normals).sum(1), 0.45, 0.85)
-            square_on = 1 - smoothstep(
-                found.distance - np.abs(((found.position - moved[chosen]) * normals).sum(1)), 0.02, 0.1
-            )
+            agreement = smoothstep(dot(scan.normals_at(corners, found.weights), normals), 0.45, 0.85)
+            square_on = 1 - smoothstep(found.distance - np.abs(dot(found.position - places, normals)), 0.02, 0.1)
             near = 1 - smoothstep(found.distance, 0.2, 0.6)
             trust[chosen] = agreement * square_on * near * (1 - 0.9 * template.ears[chosen])
             # Away from the rims the skin must lie right on the scan, as that is where a graft joins it.
@@ -81,7 +79,7 @@ def add_detail(template: Template, scan: Scan, vertices: Floats) -> Floats:
 def mend_ears(template: Template, vertices: Floats) -> Floats:
     """(V, 3) with the template's own ear put back where the fit crumpled one, as hair or a coarse scan makes it do."""
     count, triangles = template.control_count, template.control_triangles
-    agreement = (vertex_normals(vertices, triangles) * vertex_normals(template.vertices, triangles)).sum(1)
+    agreement = dot(vertex_normals(vertices, triangles), vertex_normals(template.vertices, triangles))
     for side in (1, -1):
         ear = (template.ears > _ON_EAR) & (side * template.vertices[:, 0] > 0)
         if ear.any() and (agreement[:count][ear[:count]] < _TURNED).mean() > _CRUMPLED:

@@ -15,7 +15,6 @@ from autorig.fit.expression import Guess, Weights, offsets_of
 from autorig.fit.guides import Guides
 from autorig.fit.landmarks import ENOUGH_CLICKS
 from autorig.fit.matching import Matches, Probes, choose_probes
-from autorig.fit.modes import shape_modes
 from autorig.fit.refine import add_detail, mend_ears, refine
 from autorig.fit.scan import Scan
 from autorig.fit.warp import rbf_offsets
@@ -74,8 +73,7 @@ def register(
     moving = [*(_LID_SPREAD * template.blinks[:, :count])]
     moving += [spread * template.expressions[name] for name, spread in _PARTING.items() if parted and not opened]
     moving += [guess.spread * offsets_of(template, guess.shapes) for guess in guesses]
-    modes = shape_modes(template, moving)
-    model = ShapeModel(template, modes, probes, scan)
+    model = ShapeModel(template, moving, probes, scan)
     expected = template.subdivision @ offsets_of(template, _weights(guesses, np.zeros(len(guesses))))
     warped = expected + template.vertices
     if len(clicks.targets) >= ENOUGH_CLICKS:
@@ -89,7 +87,7 @@ def register(
         anchors += guides.anchors.only(~(near_eye[0] | near_eye[1]))
         on_lids = [guides.anchors.only(chosen) for chosen in near_eye]
 
-    near, _ = model.solve(warped, anchors, np.zeros(modes.shape[2]), _APPROACH)
+    near, _ = model.solve(warped, anchors, np.zeros(model.count), _APPROACH)
     seams = [anchor_seam(template, eye) for eye in template.eyes]
     (if_open, open_matches), (if_shut, shut_matches) = shared(
         lambda base: model.solve(base, anchors, near, _SETTLE), (warped, warped + template.blinks.sum(0))

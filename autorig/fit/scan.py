@@ -8,13 +8,13 @@ from scipy.spatial import cKDTree
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.cores import shared
-from autorig.mesh.closest import Surface, quick_tree, scatter
+from autorig.mesh.closest import Scattered, Surface, quick_tree, scatter
 from autorig.mesh.colour import interpolate
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import HALF_CLEAR
-from autorig.mesh.normals import area_vectors, lengths, unit, vertex_normals
+from autorig.mesh.normals import area_vectors, dot, lengths, unit, vertex_normals
 from autorig.mesh.record import Mesh
-from autorig.mesh.similarity import transform
+from autorig.mesh.similarity import scale_of, transform
 from autorig.mesh.topology import border_vertices, consistent_winding, distinct_triangles, weld
 from autorig.mesh.visibility import DepthMap, depth_map
 
@@ -64,25 +64,26 @@ class Scan:
     sheets: Integers  # (T,) a label for each connected sheet
     scraps: Flags  # (T,) small loose pieces in front of the face: debris, or lashes
     outer: Integers  # the triangles that the template may be matched to
+    earlier: "tuple[Scan, Floats] | None" = None  # the scan that this was moved from, and the (4, 4) similarity
 
     @cached_property
     def normals(self) -> Floats:
         """(V, 3) at welded vertices."""
-        return vertex_normals(self.vertices, self.triangles[self.sound])
+        return vertex_normals(self.vertices, self.triangles.compress(self.sound, 0))
 
     @cached_property
     def border(self) -> Flags:
         """(V,) the welded vertices at a hole or at the scan's edge."""
-        return border_vertices(self.triangles[self.sound], len(self.vertices))
+        return border_vertices(self.triangles.compress(self.sound, 0), len(self.vertices))
 
     @cached_property
     def surface(self) -> Surface:
         """Its triangle indices are into `outer`."""
-        return Surface(self.vertices, self.triangles[self.outer], self._spacing)
+        return Surface(self.vertices, self.triangles.take(self.outer, 0), self._scattered)
 
     @cached_property
     def samples(self) -> Samples:
-        owner, weights = scatter(self.vertices, self.triangles[self.outer], self._spacing)
+        owner, weights = self._scattered
         corners = self.triangles.take(self.outer[owner], 0)
         points = interpolate(self.vertices, corners, weights)
         cells = np.floor(points / 0.05).astype(np.int64) @ (1 << 40, 1 << 20, 1)
@@ -90,10 +91,16 @@ class Scan:
         points, corners, weights = points.take(kept, 0), corners.take(kept, 0), weights.take(kept, 0)
         normals = self.normals_at(corners, weights)
         tree = quick_tree(np.c_[points, NORMAL_LENGTH * normals])
-        return Samples(points, normals, (self.border[corners] * weights).sum(1) > _NEAR_BORDER, tree)
+        return Samples(points, normals, dot(weights, self.border.take(corners).astype(float)) > _NEAR_BORDER, tree)
 
     def places(self, points: Floats) -> Places:
         """The places on the outer surface that are nearest to (N, 3) points."""
+        if self.earlier:  # whose surface is prepared already
+            scan, matrix = self.earlier
+            places, scale = scan.places(transform(np.linalg.inv(matrix), points)), scale_of(matrix)
+            return replace(
+                places, distances=places.distances * scale, normals=places.normals @ matrix[:3, :3].T / scale
+            )
         found = self.surface.closest(points, candidates=3)
         triangles = self.outer[found.triangle]
         corners = self.triangles[triangles]
@@ -102,38 +109,39 @@ class Scan:
             np.where(self.reversed[triangles, None], found.weights[:, ::-1], found.weights),
             found.distance,
             self.normals_at(corners, found.weights),
-            (self.border[corners] * found.weights).sum(1) > _ON_BORDER,
+            dot(found.weights, self.border.take(corners).astype(float)) > _ON_BORDER,
         )
 
     def moved(self, matrix: Floats) -> "Scan":
         """The same scan under a (4, 4) similarity."""
-        return replace(self, vertices=transform(matrix, self.vertices))
+        return replace(self, vertices=transform(matrix, self.vertices), earlier=(self, matrix))
 
     def curved(self, corners: Integers, weights: Floats) -> Floats:
         """(N, 3) places in (N, 3) triangles, on the smooth surface through the vertices (Phong tessellation)."""
         flat = interpolate(self.vertices, corners, weights)
         lifted = flat.copy()
         for corner, weight in zip(corners.T, weights.T, strict=True):
-            normals = self.normals[corner]
-            lifted -= (0.5 * weight * ((flat - self.vertices[corner]) * normals).sum(1))[:, None] * normals
+            normals = self.normals.take(corner, 0)
+            lifted -= (0.5 * weight * dot(flat - self.vertices.take(corner, 0), normals))[:, None] * normals
         return lifted
 
     def normals_at(self, corners: Integers, weights: Floats) -> Floats:
         return unit(interpolate(self.normals, corners, weights))
 
     @cached_property
-    def _spacing(self) -> Floats:
-        away = np.linalg.norm(self.vertices[self.triangles[self.outer, 0]] - _FACE_CENTRE, axis=1)
-        return 0.07 + 0.23 * smoothstep(away, 5.5, 11)
+    def _scattered(self) -> Scattered:
+        triangles = self.triangles.take(self.outer, 0)
+        away = lengths(self.vertices - _FACE_CENTRE).take(triangles[:, 0])
+        return scatter(self.vertices, triangles, 0.07 + 0.23 * smoothstep(away, 5.5, 11))
 
 
 def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
     """Weld the mesh at its (V, 3) aligned vertices, wind it by its face, and find its outer surface."""
     copies = weld(vertices, mesh.triangles, WELD)
-    triangles = copies[mesh.triangles]
+    triangles = copies.take(mesh.triangles)
     sound = distinct_triangles(triangles)
     flipped, sheets = np.zeros(len(triangles), bool), np.zeros(len(triangles), np.int64)
-    flipped[sound], sheets[sound] = consistent_winding(triangles[sound])
+    flipped[sound], sheets[sound] = consistent_winding(triangles.compress(sound, 0))
     areas = area_vectors(vertices, triangles) * np.where(flipped, -1, 1)[:, None]
     sizes = lengths(areas) * sound
     centres = interpolate(vertices, triangles, np.full((1, 3), 1 / 3))
@@ -144,15 +152,15 @@ def prepare_scan(mesh: Mesh, vertices: Floats) -> Scan:
         if sizes[solid & wanted].sum() > _LEAST_KEPT * sizes[solid].sum():
             solid &= wanted
 
-    from_face = np.where(centres[:, 2] > _EARS_Z, np.abs(centres - _FACE_CENTRE).max(1), np.inf)
+    from_face = np.where(centres[:, 2] > _EARS_Z, np.abs(centres - _FACE_CENTRE).T.copy().max(0), np.inf)
     in_front = np.flatnonzero(solid & (from_face < _DRAWN))
-    look = partial(depth_map, vertices, triangles[in_front], centre=_FACE_CENTRE, half=_VIEWED)
+    look = partial(depth_map, vertices, triangles.take(in_front, 0), centre=_FACE_CENTRE, half=_VIEWED)
     views = shared(lambda way: look(yaw=way[0], pitch=way[1], pixel=way[2]), _VIEWS)
     inside_out = _inside_out(views[0], in_front, areas, centres, sheets, flipped)[sheets]
     flipped ^= inside_out
     normals = unit(areas) * np.where(inside_out, -1, 1)[:, None]
     in_face = np.flatnonzero(solid & (lengths((centres - _FACE_CENTRE) / _OVER_ORGANS) < 1))
-    solid[in_face] = np.any([view.sees(centres[in_face], normals[in_face]) for view in views], axis=0)
+    solid[in_face] = np.any([view.sees(centres.take(in_face, 0), normals.take(in_face, 0)) for view in views], axis=0)
     for view in views:
         solid[in_front[view.raster.triangle[view.raster.triangle >= 0]]] = True
     scraps = sound & (sheet_sizes[sheets] <= _SMALLEST_PIECE) & ~solid & (from_face < _VIEWED)
@@ -177,11 +185,11 @@ def _inside_out(
     An unseen shell round the head faces away from its centre. Any other sheet is wound like the face in the file.
     """
     seen = drawn[front.raster.triangle[front.raster.triangle >= 0]]
-    count = sheets.max() + 1
-    votes = np.bincount(sheets[seen], np.sign(areas[seen, 2]), count)
+    count, facing = sheets.max() + 1, np.sign(areas[:, 2][seen])
+    votes = np.bincount(sheets[seen], facing, count)
     as_filed = np.bincount(sheets, np.where(flipped, -1, 1), count)
-    file_reversed = (np.sign(areas[seen, 2]) * np.where(flipped[seen], -1, 1)).sum() < 0
-    outward = np.bincount(sheets, (areas * unit(centres - _HEAD_CENTRE)).sum(1), count)
+    file_reversed = (facing * np.where(flipped[seen], -1, 1)).sum() < 0
+    outward = np.bincount(sheets, dot(areas, unit(centres - _HEAD_CENTRE)), count)
     sizes = np.bincount(sheets, lengths(areas), count)
     shell = np.abs(outward) > np.maximum(_SHELL_SHARE * sizes, _SHELL_AREA)
     unlike_face = (as_filed < 0) ^ file_reversed

@@ -11,6 +11,8 @@ from autorig.mesh.colour import interpolate
 from autorig.mesh.normals import area_vectors, dot, lengths, side_lengths
 from autorig.mesh.point import SurfacePoint
 
+Scattered = tuple[Integers, Floats]  # the (N,) triangles and (N, 3) corner weights of places
+
 _MOST_SAMPLES = 4096  # in one triangle
 _POINTS_A_BATCH = 4000
 
@@ -23,8 +25,8 @@ class Closest:
     distance: Floats  # (N,)
 
 
-def scatter(vertices: Floats, triangles: Integers, spacing: float | Floats) -> tuple[Integers, Floats]:
-    """Places about `spacing` apart, and at least one in each triangle: their (N,) triangles and (N, 3) weights."""
+def scatter(vertices: Floats, triangles: Integers, spacing: float | Floats) -> Scattered:
+    """Places about `spacing` apart, and at least one in each triangle."""
     longest = side_lengths(vertices, triangles).max(0)
     areas = lengths(area_vectors(vertices, triangles))
     counts = np.maximum(areas / spacing**2, longest / (2 * spacing)).round().clip(1, _MOST_SAMPLES).astype(np.int64)
@@ -46,16 +48,17 @@ class Surface:
     """Triangles prepared for many queries. A result is exact but for errors far below `spacing`.
 
     Without a spacing each triangle is sampled once, which suits a few queries with many candidates.
+    In place of a spacing, it takes what `scatter` made of one.
     """
 
-    def __init__(self, vertices: Floats, triangles: Integers, spacing: float | Floats | None = None) -> None:
+    def __init__(
+        self, vertices: Floats, triangles: Integers, spacing: float | Floats | Scattered | None = None
+    ) -> None:
         self.vertices, self.triangles = vertices, triangles
         self._owner: Integers
-        weights: Floats
         if spacing is None:
-            self._owner, weights = np.arange(len(triangles)), np.full((1, 3), 1 / 3)
-        else:
-            self._owner, weights = scatter(vertices, triangles, spacing)
+            spacing = np.arange(len(triangles)), np.full((1, 3), 1 / 3)
+        self._owner, weights = spacing if isinstance(spacing, tuple) else scatter(vertices, triangles, spacing)
         self._tree = quick_tree(interpolate(vertices, triangles.take(self._owner, 0), weights))
 
     def closest(self, points: Floats, candidates: int = 4) -> Closest:
@@ -71,7 +74,7 @@ class Surface:
         positions = interpolate(self.vertices, corners, weights)
         distances = np.sqrt(dot(positions - repeated, positions - repeated))
         best = distances.reshape(-1, candidates).argmin(1) + candidates * np.arange(len(points))
-        return tried[best], weights[best], positions[best], distances[best]
+        return tried[best], weights.take(best, 0), positions.take(best, 0), distances[best]
 
     def point_near(self, position: Floats) -> SurfacePoint:
         found = self.closest(position[None], candidates=64)

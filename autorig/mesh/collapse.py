@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.normals import dot
+from autorig.mesh.normals import cross, dot, put_rows
 from autorig.mesh.topology import edge_keys
 
 FLAT = 0.004  # the bending that a plane counts as, so that its triangles stay even
@@ -71,7 +71,7 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
     heirs[wedges[0, dying]] = np.where(vertices[1] == target, wedges[1], wedges[2])[dying]
     new_wedges = heirs.take(wedges[0])
     tip, first, second = (work.vertices.take(each, 0) for each in (target, vertices[1], vertices[2]))
-    new_normals = np.cross(first - tip, second - tip) / 2
+    new_normals = cross(first - tip, second - tip) / 2
     before, after = np.sqrt(dot(normals, normals)), np.sqrt(dot(new_normals, new_normals))
     folded = dot(normals, new_normals) < _LEAST_AGREEMENT * before * after
     longest = np.maximum.reduce([dot(side, side) for side in (first - tip, second - tip, second - first)])
@@ -100,7 +100,7 @@ def collapse(work: Patchwork, plan: Plan, going: Flags) -> Patchwork:
     rows, columns = np.cumsum(alive)[plan.rows[changed]] - 1, plan.columns[changed]
     fewer.triangles[rows, columns] = plan.targets[centres[changed]]
     fewer.wedges[rows, columns] = plan.wedges[changed]
-    fewer.normals[rows] = plan.normals.take(changed, 0)
+    put_rows(fewer.normals, rows, plan.normals.take(changed, 0))
     return fewer
 
 

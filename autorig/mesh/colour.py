@@ -16,10 +16,12 @@ def has_colour(mesh: Mesh) -> bool:
 
 def interpolate(values: Floats, corners: Integers, weights: Floats) -> Floats:
     """(N, K) means of the (V, K) values at (N, 3) corners, by (N, 3) weights."""
-    total = values.take(corners[:, 0], 0) * weights[:, :1]
-    total += values.take(corners[:, 1], 0) * weights[:, 1:2]
-    total += values.take(corners[:, 2], 0) * weights[:, 2:]
-    return np.asarray(total)
+    shares = np.ascontiguousarray(weights.T)
+    first, second, third = (values.take(corners[:, corner], 0).T for corner in range(3))
+    total = np.empty((len(corners), values.shape[1]), np.result_type(values, weights))
+    for index, column in enumerate(total.T):  # numpy is slow along short rows
+        np.add(first[index] * shares[0] + second[index] * shares[1], third[index] * shares[2], out=column)
+    return total
 
 
 def colours_at(mesh: Mesh, triangles: Integers, weights: Floats) -> Floats:

@@ -7,9 +7,9 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.charts import inward_shifts
 from autorig.mesh.collapse import FLAT, Patchwork, collapse, plan_collapses
-from autorig.mesh.normals import area_vectors
-from autorig.mesh.record import Mesh
-from autorig.mesh.topology import vertex_pieces, weld
+from autorig.mesh.normals import area_vectors, dot, lengths
+from autorig.mesh.record import Mesh, renumbered
+from autorig.mesh.topology import proper_triangles, touching, vertex_pieces, weld
 
 _WHOLE_FACE, _FACE_SHARE = 0.8, 0.7  # of the limit: the most that an untouched face takes, and what a reduced one gets
 _IMPORTANCE = 30  # how many times more an error counts where importance is 1
@@ -45,8 +45,8 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
     if len(mesh.triangles) <= limit:
         return mesh
     fewer = thinned(mesh, limit, Care(importance=importance))
-    vertices, corners = np.unique(fewer.corners, return_inverse=True)
-    rows = np.unique(fewer.corner_uvs[fewer.corner_uvs >= 0])
+    vertices, corners = renumbered(fewer.corners)
+    rows = renumbered(fewer.corner_uvs[fewer.corner_uvs >= 0])[0]
     return replace(
         fewer,
         vertices=fewer.vertices[vertices],
@@ -68,9 +68,9 @@ def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
     weights, pieces, spared = _weights(work, importance, limit)
     if care.locked is not None:
         weights[work.triangles[care.locked[mesh.triangles[work.sources]]]] = 0
-    spare_face = _touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
+    spare_face = touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
     if spare_face:
-        face[work.triangles[_touching(work.triangles, face)]] = True
+        face[work.triangles[touching(work.triangles, face)]] = True
     refusals: Floats = np.zeros(count)
     stalled = 0
     while len(work.triangles) > limit and stalled < 2 * _PATIENCE:
@@ -81,7 +81,7 @@ def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
         else:
             sizes = np.bincount(pieces.take(work.triangles[:, 0]), minlength=len(spared))
             free = (costs > 0) & ~(spared & (sizes <= _SMALL_PIECE))[pieces]
-            on_face = _touching(work.triangles, importance > _ON_FACE).sum()
+            on_face = touching(work.triangles, importance > _ON_FACE).sum()
             rest = len(work.triangles) - on_face
             face_budget = on_face if spare_face else min(on_face, max(_FACE_SHARE * limit, limit - rest))
             quotas = [(free & face, on_face - face_budget), (free & ~face, rest - (limit - face_budget))]
@@ -89,9 +89,9 @@ def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
         work, refusals = _round(work, _Prices(costs, weights, refusals), quotas, random)
         stalled += before - len(work.triangles) < _PROGRESS * (before - limit)
     work = work if care.locked is not None and care.locked.any() else _without_crumbs(work, pieces, limit)
-    mapped = (uv_rows >= 0)[work.wedges].all(1)
+    mapped = ~touching(work.wedges, uv_rows < 0)
     if mapped.any():
-        shifts = inward_shifts(work.wedge_uvs, fine[(uv_rows >= 0)[fine].all(1)], work.wedges[mapped])
+        shifts = inward_shifts(work.wedge_uvs, fine.compress(~touching(fine, uv_rows < 0), 0), work.wedges[mapped])
         shifted = np.flatnonzero(shifts.any(1))
         mesh = replace(mesh, uvs=np.vstack([mesh.uvs, mesh.uvs[uv_rows[shifted]] + shifts[shifted]]))
         uv_rows[shifted] = len(mesh.uvs) - len(shifted) + np.arange(len(shifted))
@@ -134,7 +134,7 @@ def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers
         else centred + features @ np.cos(np.arange(3 * features.shape[1]).reshape(-1, 3)) / 100
     )
     triangles = weld(places, mesh.triangles, 1e-6).astype(np.int32).take(mesh.triangles)
-    sources = np.flatnonzero((triangles != np.roll(triangles, 1, axis=1)).all(1))
+    sources = np.flatnonzero(proper_triangles(triangles))
     triangles = triangles.take(sources, 0)
     rows = mesh.corner_uvs.take(mesh.triangle_corners.take(sources, 0)).ravel()
     uvs = np.vstack([mesh.uvs, [(-1e9, -1e9)]]).astype(np.float32)  # the last row stands for "none"
@@ -167,7 +167,7 @@ def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers
 def _weights(work: Patchwork, importance: Floats, limit: int) -> tuple[Floats, Integers, Flags]:
     """(V,) how much an error counts, (V,) each vertex's piece, and which pieces are large enough to be spared."""
     pieces = vertex_pieces(work.triangles, len(work.vertices))
-    areas = np.bincount(pieces.take(work.triangles[:, 0]), np.linalg.norm(work.normals, axis=1), pieces.max() + 1)
+    areas = np.bincount(pieces.take(work.triangles[:, 0]), lengths(work.normals), pieces.max() + 1)
     spared = np.zeros(len(areas), bool)
     spared[np.argsort(-areas)[: limit // (3 * _SMALL_PIECE)]] = True
     smallness = np.where(spared, np.clip(0.02 * areas.sum() / (areas + 1e-30), 1, 30), 1)
@@ -182,32 +182,26 @@ def _likely_errors(work: Patchwork) -> Floats:
         values = values.astype(float)
         return np.asarray(sum(np.bincount(corner, values, count) for corner in corners))
 
-    sizes = np.sqrt(np.einsum("ij,ij->i", work.normals, work.normals)) + 1e-20
+    sizes = lengths(work.normals) + 1e-20
     areas = around(sizes)
     bending = np.abs(areas - np.sqrt(sum(around(part) ** 2 for part in work.normals.T)))
     if work.colours is not None:
         change = work.colours.take(corners[0], 0) - work.colours.take(corners[1], 0)
-        bending += around(sizes * np.einsum("ij,ij->i", change, change))
+        bending += around(sizes * dot(change, change))
     return np.asarray(areas * (FLAT * areas + bending))
-
-
-def _touching(triangles: Integers, vertices: Flags) -> Flags:
-    """(T,) which triangles have one of the (V,) flagged vertices."""
-    flags = vertices.take(triangles)
-    return np.asarray(flags[:, 0] | flags[:, 1] | flags[:, 2])
 
 
 def _apart(triangles: Integers, offered: Flags, ranks: Floats) -> Flags:
     """(V,) many of the offered vertices, no two in one triangle, by preference of high rank (Luby 1986)."""
     chosen, offered = np.zeros(len(offered), bool), offered.copy()
     for _ in range(3):
-        triangles = triangles.take(np.flatnonzero(_touching(triangles, offered)), 0)
+        triangles = triangles.take(np.flatnonzero(touching(triangles, offered)), 0)
         rank = np.where(offered, ranks, -1).astype(np.float32).take(triangles)
         winners = offered.copy()
         for one, other in ((0, 1), (1, 2), (2, 0)):
             winners[np.where(rank[:, one] < rank[:, other], triangles[:, one], triangles[:, other])] = False
         chosen |= winners
-        offered[triangles.take(np.flatnonzero(_touching(triangles, winners)), 0)] = False
+        offered[triangles.take(np.flatnonzero(touching(triangles, winners)), 0)] = False
     return chosen
 
 
@@ -215,7 +209,7 @@ def _without_crumbs(work: Patchwork, pieces: Integers, limit: int) -> Patchwork:
     """The last resort, for countless loose bits: drop the smallest pieces, and then the smallest triangles."""
     if len(work.triangles) <= limit:
         return work
-    areas, piece = np.linalg.norm(work.normals, axis=1), pieces.take(work.triangles[:, 0])
+    areas, piece = lengths(work.normals), pieces.take(work.triangles[:, 0])
     return work.keep(np.sort(np.lexsort((-areas, piece, -np.bincount(piece, areas)[piece]))[:limit]))
 
 

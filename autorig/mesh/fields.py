@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.normals import lengths
 
 
 def adjacency(edges: Integers, count: int, weights: Floats | None = None) -> sparse.csr_array:
@@ -19,7 +20,7 @@ def adjacency(edges: Integers, count: int, weights: Floats | None = None) -> spa
 
 
 def edge_lengths(vertices: Floats, edges: Integers) -> Floats:
-    return np.asarray(np.linalg.norm(vertices[edges[:, 0]] - vertices[edges[:, 1]], axis=1) + 1e-9)
+    return np.asarray(lengths(vertices.take(edges[:, 0], 0) - vertices.take(edges[:, 1], 0)) + 1e-9)
 
 
 def laplacian(graph: sparse.csr_array) -> sparse.csr_array:

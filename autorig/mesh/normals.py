@@ -10,7 +10,7 @@ _CREASE = 0.5  # the cosine beyond which two copies of a vertex are not one surf
 
 def lengths(vectors: Floats) -> Floats:
     """(...) of (..., 3) vectors. It is several times as fast as np.linalg.norm."""
-    return np.asarray(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)))
+    return np.asarray(np.sqrt(dot(vectors, vectors)))
 
 
 def unit(vectors: Floats) -> Floats:
@@ -19,8 +19,23 @@ def unit(vectors: Floats) -> Floats:
 
 
 def dot(first: Floats, second: Floats) -> Floats:
-    """(N,) products of the rows of two (N, 3) arrays."""
-    return np.asarray(np.einsum("ij,ij->i", first, second))
+    """(...) products of the rows of two (..., K) arrays. A sum along short rows takes ten times as long."""
+    products = first * second
+    return np.asarray(products @ np.ones(products.shape[-1], products.dtype))
+
+
+def cross(first: Floats, second: Floats) -> Floats:
+    """(N, 3) cross products of the rows of two (N, 3) arrays. np.cross takes twice as long."""
+    products = np.empty(first.shape, np.result_type(first, second))
+    for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):
+        np.subtract(first[:, left] * second[:, right], first[:, right] * second[:, left], out=products[:, axis])
+    return products
+
+
+def put_rows(target: Floats, rows: Integers, values: Floats) -> None:
+    """target[rows] = values for a C-ordered target, several times as fast for copying each row as one item."""
+    row = np.dtype((np.void, target.strides[0]))
+    target.view(row).put(rows, np.ascontiguousarray(values, target.dtype).view(row))
 
 
 def area_vectors(vertices: Floats, triangles: Integers) -> Floats:
@@ -29,9 +44,7 @@ def area_vectors(vertices: Floats, triangles: Integers) -> Floats:
     for start in range(0, len(triangles), _IN_CACHE):
         rows = slice(start, start + _IN_CACHE)
         first, second, third = (vertices.take(triangles[rows, corner], 0) for corner in range(3))
-        one, other = second - first, third - first
-        for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):  # np.cross takes twice as long
-            areas[rows, axis] = (one[:, left] * other[:, right] - one[:, right] * other[:, left]) / 2
+        areas[rows] = cross(second - first, third - first) / 2
     return areas
 
 
@@ -43,8 +56,11 @@ def side_lengths(vertices: Floats, triangles: Integers) -> Floats:
 
 def sum_at_vertices(values: Floats, triangles: Integers, count: int) -> Floats:
     """(count, K) sums of (T, K) values over the triangles at each vertex."""
-    flat = triangles.ravel()
-    return np.stack([np.bincount(flat, np.repeat(column, 3), count) for column in values.T], axis=1)
+    corners, sums = np.ascontiguousarray(triangles.T, np.intp), np.zeros((values.shape[1], count))
+    for total, column in zip(sums, np.ascontiguousarray(values.T, float), strict=True):
+        for corner in corners:
+            total += np.bincount(corner, column, count)
+    return np.stack(list(sums), axis=1)
 
 
 def vertex_normals(vertices: Floats, triangles: Integers) -> Floats:
@@ -58,8 +74,8 @@ def seam_owners(vertices: Floats, triangles: Integers) -> Integers:
     places = np.ascontiguousarray(vertices + 0.0, np.float64).view(np.uint64)
     mixed = places ^ places >> np.uint64(29)
     _, place = np.unique(mixed @ np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 1], np.uint64), return_inverse=True)
-    shared = np.stack([np.bincount(place, column) for column in normals.T], axis=1, dtype=np.float64)[place]
-    smooth = np.flatnonzero((unit(shared - normals) * normals).sum(1) > _CREASE)
+    shared = np.stack([np.bincount(place, column) for column in normals.T], axis=1, dtype=np.float64).take(place, 0)
+    smooth = np.flatnonzero(dot(unit(shared - normals), normals) > _CREASE)
     owners, standing = np.arange(len(place)), np.zeros(len(place), np.int64)
     standing[place[smooth]] = smooth
     owners[smooth] = standing[place[smooth]]

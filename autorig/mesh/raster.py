@@ -9,8 +9,11 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 
-_PIXELS_A_BATCH = 600_000  # more would not stay in the cache, and fewer make threads wait for each other
-_PIXELS_A_ROW = 4  # what starting a row costs
+_FEWEST_ROWS, _MOST_ROWS = 8000, 60_000  # in a batch: fewer are not worth its start, and more leave the cache
+_TALLER = 1.3  # than a batch's first triangle, at most; each gets as many rows as its last
+_FEW_SPANS = 300  # are not worth a step of their own
+_FRAGMENTS_A_BATCH = 600_000
+_EMPTY = np.iinfo(np.int64).min
 _TILE = 8  # pixels; a triangle within two tiles each way is skipped if they are covered before it
 _WORTH_SKIPPING = 5000  # triangles
 
@@ -23,21 +26,18 @@ class Raster:
 
 @dataclass(frozen=True, eq=False)
 class _Shapes:
-    """N triangles that may cover a pixel's centre, which lies on whole numbers."""
+    """T triangles, where the centres of pixels lie on whole numbers."""
 
-    numbers: Integers  # (N,)
-    corners: Floats  # (3, 3, N) by axis and corner
-    box: Floats  # (4, N) the first column and row, and the counts of columns and rows
-    area: Floats  # (N,) doubled, and signed by the winding
-
-    def only(self, chosen: Flags) -> Self:
-        rows = np.flatnonzero(chosen)
-        return type(self)(self.numbers[rows], *(each.take(rows, -1) for each in (self.corners, self.box, self.area)))
+    corners: Floats  # (3, 3, T) by axis and corner
+    start: Floats  # (2, T) the first column and row
+    size: Floats  # (2, T) the counts of columns and rows
+    area: Floats  # (T,) doubled, and signed by the winding
+    drawn: Flags  # (T,) those that may cover a pixel's centre
 
 
 @dataclass(frozen=True, eq=False)
 class _Spans:
-    """S runs of pixels along rows."""
+    """S runs of pixels along rows, the longest first."""
 
     triangles: Integers
     first: Integers  # flat pixel indices
@@ -45,10 +45,8 @@ class _Spans:
     depth: Floats  # at the first pixel
     slope: Floats  # from one pixel to the next
 
-    def spread(self) -> tuple[Integers, Integers]:
-        """For each pixel of each run: the run, and how far along it the pixel is."""
-        run = np.repeat(np.arange(len(self.counts)), self.counts)
-        return run, np.arange(len(run)) - (np.cumsum(self.counts) - self.counts).take(run)
+    def part(self, start: int, end: int) -> Self:
+        return type(self)(*(each[start:end] for each in vars(self).values()))
 
 
 def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> Raster:
@@ -57,37 +55,35 @@ def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> R
     The centre of the top left pixel is (0.5, 0.5). Both sides of a triangle are drawn.
     """
     shapes = _shapes(points, triangles, width, height)
-    depths = shapes.corners[2]
-    # As a power of two, so that what else is drawn changes no depth by rounding.
-    reach = 2.0 ** math.frexp(2 * np.abs(depths).max(initial=1e-6))[1]
+    drawn, nearest_corner = shapes.drawn, shapes.corners[2].max(0)
+    extent = np.abs(shapes.corners[2]).max(0).compress(drawn).max(initial=1e-6)
+    reach = 2.0 ** math.frexp(2 * extent)[1]  # a power of two, so that what else is drawn changes no depth by rounding
     # One integer holds a depth and, in its low bits, the triangle's number, so one pass finds the nearest.
     bits = len(triangles).bit_length()
-    zero = 1 << 60 - bits
-    scale, keys = zero / reach, np.full(width * height, -1, np.int64)
+    scale, keys = np.float32((1 << 60 - bits) / reach), np.full(width * height, _EMPTY, np.int64)
 
-    def draw(chosen: _Shapes) -> None:
-        for spans in _batches(chosen, width, height):
-            first = (spans.depth.astype(float).clip(-reach / 2, reach / 2) * scale).astype(np.int64) + zero
-            slope = (spans.slope.astype(float).clip(-reach, reach) * scale).astype(np.int64)
-            run, step = spans.spread()
-            values, pixels = (slope << bits).take(run), spans.first.take(run)
-            values *= step
-            values += (first << bits | spans.triangles).take(run)
-            pixels += step
-            np.maximum.at(keys, pixels, values)
+    def draw(chosen: Flags) -> None:
+        for spans in _batches(shapes, np.flatnonzero(chosen), width, height):
+            first = (spans.depth.clip(-reach / 2, reach / 2) * scale).astype(np.int64) << bits | spans.triangles
+            _keep_greatest(keys, spans, first, (spans.slope.clip(-reach, reach) * scale).astype(np.int64) << bits)
 
-    if len(shapes.numbers) < _WORTH_SKIPPING:
-        draw(shapes)
+    if np.count_nonzero(drawn) < _WORTH_SKIPPING:
+        draw(drawn)
     else:  # those of one winding mostly hide those of the other
-        facing = shapes.area * (shapes.area @ (depths[0] - depths[0].min())) > 0
-        draw(shapes.only(facing))
-        farthest = ((_farthest_round_tiles(keys.reshape(height, width)) >> bits) - zero) / scale
-        column, row = shapes.box[:2].astype(np.intp) // _TILE
-        hidden = (shapes.box[2:].max(0) <= _TILE) & (depths.max(0) < farthest[row, column])
-        draw(shapes.only(~facing & ~hidden))
-    empty = keys < 0
-    nearest, depth = (keys & (1 << bits) - 1).astype(np.int32), ((keys >> bits) - zero).astype(np.float32)
-    depth /= np.float32(scale)
+        depths = nearest_corner.compress(drawn)
+        facing = drawn & (shapes.area * np.sign(shapes.area.compress(drawn) @ (depths - depths.min())) > 0)
+        draw(facing)
+        farthest = (_farthest_round_tiles(keys.reshape(height, width)) >> bits) / scale
+        back = np.flatnonzero(drawn & ~facing & (shapes.size.max(0) <= _TILE))
+        column, row = shapes.start.take(back, 1).astype(np.intp) // _TILE
+        rest = drawn & ~facing
+        rest[back] = nearest_corner.take(back) >= farthest.take(row * farthest.shape[1] + column)
+        draw(rest)
+    empty = keys == _EMPTY
+    nearest = keys.astype(np.int32) & (1 << bits) - 1
+    keys >>= bits
+    depth = keys.astype(np.float32)
+    depth /= scale
     nearest[empty], depth[empty] = -1, -np.inf
     return Raster(nearest.reshape(height, width), depth.reshape(height, width))
 
@@ -96,9 +92,13 @@ def fragments(
     points: Floats, triangles: Integers, width: int, height: int
 ) -> Iterator[tuple[Integers, Integers, Floats]]:
     """Every pixel of every triangle, hidden or not, in batches: (N,) triangles, flat pixel indices and depths."""
-    for spans in _batches(_shapes(points, triangles, width, height), width, height):
-        run, step = spans.spread()
-        yield spans.triangles[run], spans.first[run] + step, spans.depth[run] + step * spans.slope[run]
+    shapes = _shapes(points, triangles, width, height)
+    for batch in _batches(shapes, np.flatnonzero(shapes.drawn), width, height):
+        totals = np.cumsum(batch.counts)
+        starts = np.searchsorted(totals, np.arange(0, totals.max(initial=0), _FRAGMENTS_A_BATCH))
+        for spans in map(batch.part, starts, [*starts[1:], len(totals)]):
+            run, step = _spread(spans.counts)
+            yield spans.triangles[run], spans.first[run] + step, spans.depth[run] + step * spans.slope[run]
 
 
 def barycentric(points: Floats, triangles: Integers, raster: Raster) -> tuple[Integers, Integers, Floats]:
@@ -116,11 +116,32 @@ def barycentric(points: Floats, triangles: Integers, raster: Raster) -> tuple[In
 def _shapes(points: Floats, triangles: Integers, width: int, height: int) -> _Shapes:
     columns = np.ascontiguousarray(points.T, np.float32) - np.array([[0.5], [0.5], [0]], np.float32)
     corners = columns.take(np.ascontiguousarray(triangles.T), 1)
-    sizes, (x, y, _) = np.array([[width], [height]], np.float32), corners
-    start, end = (np.minimum(np.ceil(each).clip(0), sizes) for each in (corners[:2].min(1), corners[:2].max(1)))
+    sizes, (x, y, z) = np.array([[width], [height]], np.float32), corners
+    start, end = (np.ceil(each).clip(0, sizes) for each in (corners[:2].min(1), corners[:2].max(1)))
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
-    shapes = _Shapes(np.arange(len(triangles)), corners, np.vstack([start, end - start]), area)
-    return shapes.only((end > start).all(0) & (np.abs(area) > 1e-12) & np.isfinite(corners[2].sum(0)))
+    drawn = (end[0] > start[0]) & (end[1] > start[1]) & (np.abs(area) > 1e-12) & np.isfinite(z[0] + z[1] + z[2])
+    return _Shapes(corners, start, end - start, area, drawn)
+
+
+def _keep_greatest(keys: Integers, spans: _Spans, values: Integers, slopes: Integers) -> None:
+    """Raise the flat keys under the spans to (S,) values, which grow by (S,) slopes with each pixel and are used up.
+
+    All spans take a step together, so nothing is looked up pixel by pixel but the ends of the few longest.
+    """
+    lasting = len(values) - np.cumsum(np.bincount(spans.counts, minlength=1))  # how many are longer than each step
+    for step, count in enumerate(lasting.tolist()):
+        if count < _FEW_SPANS:
+            run, further = _spread(spans.counts[:count] - step)
+            np.maximum.at(keys[step:], spans.first[run] + further, values[run] + further * slopes[run])
+            return
+        np.maximum.at(keys[step:], spans.first[:count], values[:count])
+        values[:count] += slopes[:count]
+
+
+def _spread(counts: Integers) -> tuple[Integers, Integers]:
+    """For each pixel of (S,) runs of these lengths: the run, and how far along it the pixel is."""
+    run = np.repeat(np.arange(len(counts)), counts)
+    return run, np.arange(len(run)) - (np.cumsum(counts) - counts).take(run)
 
 
 def _farthest_round_tiles(keys: Integers) -> Integers:
@@ -135,41 +156,47 @@ def _farthest_round_tiles(keys: Integers) -> Integers:
     return keys
 
 
-def _batches(shapes: _Shapes, width: int, height: int) -> Iterator[_Spans]:
-    work = np.cumsum(shapes.box[3] * (shapes.box[2] + _PIXELS_A_ROW), dtype=float)
-    ends = [*np.searchsorted(work, np.arange(_PIXELS_A_BATCH, work.max(initial=0), _PIXELS_A_BATCH)), len(work)]
-    for start, end in zip([0, *ends], ends, strict=False):
-        yield _spans(shapes.numbers[start:end], shapes.corners[..., start:end], width, height)
+def _batches(shapes: _Shapes, chosen: Integers, width: int, height: int) -> Iterator[_Spans]:
+    """The spans of (N,) triangles. Those of about one height go together."""
+    heights = shapes.size[1].take(chosen).astype(np.min_scalar_type(height))
+    order = np.argsort(heights, kind="stable")
+    chosen, heights, start = chosen.take(order), heights.take(order).astype(np.intp), 0
+    while start < len(chosen):
+        some = heights[start : start + _MOST_ROWS // heights[start] + 1]
+        rows = some * np.arange(1, len(some) + 1)  # that a batch has if it ends here
+        end = start + int(np.count_nonzero((rows <= _FEWEST_ROWS) | (some <= _TALLER * some[0])))
+        yield _spans(shapes.corners, chosen[start:end], int(heights[end - 1]), width, height)
+        start = end
 
 
-def _spans(triangles: Integers, corners: Floats, width: int, height: int) -> _Spans:
-    """Scan-convert N triangles with (3, 3, N) corners.
+def _spans(corners: Floats, triangles: Integers, rows: int, width: int, height: int) -> _Spans:
+    """Scan-convert N of the triangles with (3, 3, T) corners, none of which covers more than so many rows.
 
     A pixel on a top or left edge is covered and one on a bottom or right edge is not. An edge is always followed
     from its top, so two triangles that share it leave no gap and no overlap.
     """
-    count, y = len(triangles), corners[1]
+    y = corners[1].take(triangles, 1)
     top = np.maximum(y[1] < y[0], (y[2] < np.minimum(y[0], y[1])) * np.int8(2))
     bottom = np.maximum(y[1] >= y[0], (y[2] >= np.maximum(y[0], y[1])) * np.int8(2))
-    order = np.stack([top, 3 - top - bottom, bottom], dtype=np.intp) * count + np.arange(count)
-    x, y, z = corners.reshape(3, 3 * count).take(order, 1)
+    order = np.stack([top, 3 - top - bottom, bottom], dtype=np.intp) * corners.shape[2] + triangles
+    x, y, z = corners.reshape(3, -1).take(order, 1)
     area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
     area[area == 0] = np.inf
     slope = ((z[1] - z[0]) * (y[2] - y[0]) - (z[2] - z[0]) * (y[1] - y[0])) / area
 
-    # Each triangle is an upper and a lower half, between one long edge and two short ones.
-    levels = np.ceil(y).clip(0, height).astype(np.intp)
-    rows = (levels[1:] - levels[:2]).ravel()
-    half = np.repeat(np.arange(2 * count), rows)
-    owner = half - count * (half >= count)
-    row = np.arange(len(half)) + (levels[:2].ravel() - (np.cumsum(rows) - rows)).take(half)
-    level, tall = row.astype(np.float32), np.maximum(y[2] - y[0], 1e-20)
-    below_top = level - y[0].take(owner)
-    long = x[0].take(owner) + below_top * ((x[2] - x[0]) / tall).take(owner)
-    lean = (x[1:] - x[:2]) / np.maximum(y[1:] - y[:2], 1e-20)
-    short = x.take(half) + (level - y.take(half)) * lean.take(half)
+    # Each triangle is an upper and a lower half, between one long edge and two short ones. Arrays are (rows, N).
+    level = np.ceil(y[0]).clip(0) + np.arange(rows, dtype=np.float32)[:, None]
+    below_top, below_middle, tall = level - y[0], level - y[1], np.maximum(y[2] - y[0], 1e-20)
+    lean, lower = (x[1:] - x[:2]) / np.maximum(y[1:] - y[:2], 1e-20), (below_middle >= 0).astype(np.float32)
+    long = x[0] + below_top * ((x[2] - x[0]) / tall)
+    short = (x[0] + below_top * lean[0]) * (1 - lower) + (x[1] + below_middle * lean[1]) * lower
     first = np.ceil(np.minimum(long, short)).clip(0, width)
-    counts = (np.ceil(np.maximum(long, short)).clip(0, width) - first).astype(np.intp)
-    across = slope.take(owner)
-    depth = z[0].take(owner) + below_top * ((z[2] - z[0]) / tall).take(owner) + across * (first - long)
-    return _Spans(triangles.take(owner), row * width + first.astype(np.intp), counts, depth, across)
+    counts = (np.ceil(np.maximum(long, short)).clip(0, width) - first) * (level < np.minimum(y[2], height))
+    depth = z[0] + below_top * ((z[2] - z[0]) / tall) + slope * (first - long)
+
+    counts = counts.astype(np.uint8 if counts.max() < 256 else np.min_scalar_type(width)).ravel()
+    longest_first = np.argsort(~counts, kind="stable")[: np.count_nonzero(counts)]
+    owner = longest_first - longest_first // len(triangles) * len(triangles)
+    pixels = (level.astype(np.int32) * width + first.astype(np.int32)).take(longest_first).astype(np.intp)
+    lengths = counts.take(longest_first).astype(np.intp)
+    return _Spans(triangles.take(owner), pixels, lengths, depth.take(longest_first), slope.take(owner))

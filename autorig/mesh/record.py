@@ -69,12 +69,13 @@ class Mesh:
     @cached_property
     def triangle_faces(self) -> Integers:
         """(T,) the polygon of each triangle. Polygons are split as a fan from their first corner."""
-        return np.repeat(np.arange(len(self.sizes)), self.sizes - 2)
+        faces = np.arange(len(self.sizes))
+        return faces if self._is_triangles else np.repeat(faces, self.sizes - 2)
 
     @cached_property
     def triangle_corners(self) -> Integers:
         """(T, 3) the corners of each triangle."""
-        if len(self.corners) == 3 * len(self.sizes):
+        if self._is_triangles:
             return np.arange(len(self.corners)).reshape(-1, 3)
         second = np.arange(len(self.triangle_faces)) + 2 * self.triangle_faces + 1
         return np.stack([self.starts[self.triangle_faces], second, second + 1], axis=1)
@@ -82,7 +83,11 @@ class Mesh:
     @cached_property
     def triangles(self) -> Integers:
         """(T, 3) the vertices of each triangle."""
-        return self.corners.take(self.triangle_corners)
+        return self.corners.reshape(-1, 3) if self._is_triangles else self.corners.take(self.triangle_corners)
+
+    @property
+    def _is_triangles(self) -> bool:
+        return len(self.corners) == 3 * len(self.sizes)
 
     def moved(self, vertices: Floats) -> Self:
         """The same mesh with other (V, 3) positions."""
@@ -105,8 +110,8 @@ class Mesh:
         chosen = np.arange(len(self.sizes))[faces]
         sizes = self.sizes[chosen]
         corners = np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
-        groups, face_groups = np.unique(self.face_groups[chosen], return_inverse=True)
-        materials, face_materials = np.unique(self.face_materials[chosen], return_inverse=True)
+        groups, face_groups = renumbered(self.face_groups[chosen])
+        materials, face_materials = renumbered(self.face_materials[chosen])
         return replace(
             self,
             corners=self.corners[corners],
@@ -120,6 +125,8 @@ class Mesh:
 
     def reversed(self, faces: Flags) -> Self:
         """With the (F,) flagged polygons wound the other way, each from the same first corner."""
+        if not faces.any():
+            return self
         starts, sizes = np.repeat(self.starts, self.sizes), np.repeat(self.sizes, self.sizes)
         order = np.arange(len(self.corners))
         order = np.where(np.repeat(faces, self.sizes), starts + (starts - order) % sizes, order)
@@ -127,25 +134,31 @@ class Mesh:
 
     def sorted_by_group(self, order: Sequence[str]) -> Self:
         """One run of polygons for each group, in this order, which must name every group in use."""
-        rank = np.array([order.index(name) if name in order else -1 for name in self.groups])
+        rank = np.array([order.index(name) if name in order else -1 for name in self.groups], np.int64)
         ranked = replace(self, face_groups=rank[self.face_groups], groups=tuple(order))
         return ranked.with_faces(np.argsort(ranked.face_groups, kind="stable"))
+
+
+def renumbered(indices: Integers) -> tuple[Integers, Integers]:
+    """The distinct values of (N,) indices, ascending, and (N,) the place of each among them. It needs no sorting."""
+    used = np.zeros(indices.max(initial=-1) + 1, bool)
+    used[indices] = True
+    return np.flatnonzero(used), (np.cumsum(used) - 1).take(indices)
 
 
 def subset(mesh: Mesh, chosen: Integers) -> Mesh:
     """These triangles of the mesh, with their colours, and only the vertices that they use."""
     corners, faces = mesh.triangle_corners.take(chosen, 0).ravel(), mesh.triangle_faces.take(chosen)
-    used, vertices = np.zeros(len(mesh.vertices), bool), mesh.corners.take(corners)
-    used[vertices] = True
+    used, vertices = renumbered(mesh.corners.take(corners))
     return replace(
         mesh,
-        vertices=mesh.vertices.compress(used, 0),
-        corners=(np.cumsum(used) - 1).take(vertices),
+        vertices=mesh.vertices.take(used, 0),
+        corners=vertices,
         sizes=np.full(len(chosen), 3),
         corner_uvs=mesh.corner_uvs.take(corners),
         face_groups=mesh.face_groups[faces],
         face_materials=mesh.face_materials[faces],
-        colours=None if mesh.colours is None else mesh.colours[used],
+        colours=None if mesh.colours is None else mesh.colours.take(used, 0),
     )
 
 

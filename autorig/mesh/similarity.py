@@ -9,7 +9,10 @@ from autorig.arrays import Floats
 
 def transform(matrix: Floats, points: Floats) -> Floats:
     """(..., 3) points under a (4, 4) matrix."""
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+    moved: Floats = points @ matrix[:3, :3].T
+    for axis in range(3):  # numpy is slow along short rows
+        moved[..., axis] += matrix[axis, 3]
+    return moved
 
 
 def scale_of(matrix: Floats) -> float:
@@ -25,9 +28,11 @@ def compose(linear: Floats, shift: Floats) -> Floats:
 
 def rotation(pitch: float, yaw: float, roll: float = 0) -> Floats:
     """(3, 3) roll about z, then pitch about x, then yaw about y, in radians."""
-    from scipy.spatial.transform import Rotation  # slow to import, and most poses turn nothing
-
-    return np.asarray(Rotation.from_euler("zxy", (roll, pitch, yaw)).as_matrix())
+    turn: Floats = np.eye(3)
+    for angle, one, other in ((roll, 0, 1), (pitch, 1, 2), (yaw, 2, 0)):
+        cosine, sine = math.cos(angle), math.sin(angle)
+        turn[one], turn[other] = cosine * turn[one] - sine * turn[other], sine * turn[one] + cosine * turn[other]
+    return turn
 
 
 def view_axes(yaw: float, pitch: float) -> Floats:

@@ -9,7 +9,10 @@ from autorig.arrays import Flags, Floats, Integers
 
 def half_edges(faces: Integers) -> tuple[Integers, Integers]:
     """The start and end vertices of every side of (F, K) faces, face after face."""
-    return faces.ravel(), np.roll(faces, -1, axis=1).ravel()
+    starts = faces.ravel()
+    ends = np.roll(starts, -1)
+    ends[faces.shape[1] - 1 :: faces.shape[1]] = faces[:, 0]
+    return starts, ends
 
 
 def edge_keys(starts: Integers, ends: Integers) -> Integers:
@@ -25,10 +28,17 @@ def unique_edges(faces: Integers) -> tuple[Integers, Integers]:
 
 def border_vertices(faces: Integers, count: int) -> Flags:
     """(count,) which vertices lie on an edge that only one face has."""
-    edges, shared = unique_edges(faces)
-    border = np.zeros(count, bool)
-    border[edges[shared == 1]] = True
+    keys = np.sort(edge_keys(*half_edges(faces)))
+    new = np.r_[True, keys[1:] != keys[:-1], True][: len(keys) + 1]
+    alone, border = keys.compress(new[1:] & new[:-1]), np.zeros(count, bool)
+    border[alone >> 32] = border[alone & 0xFFFFFFFF] = True
     return border
+
+
+def touching(triangles: Integers, vertices: Flags) -> Flags:
+    """(T,) which triangles have one of the (V,) flagged vertices."""
+    flags = vertices.take(triangles)
+    return np.asarray(flags[:, 0] | flags[:, 1] | flags[:, 2])
 
 
 def label_connected(first: Integers, second: Integers, count: int) -> Integers:
@@ -54,6 +64,12 @@ def weld(vertices: Floats, triangles: Integers, tolerance: float) -> Integers:
     new = np.r_[True, np.diff(cells[order], axis=0).any(1)][: len(border)]
     copies[border[order]] = border[order][new][np.cumsum(new) - 1]
     return copies
+
+
+def proper_triangles(triangles: Integers) -> Flags:
+    """(T,) true for a triangle of three different vertices."""
+    first, second, third = triangles.T
+    return np.asarray((first != second) & (second != third) & (third != first))
 
 
 def distinct_triangles(triangles: Integers) -> Flags:

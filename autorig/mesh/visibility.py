@@ -6,7 +6,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.raster import Raster, rasterise
-from autorig.mesh.similarity import view_axes
+from autorig.mesh.similarity import compose, transform, view_axes
 
 _GRAZING = 0.1  # the cosine to the viewer below which one pixel spans too much depth to tell
 
@@ -61,4 +61,9 @@ def depth_map(
     """The square of `half` around `centre`, seen from +z turned by `yaw` toward +x and `pitch` toward +y (degrees)."""
     axes = view_axes(yaw, pitch)
     corner, size = axes @ centre - (half, half, 0), round(2 * half / pixel)
-    return DepthMap(axes, corner, pixel, rasterise((vertices @ axes.T - corner) / pixel, triangles, size, size))
+    return DepthMap(
+        axes,
+        corner,
+        pixel,
+        rasterise(transform(compose(axes / pixel, -corner / pixel), vertices), triangles, size, size),
+    )

@@ -139,6 +139,8 @@ def _add_clear_layers(image: Floats, shader: _Shader, points: Floats, clear: Int
         shaded = shader.shade(clear[owner[front]], pixel, 0.25 + column % 2 / 2, 0.25 + row % 2 / 2, lit_as=pixel)
         shows = shaded.max(0) > _FAINTEST
         found.append((sample[front][shows], depth[front][shows], pixel[shows], shaded[:, shows]))
+    if not found:
+        return
     sample, depth, pixel, colours = (np.concatenate(each, axis=-1) for each in zip(*found, strict=True))
     order = np.lexsort((-depth, sample))
     sample, pixel, colours = sample[order], pixel[order], colours[:, order]

@@ -36,11 +36,13 @@ class DentalArch:
         """(N, 3) points moved away from the axis, by a `share` of what they lack of their (N,) `clearance`."""
         rows, columns, distances = self._polar(points)
         sunk = np.maximum(clearance - distances + bilinear(self.radii, rows, columns), 0) * share
-        outward = (points - self.base) * np.array([1, 0, 1], np.float32)
-        return np.asarray(points + outward * (sunk / np.maximum(distances, 1e-9))[:, None])
+        pushed, stretch = points.astype(np.result_type(points, self.base, sunk)), sunk / np.maximum(distances, 1e-9)
+        for axis in (0, 2):
+            pushed[:, axis] += (points[:, axis] - self.base[axis]) * stretch
+        return pushed
 
     def _polar(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The (N,) rows and columns, not rounded, and distances from the axis."""
-        across, up, forward = (points - self.base).T
+        across, up, forward = (points[:, axis] - self.base[axis] for axis in range(3))
         columns = (np.arctan2(across, forward) / self.widest + 1) * (self.radii.shape[1] - 1) / 2
         return up / self.row_height, columns, np.sqrt(across**2 + forward**2)

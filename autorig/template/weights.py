@@ -9,6 +9,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
+from autorig.mesh.normals import lengths
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.face import INNER_CORNERS, LOWER_RIM, OUTER_OF_INNER, UPPER_RIM
 from autorig.mpeg4.faps import FAPS
@@ -80,12 +81,13 @@ def _spot(template: Template, point: SurfacePoint | None, recipe: Recipe) -> Flo
     if recipe.shape == "ear":
         ear = np.flatnonzero((template.ears > _ON_EAR) & (template.vertices[:, 0] * position[0] > 0))
         whole = 1 - smoothstep(edge_distance(template.lengths, ear, recipe.reach), 0, recipe.reach)
-        return whole * (1 - 0.6 * smoothstep(np.linalg.norm(template.vertices - position, axis=1), 0, 6))
+        return whole * (1 - 0.6 * smoothstep(lengths(template.vertices - position), 0, 6))
     along = edge_distance(template.lengths, np.array(point.vertices), recipe.reach)
     # Near the point a straight line is the truer distance; farther off, edges keep a map from crossing a gap.
-    straight = np.linalg.norm(template.vertices - position, axis=1)
-    share = np.minimum(np.maximum(straight, 0.9 * along) / (0.9 * recipe.reach), 1)
-    return np.asarray((1 - share**2) ** 3)
+    reached, shares = np.flatnonzero(np.isfinite(along)), np.zeros(len(along))
+    straight = lengths(template.vertices.take(reached, 0) - position)
+    shares[reached] = (1 - np.minimum(np.maximum(straight, 0.9 * along[reached]) / (0.9 * recipe.reach), 1) ** 2) ** 3
+    return shares
 
 
 def _lips(template: Template) -> _Lips:

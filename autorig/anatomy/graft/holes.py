@@ -24,8 +24,8 @@ def fill_holes(head: Head, mesh: Mesh, copies: Integers, skin: Flags) -> tuple[M
     polygons takes the look of the hole's edge beside it.
     """
     triangles = np.flatnonzero(skin[mesh.triangle_faces])
-    starts, ends = half_edges(copies[mesh.triangles[triangles]])
-    on_border = border_vertices(copies[mesh.triangles[triangles]], len(copies))
+    welded = copies.take(mesh.triangles.take(triangles, 0))
+    (starts, ends), on_border = half_edges(welded), border_vertices(welded, len(copies))
     between = np.flatnonzero(on_border[starts] & on_border[ends])
     keys, first, shared = np.unique(edge_keys(starts[between], ends[between]), return_index=True, return_counts=True)
     sides = between[first[shared == 1]]

@@ -70,7 +70,7 @@ def own_head(subject: Subject, colours: Complexion) -> OwnHead:
         twins = np.r_[twins, np.full(len(mesh.vertices) - len(twins), -1)]
 
     look = source.materials[np.bincount(source.face_materials[skin]).argmax()]
-    present = {parts[mesh.groups[index]] for index in np.unique(mesh.face_groups)}
+    present = {parts[mesh.groups[index]] for index in np.flatnonzero(np.bincount(mesh.face_groups))}
     meshes, start = [mesh], len(head.neutral)
     for role, organ in head.organs.items():
         if role not in present:

@@ -18,6 +18,7 @@ from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour, interpolate
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.material import Material, Texture
+from autorig.mesh.normals import lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import label_connected
 from autorig.mpeg4.parts import Role
@@ -138,7 +139,7 @@ def _carved(head: Head, organ: Organ, role: Role) -> Floats:
     ball = head.eyes[role == Role.RIGHT_EYE].ball
     offsets = (organ.mesh.vertices - ball.centre) / ball.radius
     forward = offsets @ ball.gaze
-    aside = np.linalg.norm(offsets - np.outer(forward, ball.gaze), axis=1)
+    aside = lengths(offsets - np.outer(forward, ball.gaze))
     depth = 0.07 * (1 - smoothstep(aside, 0.88 * IRIS_RADIUS, IRIS_RADIUS))
     depth += 0.2 * (1 - smoothstep(aside, 0.9 * PUPIL_RADIUS, 1.4 * PUPIL_RADIUS))
     return organ.mesh.vertices - np.outer(depth * (forward > 0) * ball.radius, ball.gaze)

@@ -17,7 +17,7 @@ from autorig.mesh.closest import quick_tree
 from autorig.mesh.cutting import Cut, chains, cut_away, stitch
 from autorig.mesh.fields import edge_distance
 from autorig.mesh.record import Mesh
-from autorig.mesh.topology import edge_keys, half_edges, label_connected
+from autorig.mesh.topology import edge_keys, half_edges, label_connected, touching
 from autorig.template.opening import Opening
 
 _STRIP = 2  # loops between the patch and the cut
@@ -89,11 +89,11 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
     if not len(distances):
         return field, owners
     on_template = distances.min(0)
-    triangles = scan.triangles[skin[mesh.triangle_faces] & scan.sound]
+    triangles = scan.triangles.compress(skin[mesh.triangle_faces] & scan.sound, 0)
     region = head.scanned[(on_template < 0) & ~head.template.lining][::3]
     boxed = (np.abs(mesh.vertices - region.mean(0)) < np.ptp(region, axis=0) + _FAR).all(1)
     boxed[boxed] = np.isfinite(quick_tree(region).query(mesh.vertices[boxed], distance_upper_bound=_NEAR)[0])
-    near = np.flatnonzero(np.bincount(triangles[boxed[triangles].any(1)].ravel()))
+    near = np.flatnonzero(np.bincount(triangles.compress(touching(triangles, boxed), 0).ravel()))
     ties = Binder(head, (on_template < _FAR) & ~head.template.lining).ties(mesh.vertices[near])
     values = ties.matrix @ distances.T
     field[near], owners[near] = np.where(ties.distances < _NEAR, values.min(1), 1), values.argmin(1)
@@ -101,8 +101,8 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
 
     # Specks that dip below zero outside a region stay. What the cut would leave loose, such as a cavity, goes.
     starts, ends = half_edges(triangles)
-    together = (field[starts] < 0) == (field[ends] < 0)
-    patches = label_connected(starts[together], ends[together], len(field))
+    together = (field < 0).take(starts) == (field < 0).take(ends)
+    patches = label_connected(starts.compress(together), ends.compress(together), len(field))
     deepest = np.zeros(patches.max() + 1)
     np.minimum.at(deepest, patches, field)
     speck = (field < 0) & (deepest[patches] > -_SPECK)
@@ -110,7 +110,7 @@ def _field(head: Head, mesh: Mesh, scan: Scan, skin: Flags, distances: Floats) -
     # The skin that stays is what lies on the template's cheeks, nose and forehead.
     skin_beyond = head.scanned[head.template.exposed & (on_template > _BEYOND) & (head.template.face > 0)][::4]
     used = np.flatnonzero(np.bincount(triangles.ravel()))
-    gaps, nearest = quick_tree(mesh.vertices[used]).query(skin_beyond)
+    gaps, nearest = quick_tree(mesh.vertices.take(used, 0)).query(skin_beyond)
     votes = np.bincount(patches[used[nearest[gaps < _ON_SKIN]]], minlength=len(deepest))
     loose = (field >= 0) & bordering & (votes[patches] < _FEWEST_CLAIMS)
     field = np.where(speck, 0.05, np.where(loose, -1, field))

@@ -10,6 +10,7 @@ from autorig.anatomy.parts.pieces import CODE, UNSAID, Pieces
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import scatter
 from autorig.mesh.colour import interpolate
+from autorig.mesh.normals import lengths
 from autorig.mesh.visibility import DepthMap, depth_map, touching_box
 from autorig.mpeg4.face import Side
 from autorig.mpeg4.parts import Role
@@ -67,7 +68,7 @@ def fit_sphere(points: Floats) -> tuple[Floats, float, float]:
     for _ in range(4):
         rows = np.c_[2 * offsets[kept], np.ones(kept.sum())]
         centre = np.linalg.lstsq(rows, (offsets[kept] ** 2).sum(1), rcond=None)[0][:3]
-        distances = np.linalg.norm(offsets - centre, axis=1)
+        distances = lengths(offsets - centre)
         radius = float(np.median(distances[kept]))
         misses = np.abs(distances - radius)
         kept = misses <= np.quantile(misses, 0.75)
@@ -118,7 +119,7 @@ def _on_globe(offsets: Floats, radius: float) -> bool:
     low, high = offsets[:, :2].min(0), offsets[:, :2].max(0)
     size = high - low
     centred = np.linalg.norm(low + high) / 2 < 0.35 * radius
-    return bool(centred and size.min() > 0.8 * size.max() and np.linalg.norm(offsets, axis=1).max() < 1.35 * radius)
+    return bool(centred and size.min() > 0.8 * size.max() and lengths(offsets).max() < 1.35 * radius)
 
 
 def eye_view(vertices: Floats, triangles: Integers, centre: Floats) -> DepthMap:

@@ -11,7 +11,7 @@ from autorig.anatomy.mouth import MID_FACE, ON_FACE
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.closest import Surface
-from autorig.mesh.normals import area_vectors
+from autorig.mesh.normals import area_vectors, lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import label_connected
 from autorig.mesh.visibility import depth_map, touching_box
@@ -57,11 +57,11 @@ class Pieces:
     def bounds(self) -> tuple[Floats, Floats]:
         """(P, 3) the lowest and the highest corner of each piece's box."""
         low, high = np.full((3, self.count), np.inf), np.full((3, self.count), -np.inf)
-        owners = np.repeat(self.labels, 3)
+        starts, corners = np.flatnonzero(np.diff(self.labels, prepend=-1)), np.ascontiguousarray(self.triangles.T)
         for axis in range(3):
-            values = self.vertices[:, axis][self.triangles.ravel()]
-            np.minimum.at(low[axis], owners, values)
-            np.maximum.at(high[axis], owners, values)
+            values = self.vertices[:, axis].take(corners)
+            np.minimum.at(low[axis], self.labels[starts], np.minimum.reduceat(values.min(0), starts))
+            np.maximum.at(high[axis], self.labels[starts], np.maximum.reduceat(values.max(0), starts))
         return low.T, high.T
 
     def within(self, low: Floats, high: Floats) -> Flags:
@@ -75,7 +75,7 @@ class Pieces:
     def areas(self, chosen: Flags) -> Floats:
         """(P,) the areas of the chosen pieces, and 0 for the others."""
         kept = chosen[self.labels]
-        sizes = np.linalg.norm(area_vectors(self.vertices, self.triangles[kept]), axis=1)
+        sizes = lengths(area_vectors(self.vertices, self.triangles[kept]))
         return np.asarray(np.bincount(self.labels[kept], sizes, self.count), float)
 
     def used(self, triangles: Flags) -> Flags:

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats
 from autorig.mesh.colour import interpolate
-from autorig.mesh.normals import area_vectors
+from autorig.mesh.normals import area_vectors, lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose
 
@@ -20,7 +20,7 @@ _PARTS = ((0.5, 4), (0.22, 16), (0.1, 8))  # a radius as a share of the whole's,
 
 def scatter_evenly(mesh: Mesh) -> Floats:
     """(N, 3) places on the surface, each standing for an equal area. N is 0 if there is no area."""
-    areas = np.cumsum(np.linalg.norm(area_vectors(mesh.vertices, mesh.triangles), axis=1))
+    areas = np.cumsum(lengths(area_vectors(mesh.vertices, mesh.triangles)))
     if not len(areas) or not 0 < areas[-1] < np.inf:
         return np.zeros((0, 3))
     chosen = np.searchsorted(areas, (np.arange(_SAMPLES) + 0.5) / _SAMPLES * areas[-1])
@@ -30,7 +30,7 @@ def scatter_evenly(mesh: Mesh) -> Floats:
 
 def principal_frame(samples: Floats) -> Floats | None:
     """The (4, 4) similarity that puts the surface, debris aside, along its own axes in a ball of radius 1."""
-    distances = np.linalg.norm(samples - np.median(samples, axis=0), axis=1)
+    distances = lengths(samples - np.median(samples, axis=0))
     core = samples[distances <= min(_FAR_OUT * np.quantile(distances, 1 - _DEBRIS), 4 * np.quantile(distances, 0.75))]
     offsets = core - core.mean(0)
     axes = np.linalg.eigh(offsets.T @ offsets)[1].T
@@ -38,7 +38,7 @@ def principal_frame(samples: Floats) -> Floats | None:
     axes[0] *= np.linalg.det(axes)
     along = offsets @ axes.T
     middle = np.quantile(along, (_DEBRIS / 4, 1 - _DEBRIS / 4), axis=0).mean(0)
-    radius = np.quantile(np.linalg.norm(along - middle, axis=1), 1 - _DEBRIS)
+    radius = np.quantile(lengths(along - middle), 1 - _DEBRIS)
     if not radius > 1e-9 * np.abs(core).max():
         return None
     return compose(axes / radius, -(axes @ core.mean(0) + middle) / radius)
@@ -54,22 +54,22 @@ def balls(samples: Floats, vertices: Floats, hints: Floats) -> Iterator[tuple[Fl
             yield _centred(samples, hints.mean(0), radius), radius
         return
     yield np.zeros(3), 1.0
-    samples = samples[np.linalg.norm(samples, axis=1) < _FAR_OUT]
+    samples = samples[lengths(samples) < _FAR_OUT]
     yield from _crowded(samples, vertices[:: len(vertices) // _SAMPLES + 1])
     for radius, count in _PARTS:
-        room = np.linalg.norm(samples, axis=1)
+        room = lengths(samples)
         for _ in range(count):
             centre = _centred(samples, samples[room.argmax()], radius)
             yield centre, radius
             room[room.argmax()] = 0
-            room = np.minimum(room, np.linalg.norm(samples - centre, axis=1))
+            room = np.minimum(room, lengths(samples - centre))
             if room.max() < radius / 2:
                 break
 
 
 def _crowded(samples: Floats, vertices: Floats) -> Iterator[tuple[Floats, float]]:
     """Where a modeller has spent far more vertices than the area calls for, as on a face, in whatever pose."""
-    vertices = vertices[np.linalg.norm(vertices, axis=1) < _FAR_OUT]
+    vertices = vertices[lengths(vertices) < _FAR_OUT]
     if len(vertices):
         own, even = (
             cKDTree(each).query_ball_point(vertices[::8], _FACE_SIZE, return_length=True) / len(each)
@@ -81,5 +81,5 @@ def _crowded(samples: Floats, vertices: Floats) -> Iterator[tuple[Floats, float]
 
 def _centred(samples: Floats, place: Floats, radius: float) -> Floats:
     """The middle of the surface near a place."""
-    near = samples[np.linalg.norm(samples - place, axis=1) < radius]
+    near = samples[lengths(samples - place) < radius]
     return np.asarray(near.mean(0)) if len(near) else place

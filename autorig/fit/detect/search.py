@@ -15,7 +15,7 @@ from autorig.fit.detect.regions import balls, principal_frame, scatter_evenly
 from autorig.fit.detect.sighting import camera_on_face, frame_of, sight
 from autorig.fit.detect.views import HEADLAMP, coarsen, crop, look
 from autorig.mesh.colour import has_colour
-from autorig.mesh.normals import area_vectors, unit
+from autorig.mesh.normals import area_vectors, lengths, unit
 from autorig.mesh.record import Mesh, subset
 from autorig.mesh.similarity import compose, transform
 from autorig.mesh.topology import vertex_pieces, weld
@@ -67,15 +67,15 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None, tries: int 
 def has_another_face(mesh: Mesh, found: Detection) -> bool:
     """Whether a separate piece, of about the size of the one that has this face, has a face too."""
     vertices = transform(found.to_face, mesh.vertices)
-    away = np.linalg.norm(vertices, axis=1)
-    if away[mesh.corners].max() < _ON_HEAD:
+    away = lengths(vertices)
+    if away.take(mesh.corners).max() < _ON_HEAD:
         return False
     welded = weld(vertices, mesh.triangles, _SEAM)[mesh.triangles]
     pieces = vertex_pieces(welded, len(vertices))[welded[:, 0]]
-    areas = np.bincount(pieces, np.linalg.norm(area_vectors(vertices, mesh.triangles), axis=1))
-    here = np.unique(pieces[away[mesh.triangles[:, 0]] < _ON_FACE / 2])
+    areas = np.bincount(pieces, lengths(area_vectors(vertices, mesh.triangles)))
+    here = pieces[away[mesh.triangles[:, 0]] < _ON_FACE / 2]
     alike = np.abs(np.log((areas + 1e-9) / areas[here].max(initial=1e-9))) < np.log(_ALIKE)
-    alike[np.unique(pieces[away[mesh.triangles[:, 0]] < _ON_FACE])] = False
+    alike[pieces[away[mesh.triangles[:, 0]] < _ON_FACE]] = False
     others = (find_face(subset(mesh, np.flatnonzero(pieces == piece)), tries=2) for piece in np.flatnonzero(alike)[:2])
     return any(other and other.score >= _CERTAIN for other in others)
 

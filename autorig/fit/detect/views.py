@@ -18,7 +18,8 @@ from autorig.mesh.material import HALF_CLEAR
 from autorig.mesh.raster import barycentric, rasterise
 from autorig.mesh.record import Mesh, subset
 from autorig.mesh.sampling import bilinear
-from autorig.mesh.similarity import transform
+from autorig.mesh.similarity import compose, transform
+from autorig.mesh.topology import proper_triangles
 from autorig.mesh.visibility import touching_box
 
 _CLAY = np.array([0.9, 0.85, 0.82], np.float32)
@@ -72,25 +73,25 @@ class View:
         left, top = column.astype(int), row.astype(int)
         corners = self.depth[[top, top, top + 1, top + 1], [left, left + 1, left, left + 1]]
         nearest = self.depth[np.rint(row).astype(int), np.rint(column).astype(int)]
-        smooth = bilinear(self.depth.astype(float), row, column)
+        smooth = bilinear(self.depth, row, column)
         return np.where(np.ptp(corners, axis=0) < _STEEPEST / size, smooth, nearest)
 
 
 def look(mesh: Mesh, camera: Floats, size: int, lighting: Lighting, coloured: bool) -> View:
     """The mesh in `size` pixels a side, in its own colours or as clay."""
-    points = (transform(camera, mesh.vertices) * (1, -1, 1) + (0.5, 0.5, 0)) * (size, size, 1)
+    points = transform(compose(np.diag([size, -size, 1]), np.array([size, size, 0]) / 2) @ camera, mesh.vertices)
     raster = rasterise(points.astype(np.float32), mesh.triangles, size, size)
     covered = raster.triangle >= 0
     depth = np.where(covered, raster.depth, np.nan)
     shade = _shade(depth, covered, lighting)
-    image = np.full((size, size, 3), _BACKGROUND, np.float32)
     if coloured:
+        image = np.full((size, size, 3), _BACKGROUND, np.float32)
         pixels, triangles, weights = barycentric(points, mesh.triangles, raster)
         lit = 1 - _SHADE_ON_COLOUR * (1 - shade.ravel()[pixels, None])
         colours = colours_at(mesh, triangles, weights)[:, :3] * lit
         image.reshape(-1, 3)[pixels] = colours * _exposure(colours)
     else:
-        image[covered] = shade[covered][:, None] * _CLAY
+        image = np.stack([np.where(covered, shade * channel, np.float32(_BACKGROUND)) for channel in _CLAY], axis=2)
     return View(camera, depth, (image.clip(0, 1) * 255 + 0.5).astype(np.uint8))
 
 
@@ -122,8 +123,7 @@ def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats) -> Mesh:
     vertices = transform(matrix, mesh.vertices)
     solid = np.array([material.opacity >= HALF_CLEAR for material in mesh.materials])[mesh.face_materials]
     kept = touching_box(vertices, mesh.triangles, low, high) & (solid[mesh.triangle_faces] | ~solid.any())
-    part = subset(mesh, np.flatnonzero(kept))
-    return part.moved(transform(matrix, part.vertices))
+    return subset(mesh.moved(vertices), np.flatnonzero(kept))
 
 
 def coarsen(mesh: Mesh, cell: float) -> Mesh:
@@ -131,7 +131,4 @@ def coarsen(mesh: Mesh, cell: float) -> Mesh:
     cubes = np.floor(mesh.vertices / cell).clip(-1000, 1000).astype(np.int64)
     _, cluster, counts = np.unique(cubes @ (1, 2001, 2001**2), return_inverse=True, return_counts=True)
     means = np.stack([np.bincount(cluster, column) for column in mesh.vertices.T], axis=1) / counts[:, None]
-    first, second, third = cluster.take(mesh.triangles).T
-    return subset(
-        mesh.moved(means.take(cluster, 0)), np.flatnonzero((first != second) & (second != third) & (third != first))
-    )
+    return subset(mesh.moved(means.take(cluster, 0)), np.flatnonzero(proper_triangles(cluster.take(mesh.triangles))))

@@ -13,11 +13,13 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.exports.bones import turn_of
 from autorig.formats.exports.morph_targets import morph_targets
-from autorig.formats.exports.shading import Normals
+from autorig.formats.exports.normals import Normals
 from autorig.mesh.closest import Surface
 from autorig.mesh.colour import interpolate
+from autorig.mesh.normals import lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
+from autorig.mesh.topology import proper_triangles
 from autorig.mpeg4.parts import ORGANS, Role
 from autorig.mpeg4.points import Point
 from autorig.rig.record import Rig
@@ -62,7 +64,7 @@ class Changes:
     def nudges(self) -> Floats:
         """(V, 3) how the character's vertices were moved at rest, as to shut its lips."""
         count = len(self.source.vertices)
-        moved = np.linalg.norm(self.rig.vertices[:count] - transform(self.rig.to_rig, self.source.vertices), axis=1)
+        moved = lengths(self.rig.vertices[:count] - transform(self.rig.to_rig, self.source.vertices))
         return np.asarray((self.vertices[:count] - self.source.vertices) * (moved > _UNMOVED)[:, None])
 
     @cached_property
@@ -79,14 +81,14 @@ class Changes:
         """A vertex of the character's skin that only the head moves."""
         skin = np.flatnonzero(self.rig.vertices_in(Role.SKIN)[: len(self.source.vertices)])
         between = (self.rig.position(Point.LEFT_PUPIL) + self.rig.position(Point.RIGHT_PUPIL)) / 2
-        return int(skin[np.linalg.norm(self.rig.vertices[skin] - between - (0, 0, 1), axis=1).argmin()])
+        return int(skin[lengths(self.rig.vertices[skin] - between - (0, 0, 1)).argmin()])
 
     def motions(self, sets: Collection[str]) -> Iterator[Motion]:
-        count = len(self.vertices)
-        for target in morph_targets(self.rig, sets):
-            offsets, turns, (turned, changes) = target.dense(count), np.zeros((count, 3)), self._normals.change(target)
-            offsets[np.linalg.norm(offsets, axis=1) < _UNSEEN * min(np.abs(offsets).max(), 1)] = 0
-            turns[turned] = changes * (np.linalg.norm(changes, axis=1) > _UNSEEN_TURN)[:, None]
+        count, targets = len(self.vertices), list(morph_targets(self.rig, sets))
+        for target, (turned, changes) in zip(targets, self._normals.turns(targets), strict=True):
+            offsets, turns = target.dense(count), np.zeros((count, 3))
+            offsets[lengths(offsets) < _UNSEEN * min(np.abs(offsets).max(), 1)] = 0
+            turns[turned] = changes * (lengths(changes) > _UNSEEN_TURN)[:, None]
             yield Motion(target.name, offsets @ self.to_source[:3, :3].T, turns @ turn_of(self.to_source).T)
 
     def tied(self, vertices: Integers, host: Flags) -> "Ties":
@@ -125,7 +127,7 @@ class Ties:
 def has_own_vertices(rig: Rig, source: Mesh) -> bool:
     if len(rig.vertices) < len(source.vertices):
         return False
-    misses = np.linalg.norm(rig.vertices[: len(source.vertices)] - transform(rig.to_rig, source.vertices), axis=1)
+    misses = lengths(rig.vertices[: len(source.vertices)] - transform(rig.to_rig, source.vertices))
     return bool(np.median(misses) < _UNMOVED)
 
 
@@ -137,7 +139,7 @@ def changes_of(rig: Rig, source: Mesh) -> Changes:
     ].ravel()
     before, after = np.split(distinct, [len(source.triangles)])
     near = np.bincount(source.triangle_faces, _near(rig, source, _FACE)[source.triangles].any(1)) > 0
-    proper = (source.triangles != np.roll(source.triangles, 1, axis=1)).all(1)
+    proper = proper_triangles(source.triangles)
     kept = ~near | (np.bincount(source.triangle_faces, ~np.isin(before, after) & proper) == 0)
     new = ~np.isin(after, before[kept[source.triangle_faces]])
     triangles = replace(rig, mesh=_triangulated(rig.mesh))
@@ -148,7 +150,7 @@ def changes_of(rig: Rig, source: Mesh) -> Changes:
 
 def _near(rig: Rig, source: Mesh, reach: float) -> Flags:
     """(V,) within so many times ES0 of the nose."""
-    away = np.linalg.norm(rig.vertices[: len(source.vertices)] - rig.position(Point.NOSE_TIP), axis=1)
+    away = lengths(rig.vertices[: len(source.vertices)] - rig.position(Point.NOSE_TIP))
     return np.asarray(away < reach * rig.fapu["ES0"])
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
+from autorig.mesh.normals import dot
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS_BY_NAME, FULL_VALUE, HEAD_TURNS, FapNumber
 from autorig.mpeg4.shapes import ARKIT_SHAPES, AS_SCANNED, EXPRESSIONS, SHAPES, VISEMES
@@ -74,7 +75,7 @@ def target_extras(rig: Rig, names: list[str]) -> dict[str, object]:
 
 def sparse_target(name: str, vertices: Integers, offsets: Floats) -> Target:
     """Without offsets under 0.01 mm. A slight target, as of a turn, is played at large weights, and so keeps more."""
-    squares = np.einsum("na,na->n", offsets, offsets)
+    squares = dot(offsets, offsets)
     kept = np.flatnonzero(squares > _NEGLIGIBLE**2 * min(squares.max(initial=0), 1))
     return Target(name, vertices[kept], offsets.take(kept, 0))
 

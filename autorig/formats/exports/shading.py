@@ -1,4 +1,4 @@
-"""Normals and materials as today's viewers want them, for GLB and USDZ."""
+"""Primitives and materials as today's viewers want them, for GLB and USDZ."""
 
 import io
 from collections.abc import Iterator
@@ -6,19 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage, sparse
+from scipy import ndimage
 
 from autorig.arrays import Floats, Integers
-from autorig.formats.exports.morph_targets import Target
+from autorig.formats.exports.normals import UNIT
 from autorig.mesh.material import GLASS, Material
-from autorig.mesh.normals import seam_owners, unit
+from autorig.mesh.normals import sum_at_vertices, unit
 from autorig.mesh.raster import rasterise
 from autorig.mesh.record import Mesh
+from autorig.mesh.topology import proper_triangles, touching
 
-_ANY_AXIS = np.array([1, 2**0.5, np.pi], np.float32)  # only a zero vector has no part along this, in practice
-_UNIT = 0.999  # a normal that is shorter had no direction to be scaled along
+_ANY_AXIS = np.array([1, 2**0.5, np.pi], np.float32)  # no normal lies along this, in practice
 _TILED_CLEAR = 0.01  # of an image that is tiled: fewer clear texels are strays
-_UNSEEN = 0.02  # a change of a unit normal, about a degree
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,67 +43,16 @@ class Primitive:
 
 def primitives(mesh: Mesh) -> Iterator[Primitive]:
     """Polygons without UVs get a primitive of their own, without the material's textures."""
-    triangles, corner_uvs = mesh.triangles, mesh.corner_uvs[mesh.triangle_corners]
-    proper = (triangles != np.roll(triangles, 1, axis=1)).all(1)
-    kinds = 2 * mesh.face_materials[mesh.triangle_faces] + (corner_uvs >= 0).all(1)
-    for kind in np.unique(kinds[proper]):
+    triangles, corner_uvs = mesh.triangles, mesh.corner_uvs.take(mesh.triangle_corners)
+    proper = proper_triangles(triangles)
+    kinds = 2 * mesh.face_materials[mesh.triangle_faces] + ~touching(mesh.triangle_corners, mesh.corner_uvs < 0)
+    for kind in np.flatnonzero(np.bincount(kinds.compress(proper))):
         index, mapped = divmod(int(kind), 2)
         chosen = np.flatnonzero(proper & (kinds == kind))
-        keys = triangles[chosen].astype(np.int64) << 32 | (corner_uvs[chosen] if mapped else 0)
+        keys = triangles.take(chosen, 0).astype(np.int64) << 32 | (corner_uvs.take(chosen, 0) if mapped else 0)
         distinct, corners = np.unique(keys.ravel(), return_inverse=True)
         uvs = mesh.uvs[distinct & 0xFFFFFFFF] if mapped else None
         yield Primitive(mesh.materials[index], distinct >> 32, uvs, corners.reshape(-1, 3))
-
-
-class Normals:
-    """Smooth normals, weighted by area and shared by the copies of a vertex along a seam.
-
-    Arrays with the axis first, in single precision, make a hundred targets quick.
-    """
-
-    def __init__(self, mesh: Mesh) -> None:
-        self._corners = np.ascontiguousarray(mesh.triangles.T)
-        self._owners = seam_owners(mesh.vertices, mesh.triangles)
-        places = np.ascontiguousarray(mesh.vertices.T)
-        self._sides = [
-            (places.take(self._corners[corner], 1) - places.take(self._corners[0], 1)).astype(np.float32)
-            for corner in (1, 2)
-        ]
-        self._areas = _cross(*self._sides)
-        self._corner_owners = self._owners[mesh.triangles].astype(np.int32)
-        self._sums = _sum_at(self._corner_owners, self._areas, len(mesh.vertices))
-        self.rest: Floats = unit(self._sums)[self._owners]  # (V, 3)
-        self.rest[np.linalg.norm(self.rest, axis=1) < _UNIT] = (0, 0, 1)  # on polygons without area
-
-    def change(self, target: Target) -> tuple[Integers, Floats]:
-        """The (N,) ascending vertices whose normals a target turns visibly, and their (N, 3) changes."""
-        count = len(self.rest)
-        moved, offsets = np.zeros(count, bool), np.zeros((3, count), np.float32)
-        moved[target.vertices], offsets[:, target.vertices] = True, target.offsets.T
-        first, second, third = self._corners
-        touched = np.flatnonzero(moved.take(first) | moved.take(second) | moved.take(third))
-        origin, *ends = (offsets.take(corner.take(touched), 1) for corner in self._corners)
-        sides = [side.take(touched, 1) + end - origin for side, end in zip(self._sides, ends, strict=True)]
-        growth = _sum_at(self._corner_owners.take(touched, 0), _cross(*sides) - self._areas.take(touched, 1), count)
-        near = np.flatnonzero((growth @ _ANY_AXIS).take(self._owners))
-        owners = self._owners.take(near)
-        sums = self._sums.take(owners, 0) + growth.take(owners, 0)
-        lengths = np.sqrt(np.einsum("na,na->n", sums, sums))
-        changes = sums / np.maximum(lengths, 1e-30)[:, None] - self.rest.take(near, 0)
-        seen = np.flatnonzero((np.einsum("na,na->n", changes, changes) > _UNSEEN**2) & (lengths > 1e-12))
-        return near.take(seen), changes.take(seen, 0)
-
-
-def _sum_at(triangles: Integers, values: Floats, count: int) -> Floats:
-    """(count, 3) sums of (3, T) values over the (T, 3) triangles at each vertex."""
-    starts = np.arange(0, triangles.size + 1, 3, dtype=np.int32)
-    spread = sparse.csc_array((np.ones(triangles.size, np.float32), triangles.ravel(), starts), (count, len(triangles)))
-    return np.asarray(spread @ values.T)
-
-
-def _cross(first: Floats, second: Floats) -> Floats:
-    """Of (3, N) vectors."""
-    return np.stack([first[a] * second[b] - first[b] * second[a] for a, b in ((1, 2), (2, 0), (0, 1))])
 
 
 def roughness(material: Material) -> float:
@@ -144,8 +92,8 @@ def tangents(part: Primitive, vertices: Floats, normals: Floats) -> Floats:
     sides, steps = (values[part.triangles[:, 1:]] - values[part.triangles[:, :1]] for values in (vertices, part.uvs))
     turn = np.sign(steps[:, 0, 0] * steps[:, 1, 1] - steps[:, 1, 0] * steps[:, 0, 1])[:, None]
     along_u = unit(turn * (sides[:, 0] * steps[:, 1, 1:] - sides[:, 1] * steps[:, 0, 1:]))
-    sums = _sum_at(part.triangles, np.c_[along_u, turn].T, len(vertices))
+    sums = sum_at_vertices(np.c_[along_u, turn], part.triangles, len(vertices))
     tangent = unit(sums[:, :3] - normals * (sums[:, :3] * normals).sum(1, keepdims=True))
-    lost = np.linalg.norm(tangent, axis=1) < _UNIT
+    lost = np.linalg.norm(tangent, axis=1) < UNIT
     tangent[lost] = unit(np.cross(normals[lost], _ANY_AXIS))
     return np.column_stack([tangent, np.where(sums[:, 3] < 0, -1, 1)])

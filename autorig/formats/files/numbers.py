@@ -1,4 +1,4 @@
-"""Numbers as text: one as a person or a spreadsheet writes it, or millions at once, which one by one take seconds."""
+"""Numbers from text: one as a person or a spreadsheet writes it, or millions at once, which one by one take seconds."""
 
 import re
 import warnings
@@ -15,7 +15,7 @@ from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.text import quoted
 
-SPACE, NEWLINE, _MINUS, _POINT, _ZERO = b" \n-.0"
+SPACE, NEWLINE = b" \n"
 _PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'\s\u2019])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")  # 1,234.5 or 1.234,5
 _NEGATIVE = re.compile(r"^(?:\u2212(.*)|\((.*)\)|(.+)-)$")  # a typeset minus, or a spreadsheet's (1.5) and 1.5-
@@ -148,32 +148,3 @@ def as_integers(numbers: Floats) -> Integers:
     if (numbers != np.rint(numbers)).any() or (np.abs(numbers) > 2**31).any():
         raise ValueError("an index is not a whole number")
     return numbers.astype(np.int64)
-
-
-def rows_text(table: Floats | Integers, decimals: int = 0) -> bytes:
-    """A line for each row of the finite (N, K) table, rounded to `decimals` places, without trailing zeros."""
-    if not table.size:
-        return b""
-    scaled = np.rint(table.ravel() * np.float64(10**decimals))
-    largest = int(np.abs(scaled).max())
-    if largest >= 2**63:
-        return "".join(" ".join(map(repr, row)) + "\n" for row in table.tolist()).encode()
-    rest: Integers = np.abs(scaled).astype(np.uint32 if largest < 2**32 else np.uint64)
-    digits = max(len(str(largest)), decimals + 1)
-    # Every number gets the same cells, last first. Those that it does not need hold 0, and are dropped at the end.
-    cells = [np.full(table.size, SPACE, np.uint8)]
-    cells[0][table.shape[1] - 1 :: table.shape[1]] = NEWLINE
-    has_fraction = np.zeros(len(rest), bool)
-    for place in range(digits):
-        higher = rest // 10
-        digit = (rest - higher * 10).astype(np.uint8)
-        if place < decimals:
-            has_fraction |= digit > 0
-            cells.append((digit + _ZERO) * has_fraction)
-        elif place == decimals:
-            cells += [has_fraction * np.uint8(_POINT), digit + _ZERO]
-        else:
-            cells.append((digit + _ZERO) * (rest > 0))
-        rest = higher
-    cells.append((scaled < 0) * np.uint8(_MINUS))
-    return np.stack(cells[::-1], axis=1).tobytes().translate(None, b"\0")

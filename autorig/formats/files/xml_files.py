@@ -2,6 +2,8 @@
 
 import io
 import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from autorig.formats.files.text import text_in
 Element = etree._Element
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_TABLE = re.compile(rb"<!--(\d+)-->")  # no user's text gives this, as its < is escaped
 _DECLARATION = re.compile(r"(\s*)<\?xml\s[^>]*\?>")
 
 
@@ -22,11 +25,22 @@ def xml_text(text: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", text)
 
 
-def add(parent: Element, tag: str, text: str | bytes | None = None, /, **attributes: str) -> Element:
-    """Append a child. Text in bytes must be ASCII, and is not screened."""
+def add(parent: Element, tag: str, text: str | None = None, /, **attributes: str) -> Element:
+    """Append a child."""
     element = etree.SubElement(parent, tag, {key: xml_text(value) for key, value in attributes.items()})
-    element.text = xml_text(text) if isinstance(text, str) else text  # type: ignore[assignment]
+    element.text = text and xml_text(text)
     return element
+
+
+@dataclass(frozen=True)
+class Tables:
+    """Long texts of numbers. They need no escaping, so each is made only as `write_xml` comes to its element."""
+
+    texts: list[Callable[[], bytes]] = field(default_factory=list)
+
+    def add(self, parent: Element, tag: str, text: Callable[[], bytes], /, **attributes: str) -> None:
+        add(parent, tag, "", **attributes).append(etree.Comment(str(len(self.texts))))
+        self.texts.append(text)
 
 
 def child(parent: Element, path: str) -> Element:
@@ -46,10 +60,12 @@ def line_of(element: Element) -> int | None:
     return element.sourceline if isinstance(element.sourceline, int) else None
 
 
-def write_xml(root: Element, path: Path, doctype: str = "") -> None:
+def write_xml(root: Element, path: Path, doctype: str = "", tables: Tables | None = None) -> None:
+    outline = etree.tostring(root.getroottree(), encoding="utf-8", xml_declaration=False, pretty_print=True)
     with path.open("wb") as file:
         file.write(f'<?xml version="1.0" encoding="UTF-8"?>\n{doctype}'.encode())
-        root.getroottree().write(file, encoding="utf-8", xml_declaration=False, pretty_print=True)
+        for index, piece in enumerate(_TABLE.split(outline)):
+            file.write(tables.texts[int(piece)]() if tables and index % 2 else piece)
 
 
 def own_dtd(name: str) -> bytes:

@@ -11,7 +11,8 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
-from autorig.formats.files.numbers import as_integers, read_numbers, rows_text
+from autorig.formats.files.numbers import as_integers, read_numbers
+from autorig.formats.files.spelling import rows_text
 from autorig.formats.files.text import read_text
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.point import SurfacePoint

@@ -4,7 +4,7 @@ The schema is ours: output_scene.dtd holds it, and docs/rig-folder.md explains i
 """
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +14,19 @@ from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.documents import as_number, as_vector, check_format
-from autorig.formats.files.numbers import as_integers, read_numbers, rows_text
-from autorig.formats.files.xml_files import Element, add, attribute, child, read_xml, text_of, validate, write_xml
-from autorig.formats.kth.output_shapes import add_muscles, add_shapes, read_muscles, read_shapes
+from autorig.formats.files.numbers import as_integers, read_numbers
+from autorig.formats.files.xml_files import (
+    Element,
+    Tables,
+    add,
+    attribute,
+    child,
+    read_xml,
+    text_of,
+    validate,
+    write_xml,
+)
+from autorig.formats.kth.output_shapes import add_muscles, add_shapes, read_muscles, read_shapes, table_text
 from autorig.formats.kth.scene_elements import add_cameras_and_lights, add_scene_graph, read_scene
 from autorig.formats.stored.rig_arrays import map_owners
 from autorig.formats.stored.rig_checks import check_rig, fault_of
@@ -39,14 +49,14 @@ _POLYGON_LISTS = ("sizes", "face_materials", "corners", "corner_uvs")
 
 def write_output_xml(rig: Rig, path: Path) -> None:
     """Write the scene. Textures are named, not written: they belong beside it."""
-    root = etree.Element("scene", format=str(FORMAT))
+    root, tables = etree.Element("scene", format=str(FORMAT)), Tables()
     add_cameras_and_lights(root, rig.scene)
-    _add_measures(root, rig)
-    _add_geometry(root, rig)
-    _add_faps(root, rig)
-    add_shapes(root, rig.shapes)
-    add_muscles(root, rig.muscles)
-    write_xml(root, path)
+    _add_measures(root, tables, rig)
+    _add_geometry(root, tables, rig)
+    _add_faps(root, tables, rig)
+    add_shapes(root, tables, rig.shapes)
+    add_muscles(root, tables, rig.muscles)
+    write_xml(root, path, tables=tables)
 
 
 def load_output_xml(path: Path) -> Rig:
@@ -69,16 +79,11 @@ def _spelled(numbers: Iterable[float]) -> str:
     return " ".join(repr(float(number)).removesuffix(".0") for number in numbers)
 
 
-def _add_table(parent: Element, tag: str, table: Floats | Integers) -> None:
-    """Rows go one to a line. A plain list goes on one line."""
-    decimals = _DECIMALS if table.dtype.kind == "f" else 0
-    if table.ndim == 1:
-        add(parent, tag, rows_text(table[:, None], decimals).replace(b"\n", b" ").rstrip())
-    else:
-        add(parent, tag, b"\n" + rows_text(table, decimals))
+def _add_table(tables: Tables, parent: Element, tag: str, table: Floats | Integers) -> None:
+    tables.add(parent, tag, partial(table_text, table))
 
 
-def _add_measures(root: Element, rig: Rig) -> None:
+def _add_measures(root: Element, tables: Tables, rig: Rig) -> None:
     remarks = add(root, "remarks")
     for tag, texts in (("reason", rig.reasons), ("note", rig.notes)):
         for text in texts:
@@ -95,10 +100,10 @@ def _add_measures(root: Element, rig: Rig) -> None:
             add(points, "feature_point", id=name, position=_spelled(rig.position(name).round(_DECIMALS)), **place)
         elif name == PIVOT:
             add(points, "feature_point", id=name, position=_spelled(rig.pivot))
-    _add_table(root, "jaw_set", rig.jaw)
+    _add_table(tables, root, "jaw_set", rig.jaw)
 
 
-def _add_geometry(root: Element, rig: Rig) -> None:
+def _add_geometry(root: Element, tables: Tables, rig: Rig) -> None:
     mesh = rig.mesh
     materials = add(root, "materials")
     for material in mesh.materials:
@@ -113,20 +118,20 @@ def _add_geometry(root: Element, rig: Rig) -> None:
             opacity=_spelled([material.opacity]),
             **{key: image.name for key, image in images.items() if image},
         )
-    _add_table(root, "positions", mesh.vertices)
+    _add_table(tables, root, "positions", mesh.vertices)
     if mesh.colours is not None:
-        _add_table(root, "colors", mesh.colours)
-    _add_table(root, "uvs", mesh.uvs)
+        _add_table(tables, root, "colors", mesh.colours)
+    _add_table(tables, root, "uvs", mesh.uvs)
     nodes = list(add_scene_graph(root, rig.scene).iter("geometry_node"))
     for node, group in zip(nodes, rig.scene.group_order, strict=True):
         node.set("role", str(rig.parts[group]))
         faces = mesh.faces_of(group)
         corners = np.repeat(faces, mesh.sizes)
         for tag, chosen in zip(_POLYGON_LISTS, (faces, faces, corners, corners), strict=True):
-            _add_table(node, tag, getattr(mesh, tag)[chosen])
+            _add_table(tables, node, tag, getattr(mesh, tag)[chosen])
 
 
-def _add_faps(root: Element, rig: Rig) -> None:
+def _add_faps(root: Element, tables: Tables, rig: Rig) -> None:
     centres = {
         Point.LEFT_PUPIL: rig.markers[LEFT_EYE_CENTER],
         Point.RIGHT_PUPIL: rig.markers[RIGHT_EYE_CENTER],
@@ -146,7 +151,7 @@ def _add_faps(root: Element, rig: Rig) -> None:
         element = add(maps, "weight_map", id=str(owner))
         for tag in ("vertices", "weights", "slide", "arc"):
             if (table := getattr(rig.maps[owner], tag)) is not None:
-                _add_table(element, tag, table)
+                _add_table(tables, element, tag, table)
 
 
 def _read_rig(root: Element, folder: Path) -> Rig:

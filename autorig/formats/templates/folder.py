@@ -111,7 +111,7 @@ def _template(
     mouth = find_opening(vertices, quads, corners["mouth"], 8, 16)
 
     def shapes(kind: str, key: str) -> dict[str, Floats]:
-        offsets = geometry[key].astype(np.float32) * np.float32(geometry["step"] * scale)
+        offsets = np.multiply(geometry[key], np.float32(geometry["step"] * scale), dtype=np.float32)
         return dict(zip(geometry[f"{kind}_names"].tolist(), offsets, strict=True))
 
     tagged = {find_point(name): _point(name, tag, len(vertices)) for name, tag in points["points"].items()}

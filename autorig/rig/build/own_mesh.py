@@ -45,7 +45,7 @@ def own_draft(fitted: Draft, subject: Subject, own: OwnHead) -> Draft:
         rows = rows[_leaders(mesh, np.flatnonzero(follows), rows @ lower_lip)]
     binding = rows.tocsc()
     mesh = mesh.moved(mesh.vertices - carried_expression(subject.head, binding) * (own.twins < 0)[:, None])
-    points = _carried_points(fitted, replace(own, mesh=mesh), mesh.triangles[skin[mesh.triangle_faces]])
+    points = _carried_points(fitted, replace(own, mesh=mesh), mesh.triangles.compress(skin[mesh.triangle_faces], 0))
     maps = carried_maps(fitted, binding, points)
     in_jaw = np.zeros(len(fitted.mesh.vertices))
     in_jaw[fitted.jaw] = 1

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.normals import dot
+from autorig.mesh.normals import dot, put_rows
 from autorig.rig.muscles.names import MUSCLE_NAMES, PAIR_NAMES, muscle_levels
 from autorig.template.arch import DentalArch
 from autorig.template.ball import Eyeball
@@ -87,7 +87,9 @@ class Muscles:
         at, bone = skull.vertices[rows], skull.values.take(rows, 0)
         pulled, moves = sums.take(at, 0), np.zeros((count, 3), np.float32)
         mean, normals, flesh = pulled[:, :3] / np.maximum(pulled[:, 3:], 1), bone[:, :3], bone[:, 3]
-        _put(moves, at, mean + normals * np.maximum(-flesh - dot(mean, normals), 0)[:, None])  # none enters the skull
+        put_rows(
+            moves, at, mean + normals * np.maximum(-flesh - dot(mean, normals), 0)[:, None]
+        )  # none enters the skull
         return moves
 
     def add_creases(self, rest: Floats, moves: Floats) -> None:
@@ -149,13 +151,7 @@ class Muscles:
 
 def _add(sums: Floats, field: Field, share: float) -> None:
     if share:
-        _put(sums, field.vertices, sums.take(field.vertices, 0) + share * field.values)
-
-
-def _put(target: Floats, rows: Integers, values: Floats) -> None:
-    """target[rows] = values, several times as fast for copying each row as one item."""
-    row = np.dtype((np.void, target.strides[0]))
-    target.view(row).put(rows, np.ascontiguousarray(values, target.dtype).view(row))
+        put_rows(sums, field.vertices, sums.take(field.vertices, 0) + share * field.values)
 
 
 def _moving(field: Field, moves: Floats) -> Integers:

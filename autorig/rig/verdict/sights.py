@@ -9,6 +9,7 @@ from autorig.anatomy.doubts import AREA_OF, FACE
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.normals import area_vectors
 from autorig.mesh.similarity import transform
+from autorig.mesh.topology import touching
 from autorig.mesh.visibility import DepthMap, depth_map
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point
@@ -76,14 +77,18 @@ class Viewer:
         face = np.array([rig.position(name, rest) for name in self._names])
         low, high = face.min(0), face.max(0)
         self._centre, self._half = (low + high) / 2, float((high - low)[:2].max()) / 2 + 0.5
-        behind_mouth = np.abs(rest - rig.position(Point.UPPER_LIP_INNER, rest))[:, :2].max(1) < _MOUTH_REACH
-        deepest = low[2] - np.where(behind_mouth, _CAVITY_DEPTH, _SOCKET_DEPTH)
-        near = np.abs(rest - self._centre)[:, :2].max(1) < self._half + _MARGIN
-        shown = roles != _ROLES.index(Role.OTHER)
-        drawn = np.flatnonzero((near & (rest[:, 2] > deepest))[mesh.triangles].any(1) & shown)
-        self._front = mesh.triangles[drawn], np.append(roles[drawn], -1)
-        drawn = np.flatnonzero((np.abs(rest - self._centre).max(1) < 2.5 * self._half)[mesh.triangles].any(1) & shown)
-        self._all_round = mesh.triangles[drawn], np.append(roles[drawn], -1)
+        from_lips, from_centre = (
+            np.abs(rest.T - place[:, None], order="C")
+            for place in (rig.position(Point.UPPER_LIP_INNER, rest), self._centre)
+        )
+        deepest = low[2] - np.where(from_lips[:2].max(0) < _MOUTH_REACH, _CAVITY_DEPTH, _SOCKET_DEPTH)
+
+        def part(vertices: Flags) -> tuple[Integers, Integers]:
+            drawn = np.flatnonzero(touching(mesh.triangles, vertices) & (roles != _ROLES.index(Role.OTHER)))
+            return mesh.triangles.take(drawn, 0), np.append(roles[drawn], -1)
+
+        self._front = part((from_centre[:2].max(0) < self._half + _MARGIN) & (rest[:, 2] > deepest))
+        self._all_round = part(from_centre.max(0) < 2.5 * self._half)
 
     def look(self, posed: Floats, *, yaw: float = 0, pitch: float = 0) -> Sight:
         """At (V, 3) vertices of the rig, from so many degrees to its left and above."""
@@ -93,5 +98,8 @@ class Viewer:
         backs = np.append(area_vectors(vertices, triangles) @ view.axes[2] < 0, False)
         points = view.pixels(np.array([self._rig.position(name, vertices) for name in self._names]))
         return Sight(
-            view, dict(zip(self._names, points, strict=True)), roles[view.raster.triangle], backs[view.raster.triangle]
+            view,
+            dict(zip(self._names, points, strict=True)),
+            roles.take(view.raster.triangle),
+            backs.take(view.raster.triangle),
         )

@@ -12,7 +12,8 @@ from autorig.anatomy.doubts import AREA_OF, AREAS, BROWS, CHEEKS, CHIN, EYES, MO
 from autorig.anatomy.head import Head
 from autorig.arrays import Flags, Floats, Integers
 from autorig.fit.scan import Places, Scan
-from autorig.mesh.normals import area_vectors, vertex_normals
+from autorig.mesh.normals import area_vectors, dot, lengths, vertex_normals
+from autorig.mesh.topology import touching
 from autorig.mesh.visibility import depth_map
 from autorig.template.record import Template
 
@@ -20,6 +21,7 @@ _AREA_REACH = 1.2  # from an area's feature points
 _APART = 0.15  # skin that is farther than this from the input is not shown by it
 _CREASE, _LUMP = 0.6, 1.0  # the radii of these kinds of detail
 _PIXEL = 0.1
+_IN_CACHE = 32  # probes, against all the others
 _IN_FRONT, _BEHIND = 0.5, 0.4  # lashes, the clear shell of an eye and the line of shut lips are nearer to the skin
 _SUNK_AREA = 1.2  # cm² seen behind the lips: a slit of three millimetres along the whole mouth
 _SKIN_SHEET = 0.2  # of the face; a sheet that shows less of it is worn, and moves by itself
@@ -53,7 +55,7 @@ class _Probes:
     areas: Integers  # (N,) into AREAS
     sizes: Floats  # (N,) how much skin each stands for
     normals: Floats  # (N, 3)
-    squared_distances: Floats  # (N, N)
+    places: Floats  # (N, 3)
 
     def means(self, values: Floats | Flags) -> dict[str, float]:
         """Of (N,) values, in each area."""
@@ -62,8 +64,13 @@ class _Probes:
 
     def detail(self, values: Floats, radius: float) -> Floats:
         """(N, K) values less their Gaussian blur."""
-        blur = np.exp(-np.minimum(self.squared_distances / radius**2, 30)) * self.sizes
-        return np.asarray(values - blur @ values / blur.sum(1, keepdims=True))
+        blurred, weighted = [], (np.c_[values, np.ones(len(values))] * self.sizes[:, None]).astype(np.float32)
+        places = self.places / radius
+        for some in np.array_split(places, len(places) // _IN_CACHE + 1):
+            squared = cdist(some, places, "sqeuclidean").astype(np.float32)
+            blurred.append(np.exp(-np.minimum(squared, 30)) @ weighted)
+        sums = np.vstack(blurred)
+        return np.asarray(values - sums[:, :-1] / sums[:, -1:])
 
 
 @lru_cache(1)
@@ -73,10 +80,9 @@ def _probes(template: Template) -> _Probes:
     distances = cdist(template.vertices[:count], [template.position(name) for name in names])
     chosen = np.flatnonzero(template.exposed[:count] & (distances.min(1) < _AREA_REACH))
     areas = np.array([list(AREAS).index(AREA_OF[name]) for name in names])[distances[chosen].argmin(1)]
-    sizes = np.bincount(triangles.ravel(), np.linalg.norm(area_vectors(template.vertices, triangles), axis=1).repeat(3))
+    sizes = np.bincount(triangles.ravel(), lengths(area_vectors(template.vertices, triangles)).repeat(3))
     places, normals = template.vertices[chosen], vertex_normals(template.vertices, triangles)[chosen]
-    squared = cdist(places, places, "sqeuclidean").astype(np.float32)
-    return _Probes(chosen, areas, sizes[chosen].astype(float), normals, squared)
+    return _Probes(chosen, areas, sizes[chosen].astype(float), normals, places)
 
 
 def surface_doubts(head: Head, scan: Scan, *, human: bool, modelled: Collection[str]) -> Iterator[Doubt]:
@@ -108,7 +114,7 @@ def _from_the_front(head: Head, scan: Scan, probes: _Probes, places: Places) -> 
     centre, half = (low + high) / 2, float((high - low)[:2].max()) / 2
     area_of = np.full(len(head.scanned), -1)
     area_of[probes.vertices] = probes.areas
-    outside = template.control_triangles[~template.lining[template.control_triangles].any(1)]
+    outside = template.control_triangles[~touching(template.control_triangles, template.lining)]
     shares = np.bincount(scan.sheets[places.triangles], probes.sizes) / probes.sizes.sum()
     ahead = scan.triangles[scan.outer[np.isin(scan.sheets[scan.outer], np.flatnonzero(shares > _SKIN_SHEET))]]
     ahead = ahead[scan.vertices[ahead[:, 0], 2] > low[2] - 1]
@@ -132,7 +138,7 @@ def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Fla
     for area in (*EYES, MOUTH):
         yield Doubt(area, level(sides[area], *_EDGE_LENGTH), "the mesh is coarse here", fact=True)
     found, expected = np.split(probes.detail(np.c_[places.normals, probes.normals], _CREASE), 2, axis=1)
-    shared, whole = probes.means((found * expected).sum(1)), probes.means((expected**2).sum(1))
+    shared, whole = probes.means(dot(found, expected)), probes.means((expected**2).sum(1))
     # A beard hides the lips' creases and a cartoon has no nostrils, but only a blurred scan has lost both.
     blurred = min(level(shared[area] / (whole[area] + 1e-12), *limits) for area, limits in _CREASES.items())
     for area in _CREASES:
@@ -141,7 +147,7 @@ def _too_little_detail(scan: Scan, probes: _Probes, places: Places, missing: Fla
 
 def _lumps(head: Head, probes: _Probes) -> Iterator[Doubt]:
     offsets = probes.detail((head.neutral - head.template.vertices)[probes.vertices], _LUMP)
-    for area, square in probes.means((offsets * probes.normals).sum(1) ** 2).items():
+    for area, square in probes.means(dot(offsets, probes.normals) ** 2).items():
         cause, limit = "a beard" if area in (MOUTH, CHIN, *CHEEKS) else "glasses or hair", _LIMITS[area].lumps
         fault = f"it is not shaped like bare skin, as with {cause}; check the points here"
         yield Doubt(area, level(np.sqrt(square), limit / 2, limit), fault)
@@ -149,7 +155,7 @@ def _lumps(head: Head, probes: _Probes) -> Iterator[Doubt]:
 
 def _roughness(head: Head, probes: _Probes, places: Places, missing: Flags) -> Iterator[Doubt]:
     normals = vertex_normals(head.scanned, head.template.control_triangles)[probes.vertices]
-    degrees = probes.means(np.degrees(np.arccos((normals * places.normals).sum(1).clip(-1, 1))) * ~missing)
+    degrees = probes.means(np.degrees(np.arccos(dot(normals, places.normals).clip(-1, 1))) * ~missing)
     gaps = probes.means(places.distances * ~missing)
     for area in AREAS:
         yield Doubt(area, level(degrees[area], *_ROUGHNESS), "the surface is rough or has spikes; smooth it")

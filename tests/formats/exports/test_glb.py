@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
-from autorig.formats.exports.shading import Normals
+from autorig.formats.exports.normals import Normals
 from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh, join

@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autorig.formats.files.numbers import decimal_marks, parse_number, read_numbers, rows_text
+from autorig.formats.files.numbers import decimal_marks, parse_number, read_numbers
+from autorig.formats.files.spelling import rows_text
 
 
 def test_numbers_are_as_short_as_they_can_be():

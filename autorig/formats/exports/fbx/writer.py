@@ -10,7 +10,8 @@ from autorig.formats.exports.bones import skin_of, turn_of
 from autorig.formats.exports.fbx.document import ROOT, Document, properties, record
 from autorig.formats.exports.fbx.encoding import CREATED, FILE_ID
 from autorig.formats.exports.morph_targets import ALL_SETS, morph_targets
-from autorig.formats.exports.shading import Normals, has_clear_texels, primitives
+from autorig.formats.exports.normals import Normals
+from autorig.formats.exports.shading import has_clear_texels, primitives
 from autorig.formats.meshes.fbx.nodes import Node, Raw
 from autorig.mesh.similarity import transform
 from autorig.rig.record import Rig

@@ -106,7 +106,7 @@ def _add_point(root: Element, rig: Rig, name: str, submesh: _Submesh, region: Re
     if region:
         inside = np.flatnonzero(np.isin(submesh.part.vertices, region.vertices, kind="table"))
         members = [*inside.tolist(), index, submesh.add_vertex(region.rim)]
-    add(item, "indices", " ".join(map(str, members)).encode())
+    add(item, "indices", " ".join(map(str, members)))
     if region:
         for number, weight in region.weights.items():
             if number == FapNumber.CLOSE_T_L_EYELID:  # Xface scales this one FAP by the wrong unit

@@ -16,7 +16,8 @@ from autorig.formats.exports.glb.container import Container, Json
 from autorig.formats.exports.glb.materials import MaterialWriter
 from autorig.formats.exports.glb.skeleton import add_nodes, skin_attributes
 from autorig.formats.exports.morph_targets import PLAYED_SETS, Target, morph_targets, target_extras
-from autorig.formats.exports.shading import Normals, Primitive, primitives, tangents
+from autorig.formats.exports.normals import Normals
+from autorig.formats.exports.shading import Primitive, primitives, tangents
 from autorig.mesh.material import Texture, to_linear
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.rig.record import Rig
@@ -34,7 +35,8 @@ def write_web(rig: Rig, path: Path, *, targets: Collection[str] = PLAYED_SETS, i
     skin, turn, places = skin_of(rig, frame), turn_of(frame), transform(frame, rig.vertices)
     middle = (places.min(0) + places.max(0)) / 2
     step = max(_STEP * scale_of(frame), float(np.abs(places - middle).max()) / _SHORT)
-    morphs = [(target, *normals.change(target)) for target in morph_targets(rig, targets)]
+    chosen = list(morph_targets(rig, targets))
+    morphs = [(target, *turned) for target, turned in zip(chosen, normals.turns(chosen), strict=True)]
     parts = [_in_order(part) for part in primitives(rig.mesh)]
     largest = max(parts, key=lambda part: len(part.triangles))
     smaller = cache(

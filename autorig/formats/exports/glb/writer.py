@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.cores import streamed
 from autorig.formats.exports.bones import Skin, file_frame, skin_of, turn_of
 from autorig.formats.exports.glb.container import Container, Json
 from autorig.formats.exports.glb.materials import MaterialWriter
@@ -20,7 +19,8 @@ from autorig.formats.exports.morph_targets import (
     sparse_target,
     target_extras,
 )
-from autorig.formats.exports.shading import Normals, Primitive, primitives, tangents
+from autorig.formats.exports.normals import Normals
+from autorig.formats.exports.shading import Primitive, primitives, tangents
 from autorig.mesh.material import to_linear
 from autorig.mesh.similarity import transform
 from autorig.rig.record import Rig
@@ -76,7 +76,7 @@ def glb_of(
 
     morphs = _targets(rig, targets, animation)
     add_offsets = _offset_adder(container, parts, len(rig.vertices))
-    for target, (turned, changes) in zip(morphs, streamed(normals.change, morphs), strict=True):
+    for target, (turned, changes) in zip(morphs, normals.turns(morphs), strict=True):
         moves = add_offsets(target.vertices, target.offsets @ frame[:3, :3].T)
         for entry, move, change in zip(entries, moves, add_offsets(turned, changes @ turn.T), strict=True):
             entry.setdefault("targets", []).append({"POSITION": move, "NORMAL": change})

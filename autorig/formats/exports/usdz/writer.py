@@ -14,7 +14,7 @@ from autorig.errors import AutorigError
 from autorig.extras import require
 from autorig.formats.exports.bones import BONES, PARENTS, Skin, file_frame, skin_of, turn_of
 from autorig.formats.exports.morph_targets import Target, morph_targets
-from autorig.formats.exports.shading import Normals
+from autorig.formats.exports.normals import Normals
 from autorig.mesh.material import to_linear
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -105,8 +105,7 @@ def _bind_shapes(binding: Any, motion: Any, targets: list[Target], normals: Norm
     from pxr import UsdSkel, Vt
 
     face = binding.GetPrim()
-    for target in targets:
-        turned, changes = normals.change(target)
+    for target, (turned, changes) in zip(targets, normals.turns(targets), strict=True):
         listed = np.zeros(len(normals.rest), bool)
         listed[target.vertices] = listed[turned] = listed[0] = True  # readers pass over a shape without points
         points = np.flatnonzero(listed)

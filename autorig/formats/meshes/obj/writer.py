@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from autorig.arrays import Floats
+from autorig.formats.files.numbers import NEWLINE, SPACE
+from autorig.formats.files.spelling import numbers_text
 from autorig.formats.files.text import safe_names
 from autorig.formats.meshes.images import texture_names
 from autorig.formats.meshes.obj.mtl import format_material
@@ -16,6 +18,7 @@ from autorig.mesh.material import Texture
 from autorig.mesh.record import Mesh
 
 _ROWS_AT_ONCE = 20_000
+_SLASH = ord("/")
 _STAMP = b"# Written by autorig\n"
 
 
@@ -70,15 +73,18 @@ def _faces(mesh: Mesh) -> Iterator[bytes]:
         return
     mapped = np.minimum.reduceat(mesh.corner_uvs, mesh.starts) >= 0
     pairs = np.stack([mesh.corners, np.where(np.repeat(mapped, mesh.sizes), mesh.corner_uvs, -1)], axis=1) + 1
-    shapes = 2 * mesh.sizes + mapped
-    lines = {shape: b"f" + (b" %d", b" %d/%d")[shape % 2] * (shape // 2) + b"\n" for shape in set(shapes.tolist())}
+    endings = np.full(pairs.shape, SPACE, np.uint8)
+    endings[:, 0] = np.where(pairs[:, 1] > 0, _SLASH, SPACE)
+    endings[mesh.starts + mesh.sizes - 1, mapped.astype(np.intp)] = NEWLINE
     new_group = np.diff(mesh.face_groups, prepend=-1) != 0
     new_material = new_group | (np.diff(mesh.face_materials, prepend=-1) != 0)
-    cuts = np.flatnonzero(new_material | (np.arange(len(shapes)) % _ROWS_AT_ONCE == 0))
-    for start, end in pairwise([*cuts, len(shapes)]):
+    cuts = np.flatnonzero(new_material | (np.arange(len(mesh.sizes)) % _ROWS_AT_ONCE == 0))
+    for start, end in pairwise([*cuts, len(mesh.sizes)]):
         if new_group[start]:
             yield f"g {mesh.groups[mesh.face_groups[start]]}\n".encode()
         if new_material[start]:
             yield f"usemtl {mesh.materials[mesh.face_materials[start]].name}\n".encode()
-        indices = pairs[mesh.starts[start] : mesh.starts[end - 1] + mesh.sizes[end - 1]]
-        yield b"".join(map(lines.__getitem__, shapes[start:end].tolist())) % tuple(indices[indices > 0].tolist())
+        corners = slice(mesh.starts[start], mesh.starts[end - 1] + mesh.sizes[end - 1])
+        written = np.flatnonzero(pairs[corners] > 0)
+        lines = numbers_text(pairs[corners].take(written), endings[corners].take(written))
+        yield b"f " + lines[:-1].replace(b"\n", b"\nf ") + b"\n"

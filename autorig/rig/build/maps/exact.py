@@ -86,7 +86,7 @@ def _at_points(vertices: Integers, values: Floats, points: list[SurfacePoint]) -
 def _widened(fap_map: FapMap, more: Integers, *, drop_weights: bool) -> FapMap:
     """A copy that also has these vertices. With `drop_weights`, a map without slide or arc has only them."""
     plain = drop_weights and fap_map.slide is None and fap_map.arc is None
-    vertices = more if plain else np.union1d(fap_map.vertices, more)
+    vertices = more if plain else np.flatnonzero(np.bincount(np.r_[fap_map.vertices, more]))
     slide, arc = (
         None if each is None else _at(fap_map.vertices, each, vertices) for each in (fap_map.slide, fap_map.arc)
     )

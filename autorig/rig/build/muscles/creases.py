@@ -6,7 +6,7 @@ import numpy as np
 
 from autorig.arrays import Floats, Integers
 from autorig.mesh.fields import smoothstep
-from autorig.mesh.normals import dot, unit
+from autorig.mesh.normals import unit
 from autorig.mpeg4.face import Side
 from autorig.rig.build.muscles.tissue import Tissue
 from autorig.rig.muscles.record import Field
@@ -54,7 +54,7 @@ def lay_crease(tissue: Tissue, crease: Crease, side: Side) -> list[tuple[Field, 
     folds = folds_of(tissue, crease, side)
     scale, ends, sideways = folds.scale, folds.ends, folds.axes[1]
     rows = tissue.within(ends.mean(0), 1.5 * max(float(np.linalg.norm(ends[1] - ends[0])) / 2, crease.length * scale))
-    patch, phase, along = folds.at(tissue.positions[rows])
+    patch, phase, along = folds.at(tissue.positions.take(rows, 0))
     patch *= tissue.free[rows]
 
     finest = crease.spacing * scale
@@ -73,8 +73,7 @@ def lay_crease(tissue: Tissue, crease: Crease, side: Side) -> list[tuple[Field, 
 
 
 def nearest_row(tissue: Tissue, place: Floats) -> int:
-    apart = tissue.positions - place.astype(np.float32)
-    return int(np.argmin(dot(apart, apart)))
+    return int(tissue.squared_distances(place).argmin())
 
 
 def _edge_step(tissue: Tissue, rows: Integers, phase: Floats, patch: Floats) -> float:
@@ -83,7 +82,7 @@ def _edge_step(tissue: Tissue, rows: Integers, phase: Floats, patch: Floats) -> 
     phases[rows] = phase
     inside = np.zeros(len(tissue.vertices), bool)
     inside[rows] = patch > _IN_PATCH
-    steps = np.ptp(phases[tissue.triangles[inside[tissue.triangles[:, 0]]]], axis=1)
+    steps = np.ptp(phases.take(tissue.triangles.compress(inside[tissue.triangles[:, 0]], 0).T), axis=0)
     steps = np.sort(steps[np.isfinite(steps)])
     if not len(steps):
         return np.inf

@@ -69,7 +69,7 @@ def _pull(tissue: Tissue, muscle: Muscle, side: Side) -> Field:
         share *= smoothstep(tissue.on_jaw[rows], *((0.6, 0.0) if muscle.lip == "upper" else (0.3, 1.0)))
         # Along a muzzle, the way to the origin can lead toward the other lip.
         moves[:, 1] = np.maximum(moves[:, 1], 0) if muscle.lip == "upper" else np.minimum(moves[:, 1], 0)
-    return Field.rounded(tissue.vertices[rows[kept]], np.c_[moves * share[:, None], weights][kept])
+    return Field.rounded(tissue.vertices[rows[kept]], np.c_[moves * share[:, None], weights].compress(kept, 0))
 
 
 def _sheet(tissue: Tissue, muscle: Muscle, side: Side) -> tuple[Integers, Floats, Floats, Floats]:

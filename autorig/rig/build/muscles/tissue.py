@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -10,7 +11,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import area_vectors, dot, lengths, unit
 from autorig.mesh.sampling import bilinear
-from autorig.mesh.topology import vertex_pieces
+from autorig.mesh.topology import touching, vertex_pieces
 from autorig.mpeg4.face import LID_FAPS, LOWER_LIP_FAPS, OUTER_FAP_OF_INNER, RAISE_CORNER_FAPS, SIDES, Side
 from autorig.mpeg4.faps import FAPS, FapNumber
 from autorig.mpeg4.parts import ORGANS, Role
@@ -53,8 +54,17 @@ class Tissue:
 
     def within(self, centre: Floats, distance: float) -> Integers:
         """The rows that are so near to a (3,) place."""
-        apart = self.positions - centre.astype(np.float32)
-        return np.flatnonzero(dot(apart, apart) < distance**2)
+        return np.flatnonzero(self.squared_distances(centre) < distance**2)
+
+    def squared_distances(self, place: Floats) -> Floats:
+        """(N,) from a (3,) place."""
+        apart = self._columns - place.astype(np.float32)[:, None]
+        apart *= apart
+        return np.asarray(apart[0] + apart[1] + apart[2])
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return np.ascontiguousarray(self.positions.T)
 
 
 def read_tissue(rig: Rig) -> Tissue:
@@ -72,7 +82,7 @@ def read_tissue(rig: Rig) -> Tissue:
     vertices = np.flatnonzero(soft)
     positions = rig.vertices.take(vertices, 0).astype(np.float32)
     rows = np.where(soft & skin, np.cumsum(soft) - 1, -1)[rig.triangles]
-    triangles = rows[(rows[:, 0] >= 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= 0)]
+    triangles = rows.compress(~touching(rig.triangles, ~(soft & skin)), 0)
     on_cheeks = smoothstep(positions[:, 1], points[Point.LEFT_LOWER_LID][1] - eyes, points[Point.NOSE_BASE][1])
     off_lashes = smoothstep(_greatest_weights(rig, LID_FAPS)[vertices], 1, 0)
     from_tip = (positions - points[Point.NOSE_TIP]) / (1.8, 4, 3.5) / scales["mouth"]

@@ -61,5 +61,6 @@ class EyeGuard:
         cleared = motion.copy()
         for ball, rows, rest, least in self._near:
             posed = rest + motion.take(rows, 0)
-            cleared[rows] += ball.push_out(posed, least) - posed
+            sunk = np.flatnonzero(ball.clearance(posed) < least)
+            cleared[rows[sunk]] += ball.push_out(posed[sunk], least[sunk]) - posed[sunk]
         return cleared

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.normals import dot
 from autorig.mesh.similarity import rotation
 from autorig.mpeg4.face import LOWER_LIP_FAPS, RAISE_CORNER_FAPS, UPPER_LIP_FAPS
 from autorig.mpeg4.faps import FAPS, FULL_VALUE
@@ -33,7 +34,7 @@ class Face:
             reached[list(point.vertices)] = True
         self.rig = rig
         self.vertices: Integers = np.flatnonzero(reached)  # (N,) of the rig
-        self.rest: Floats = rig.vertices[self.vertices].astype(np.float32)
+        self.rest: Floats = rig.vertices.take(self.vertices, 0).astype(np.float32)
         self.size = rig.size
         self.mouth_size = float(np.sqrt(self.size * rig.fapu["MW0"] / _AVERAGE_MW0))
         self._rows = np.cumsum(reached) - 1
@@ -60,9 +61,7 @@ class Face:
 
     def flesh(self, values: Mapping[int, float]) -> Floats:
         """The same for FAPs of the skin, without the trace of jaw that holds the chin's point still under them."""
-        motion = self.faps(values)
-        motion[self.rigid] = 0
-        return motion
+        return np.stack(list(self.rig.poser.moves(values).take(self.vertices, 1) * ~self.rigid), axis=1)
 
     @cached_property
     def lips(self) -> Floats:
@@ -87,7 +86,7 @@ class Face:
         return float(FULL_VALUE * length / self.rig.fapu[FAPS[number].unit])
 
     def shape(self, motion: Floats) -> Shape:
-        moved = np.flatnonzero(np.einsum("ij,ij->i", motion, motion) > (_STILL * self.size) ** 2)
+        moved = np.flatnonzero(dot(motion, motion) > (_STILL * self.size) ** 2)
         return Shape(self.vertices[moved], motion.take(moved, 0).astype(np.float32, copy=False))
 
 

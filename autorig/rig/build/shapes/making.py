@@ -7,6 +7,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.cores import both, shared
+from autorig.mesh.normals import put_rows
 from autorig.mpeg4.face import LOWER_LIP_FAPS
 from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.shapes import SHAPES
@@ -85,9 +86,9 @@ def _creased(face: Face, name: str, motion: Floats) -> Floats:
     if face.rig.muscles is None or not name.startswith(_CREASING):
         return motion
     moves = np.zeros(face.rig.vertices.shape, np.float32)
-    moves[face.vertices] = motion
+    put_rows(moves, face.vertices, motion)
     face.rig.muscles.add_creases(face.rig.vertices, moves)
-    return np.asarray(motion + _CREASE_DEPTH * (moves[face.vertices] - motion))
+    return np.asarray(motion + _CREASE_DEPTH * (moves.take(face.vertices, 0) - motion))
 
 
 def _blended(face: Face, teeth: TeethGuard, motions: Mapping[str, Floats], blend: Blend) -> Floats:

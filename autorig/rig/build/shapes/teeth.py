@@ -9,6 +9,7 @@ from autorig.arrays import Floats, Integers
 from autorig.mesh.closest import scatter
 from autorig.mesh.colour import interpolate
 from autorig.mesh.fields import smoothstep
+from autorig.mesh.normals import put_rows
 from autorig.mpeg4.face import INNER_CORNERS
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import Point
@@ -36,7 +37,7 @@ class Jaw:
 def _arch(face: Face, role: Role) -> DentalArch:
     """One row of teeth, with round shoulders over which a lip can ride."""
     size, row = face.mouth_size, face.rig.vertices_in(role)
-    vertices, triangles = face.rig.vertices, face.rig.triangles[row[face.rig.triangles[:, 0]]]
+    vertices, triangles = face.rig.vertices, face.rig.triangles.compress(row[face.rig.triangles[:, 0]], 0)
     samples = vertices[row]
     if len(samples) < _COARSE:
         owners, weights = scatter(vertices, triangles, 0.1 * size)
@@ -79,6 +80,6 @@ class TeethGuard:
                 push = (arch.push_out(posed, least, holds) - posed) @ jaw.turn.T
             else:
                 push = arch.push_out(posed, least, holds * (1 if may_touch is None else 1 - may_touch[rows])) - posed
-            pushed = np.flatnonzero(push[:, 2])
-            cleared[rows[pushed]] += push[pushed]
+            pushed = np.flatnonzero(push[:, 2] != 0)
+            put_rows(cleared, rows[pushed], cleared.take(rows[pushed], 0) + push.take(pushed, 0))
         return cleared
