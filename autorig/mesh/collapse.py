@@ -9,12 +9,13 @@ A wedge is a vertex as one chart, group and material see it: a vertex on a seam 
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.normals import cross, dot, put_rows
-from autorig.mesh.topology import edge_keys
+from autorig.mesh.normals import cross, dot, lengths, put_rows
+from autorig.mesh.topology import edge_keys, half_edges, touching
 
 FLAT = 0.004  # the bending that a plane counts as, so that its triangles stay even
 _LEAST_AGREEMENT = 0.45  # the cosine between a triangle's normals before and after
@@ -22,13 +23,15 @@ _THINNEST = 0.04  # a triangle's area over its longest side squared
 _WIDENED = 1.2  # a sliver whose area grows more than this is being mended, and is not fined
 # Fines, as the bending that would cost as much. They are finite, so that nothing stays dense while the rest is ruined.
 _THIN_FINE, _SEAM_FINE, _FOLD_FINE = 0.3, 8.0, 30.0
+_IN_CACHE = 12_000  # triangles
 _OUTLINE = 0.5  # the weight of a seam's or border's line, against that of the surface
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Patchwork:
-    """Triangles on their way to being fewer."""
+    """Triangles on their way to being fewer. They and their vertices are in order of place, which suits the cache."""
 
+    origins: Integers  # (V,) the input's number of each vertex
     vertices: Floats  # (V, 3)
     colours: Floats | None  # (V, K) and whatever else should vary as it did
     wedge_uvs: Floats  # (W, 2)
@@ -55,116 +58,161 @@ class Plan:
     normals: Floats  # (N, 3) the triangle's new normal
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Fans:
+    """The N triangles round C centres, fan after fan."""
+
+    centres: Integers  # (C,) ascending
+    owners: Integers  # (N,) into `centres`
+    vertices: Integers  # (3, N) the centre first
+    wedges: Integers  # (3, N)
+    normals: Floats  # (N, 3)
+
+    def sums(self, values: Floats) -> Floats:
+        """(C,) of (N,) values."""
+        return np.asarray(np.bincount(self.owners, values), float)
+
+
 def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
     """The best collapse of each (V,) chosen vertex. (V,) `jitter` multiply the error of going into each vertex."""
-    count = len(work.vertices)
     corners = np.flatnonzero(chosen.take(work.triangles.ravel()))
-    corners = corners[np.argsort(work.triangles.take(corners))]
-    rows, columns = np.divmod(corners, 3)
-    fan = np.stack([corners, *_others(corners)])
-    vertices, wedges, normals = work.triangles.take(fan), work.wedges.take(fan), work.normals.take(rows, 0)
-    errors, targets, ring = _best_targets(work, vertices, wedges, normals, jitter)
-
-    centre, target = vertices[0], targets.take(vertices[0])
-    dying = (vertices[1] == target) | (vertices[2] == target)
-    heirs = np.arange(len(work.wedge_uvs))
-    heirs[wedges[0, dying]] = np.where(vertices[1] == target, wedges[1], wedges[2])[dying]
-    new_wedges = heirs.take(wedges[0])
-    tip, first, second = (work.vertices.take(each, 0) for each in (target, vertices[1], vertices[2]))
-    new_normals = cross(first - tip, second - tip) / 2
-    before, after = np.sqrt(dot(normals, normals)), np.sqrt(dot(new_normals, new_normals))
-    folded = dot(normals, new_normals) < _LEAST_AGREEMENT * before * after
-    longest = np.maximum.reduce([dot(side, side) for side in (first - tip, second - tip, second - first)])
-    thin = (after <= _THINNEST * longest) & (after <= _WIDENED * before)
-    old_uv, new_uv, first_uv, second_uv = (
-        work.wedge_uvs.take(each, 0) for each in (wedges[0], new_wedges, *wedges[1:])
+    keys = np.sort(work.triangles.take(corners).astype(np.int64) << 32 | corners)
+    corners, (rows, columns) = keys & 0xFFFFFFFF, np.divmod(keys & 0xFFFFFFFF, 3)
+    plan = Plan(
+        errors=np.full(len(chosen), np.inf),
+        targets=np.arange(len(chosen)),
+        rows=rows,
+        columns=columns,
+        dying=np.empty(len(rows), bool),
+        wedges=np.empty(len(rows), np.intp),
+        normals=np.empty((len(rows), 3), np.float32),
     )
-    folded |= _turn(old_uv, first_uv, second_uv) * _turn(new_uv, first_uv, second_uv) < 0
-    fines = np.zeros(count)
-    fines[centre[thin & ~dying]], fines[centre[folded & ~dying]] = _THIN_FINE, _FOLD_FINE
-    steps = work.vertices.take(targets, 0) - work.vertices
-    errors += fines * dot(steps, steps) * np.bincount(centre, before, count)
-    errors[_pinching(work.triangles, ring, targets, vertices[:, dying], np.isfinite(errors))] = np.inf
-    return Plan(
-        errors=errors, targets=targets, rows=rows, columns=columns, dying=dying, wedges=new_wedges, normals=new_normals
-    )
+    heirs, starts = np.arange(len(work.wedge_uvs)), np.searchsorted(keys, keys[::_IN_CACHE] >> 32 << 32)
+    new_edges = []
+    for some in (slice(*ends) for ends in pairwise(dict.fromkeys([*starts, len(keys)]))):
+        fans = _fans(work, corners[some])
+        errors, targets, ring = _best_targets(work, fans, jitter)
+        target = targets.take(fans.owners)
+        dying = (fans.vertices[1] == target) | (fans.vertices[2] == target)
+        gone = np.flatnonzero(dying)
+        near = (fans.vertices[2] == target).take(gone) + 1  # the corner of each that is the target
+        heirs[fans.wedges[0].take(gone)] = fans.wedges.take(near * len(dying) + gone)
+        plan.dying[some], plan.wedges[some] = dying, heirs.take(fans.wedges[0])
+        fines, plan.normals[some] = _fines(work, fans, targets, dying, plan.wedges[some])
+        plan.errors[fans.centres], plan.targets[fans.centres] = errors + fines, targets
+        new_edges.append(_new_edges(fans, targets, ring.compress(np.isfinite(errors).take(ring[0]), 1), gone))
+    plan.errors[_pinching(work.triangles, plan.targets, *np.hstack([np.zeros((2, 0), np.intp), *new_edges]))] = np.inf
+    return plan
 
 
 def collapse(work: Patchwork, plan: Plan, going: Flags) -> Patchwork:
     """Carry out the plan for the (V,) flagged vertices."""
-    centres = work.triangles[plan.rows, plan.columns]
-    done = going[centres]
+    centres = work.triangles.take(3 * plan.rows + plan.columns)
+    done = going.take(centres)
     alive = np.ones(len(work.triangles), bool)
-    alive[plan.rows[done & plan.dying]] = False
+    alive[plan.rows.compress(done & plan.dying)] = False
     fewer, changed = work.keep(np.flatnonzero(alive)), np.flatnonzero(done & ~plan.dying)
-    rows, columns = np.cumsum(alive)[plan.rows[changed]] - 1, plan.columns[changed]
-    fewer.triangles[rows, columns] = plan.targets[centres[changed]]
-    fewer.wedges[rows, columns] = plan.wedges[changed]
+    rows = np.cumsum(alive).take(plan.rows.take(changed)) - 1
+    corners = 3 * rows + plan.columns.take(changed)
+    fewer.triangles.put(corners, plan.targets.take(centres.take(changed)))
+    fewer.wedges.put(corners, plan.wedges.take(changed))
     put_rows(fewer.normals, rows, plan.normals.take(changed, 0))
     return fewer
 
 
-def _best_targets(
-    work: Patchwork, vertices: Integers, wedges: Integers, normals: Floats, jitter: Floats
-) -> tuple[Floats, Integers, Integers]:
-    """(V,) errors and targets, and the (2, E) edges from the centres, given (3, N) fans with the centre first."""
-    count = len(work.vertices)
-    keys = (vertices[0].astype(np.int64) << 32 | vertices[1:]).T.ravel()
+def _fans(work: Patchwork, corners: Integers) -> _Fans:
+    """Of (N,) flat corner indices, in the order of their vertices."""
+    rows = corners // 3
+    columns = corners - 3 * rows
+    fan = np.stack([corners, corners + 1 - 3 * (columns == 2), corners - 1 + 3 * (columns == 0)])
+    vertices = work.triangles.take(fan).astype(np.intp)
+    new = np.diff(vertices[0], prepend=-1) > 0
+    return _Fans(
+        centres=vertices[0].compress(new),
+        owners=np.cumsum(new) - 1,
+        vertices=vertices,
+        wedges=work.wedges.take(fan).astype(np.intp),
+        normals=work.normals.take(rows, 0),
+    )
+
+
+def _best_targets(work: Patchwork, fans: _Fans, jitter: Floats) -> tuple[Floats, Integers, Integers]:
+    """(C,) errors and targets, and the (2, E) edges from the centres: each one's fan, and its far end."""
+    count, normals, wedges = len(fans.centres), fans.normals, fans.wedges
+    keys = np.stack(list(fans.owners << 32 | fans.vertices[1:]), axis=1).ravel()
     order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    keys = keys.take(order)
+    starts = np.flatnonzero(np.diff(keys, prepend=-1) > 0)
     shared = np.diff(starts, append=len(keys))
-    one, other, ends = order[starts], order[starts + shared - 1], wedges[1:].T.ravel()
-    centre, neighbour = keys[starts] >> 32, keys[starts] & 0xFFFFFFFF
-    border = shared != 2
-    outline = border | (wedges[0].take(one // 2) != wedges[0].take(other // 2)) | (ends[one] != ends[other])
+    one, other, ends = order.take(starts), order.take(starts + shared - 1), np.stack(list(wedges[1:]), axis=1)
+    fan, neighbour = keys.take(starts) >> 32, keys.take(starts) & 0xFFFFFFFF
+    centre, border = fans.centres.take(fan), shared != 2
+    outline = border | (wedges[0].take(one >> 1) != wedges[0].take(other >> 1)) | (ends.take(one) != ends.take(other))
 
     steps = work.vertices.take(neighbour, 0) - work.vertices.take(centre, 0)
-    squares, areas = dot(steps, steps), np.sqrt(dot(normals, normals)) + 1e-30
-    fan_areas, lines = np.bincount(vertices[0], areas, count).take(centre), np.flatnonzero(outline)
-    errors = squares * (FLAT * fan_areas + _OUTLINE * np.bincount(centre[lines], squares[lines], count).take(centre))
+    squares, areas, lines = dot(steps, steps), lengths(normals) + 1e-30, np.flatnonzero(outline)
+    fan_areas = fans.sums(areas).take(fan)
+    errors = squares * (FLAT * fan_areas + _OUTLINE * np.bincount(fan[lines], squares[lines], count).take(fan))
     for i, j in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2)):
-        quadric = np.bincount(vertices[0], normals[:, i] * normals[:, j] / areas, count).astype(float)
-        quadric -= _OUTLINE * np.bincount(centre[lines], steps[lines, i] * steps[lines, j], count)
-        errors += quadric.take(centre) * (steps[:, i] * steps[:, j] * (1 if i == j else 2))
+        products = steps[:, i] * steps[:, j]
+        quadric = fans.sums(normals[:, i] * normals[:, j] / areas)
+        quadric -= _OUTLINE * np.bincount(fan[lines], products[lines], count)
+        errors += (quadric * (1 if i == j else 2)).take(fan) * products
     if work.colours is not None:
         change = work.colours.take(neighbour, 0) - work.colours.take(centre, 0)
         errors += dot(change, change) * squares * fan_areas
 
-    line_count = np.bincount(centre[lines], minlength=count).take(centre)
+    line_count = np.bincount(fan[lines], minlength=count).take(fan)
     errors += _SEAM_FINE * squares * fan_areas * ((line_count > 0) & ~(outline & (line_count == 2)))
-    allowed = border | (np.bincount(centre[border], minlength=count) == 0).take(centre)
-    biased = np.where(allowed, np.abs(errors) * jitter.take(neighbour), np.inf)
-    least = np.full(count, np.inf)
-    np.minimum.at(least, centre, biased)
-    best = np.flatnonzero(biased == least.take(centre))
-    targets, chosen_errors = np.arange(count), np.full(count, np.inf)
-    targets[centre[best]], chosen_errors[centre[best]] = neighbour[best], np.where(allowed, errors, np.inf)[best]
-    return chosen_errors, targets, np.stack([centre, neighbour])
+    errors[~border & (np.bincount(fan.compress(border), minlength=count) > 0).take(fan)] = np.inf
+    biased, least = np.abs(errors) * jitter.take(neighbour), np.full(count, np.inf)
+    np.minimum.at(least, fan, biased)
+    best = np.flatnonzero(biased == least.take(fan))
+    targets, chosen_errors = fans.centres.copy(), np.full(count, np.inf)
+    targets[fan[best]], chosen_errors[fan[best]] = neighbour[best], errors[best]
+    return chosen_errors, targets, np.stack([fan, neighbour])
 
 
-def _pinching(triangles: Integers, ring: Integers, targets: Integers, dying: Integers, going: Flags) -> Integers:
-    """The centres whose collapse would make an edge that is there already, or that another collapse makes too."""
-    centre, neighbour = ring[:, going.take(ring[0])]
-    new = neighbour != targets.take(centre)
+def _fines(work: Patchwork, fans: _Fans, targets: Integers, dying: Flags, wedges: Integers) -> tuple[Floats, Floats]:
+    """(C,) for the slivers and folds that going to (C,) targets with (N,) wedges makes, and the (N, 3) new normals."""
+    tips = work.vertices.take(targets, 0)
+    first, second = (work.vertices.take(each, 0) - tips.take(fans.owners, 0) for each in fans.vertices[1:])
+    normals = cross(first, second) / 2
+    before, after = lengths(fans.normals), lengths(normals)
+    folded = dot(fans.normals, normals) < _LEAST_AGREEMENT * before * after
+    longest = np.maximum.reduce([dot(side, side) for side in (first, second, second - first)])
+    thin = (after <= _THINNEST * longest) & (after <= _WIDENED * before)
+    old_uv, first_uv, second_uv, new_uv = (work.wedge_uvs.take(each, 0) for each in (*fans.wedges, wedges))
+    folded |= _turn(old_uv, first_uv, second_uv) * _turn(new_uv, first_uv, second_uv) < 0
+    fines, steps = np.zeros(len(targets)), tips - work.vertices.take(fans.centres, 0)
+    fines[fans.owners.compress(thin & ~dying)], fines[fans.owners.compress(folded & ~dying)] = _THIN_FINE, _FOLD_FINE
+    return fines * dot(steps, steps) * fans.sums(before), normals
+
+
+def _new_edges(fans: _Fans, targets: Integers, ring: Integers, dying: Integers) -> Integers:
+    """(2, M) those of the (2, E) edges that will start at a target and did not: their centres and far ends."""
+    owners, (fan, neighbour) = fans.owners.take(dying), ring
     beside = np.full((2, len(targets)), -1)  # the far corners of the one or two triangles that vanish
-    far = dying[1] + dying[2] - targets.take(dying[0])
-    beside[0, dying[0]], beside[1, dying[0, ::-1]] = far, far[::-1]
-    new &= (neighbour != beside[0].take(centre)) & (neighbour != beside[1].take(centre))
-    centre, keys = centre[new], edge_keys(targets.take(centre[new]), neighbour[new])
+    far = fans.vertices[1:].take(dying, 1).sum(0) - targets.take(owners)
+    beside[0][owners], beside[1][owners[::-1]] = far, far[::-1]
+    new = (neighbour != targets.take(fan)) & (neighbour != beside[0].take(fan)) & (neighbour != beside[1].take(fan))
+    return np.stack([fans.centres.take(fan), neighbour]).compress(new, 1)
+
+
+def _pinching(triangles: Integers, targets: Integers, centres: Integers, ends: Integers) -> Integers:
+    """Those of (M,) centres whose new edge to its end is there already, or is made by another collapse too."""
     is_target = np.zeros(len(targets), bool)
-    is_target[targets[centre]] = True
-    near = np.flatnonzero(is_target.take(triangles.ravel()))
-    present = (edge_keys(triangles.take(near), triangles.take(other)) for other in _others(near))
-    everything = np.sort(np.concatenate([*present, keys, [np.iinfo(np.int64).max]]))
-    order = np.argsort(keys)
-    return np.asarray(centre[order][everything[np.searchsorted(everything, keys[order]) + 1] == keys[order]])
-
-
-def _others(corners: Integers) -> tuple[Integers, Integers]:
-    """The next and the last corner in the triangle of each of (N,) flat corner indices."""
-    columns = corners - corners // 3 * 3
-    return corners + np.array([1, 1, -2]).take(columns), corners + np.array([2, -1, -1]).take(columns)
+    is_target[targets.take(centres)] = True
+    keys = edge_keys(targets.take(centres), ends)
+    near = (
+        some.compress(touching(some, is_target), 0)
+        for some in np.array_split(triangles, len(triangles) // _IN_CACHE + 1)
+    )
+    everything = np.concatenate([keys << 1 | 1, *(edge_keys(*half_edges(some)) << 1 for some in near)])
+    everything.sort()  # a new edge, which is odd, comes after any other of its kind
+    twice = everything[1:].compress(everything[:-1] | 1 == everything[1:]) >> 1
+    twice = np.append(twice, np.iinfo(np.int64).max)
+    return np.asarray(centres.compress(twice.take(np.searchsorted(twice, keys)) == keys))
 
 
 def _turn(first: Floats, second: Floats, third: Floats) -> Floats:

@@ -9,11 +9,14 @@ from autorig.mesh.charts import inward_shifts
 from autorig.mesh.collapse import FLAT, Patchwork, collapse, plan_collapses
 from autorig.mesh.normals import area_vectors, dot, lengths
 from autorig.mesh.record import Mesh, renumbered
-from autorig.mesh.topology import proper_triangles, touching, vertex_pieces, weld
+from autorig.mesh.topology import corner_sums, half_edges, proper_triangles, touching, vertex_pieces, weld
 
 _WHOLE_FACE, _FACE_SHARE = 0.8, 0.7  # of the limit: the most that an untouched face takes, and what a reduced one gets
 _IMPORTANCE = 30  # how many times more an error counts where importance is 1
 _OFFERED = 0.7  # the most of a region's vertices that one round considers, cheapest first
+_SAMPLED = 20_000  # vertices, from which the cost of that share is read
+_CELL = 0.15  # of the mean distance from the middle along an axis; vertices are numbered cell by cell
+_IN_CACHE = 30_000  # triangles
 _SMALL_PIECE = 60  # triangles that a separate piece keeps
 _ON_FACE = 0.5  # the importance above which a vertex counts as the face's
 _PROGRESS = 0.01  # of the excess triangles; a round that removes fewer has stalled
@@ -62,7 +65,7 @@ def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
     if len(mesh.triangles) <= limit:
         return mesh
     work, uv_rows = _patchwork(mesh, care.features)
-    fine, importance = work.wedges, care.importance
+    fine, importance = work.wedges, care.importance.take(work.origins)
     count, random = len(mesh.vertices), np.random.default_rng(0)
     face = importance > _ON_FACE
     weights, pieces, spared = _weights(work, importance, limit)
@@ -70,7 +73,7 @@ def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
         weights[work.triangles[care.locked[mesh.triangles[work.sources]]]] = 0
     spare_face = touching(work.triangles, face).sum() <= _WHOLE_FACE * limit
     if spare_face:
-        face[work.triangles[touching(work.triangles, face)]] = True
+        face[work.triangles.compress(touching(work.triangles, face), 0)] = True
     refusals: Floats = np.zeros(count)
     stalled = 0
     while len(work.triangles) > limit and stalled < 2 * _PATIENCE:
@@ -104,23 +107,27 @@ def _round(
     """Remove cheap vertices from each (V,) region, up to so many triangles. Also gives the new (V,) refusals."""
     count, refusals = len(work.vertices), prices.refusals
     expected, bars = np.maximum(prices.likely, refusals), np.zeros(count)
-    quotas = [(region, int(0.52 * excess) + 2) for region, excess in quotas if excess > 0 and region.any()]
-    for region, wanted in quotas:
-        bars[region] = np.quantile(expected[region], min(_OFFERED, 6 * wanted / region.sum() + 0.02))
-    offered = (expected <= bars) & (bars > 0)
-    chosen = _apart(work.triangles, offered, random.random(count, np.float32) * (bars / (expected + 1e-300)) ** 0.25)
+    wishes = [(region, int(0.52 * excess) + 2) for region, excess in quotas if excess > 0 and region.any()]
+    for region, wanted in wishes:
+        rows = np.flatnonzero(region)
+        bars[rows] = np.quantile(
+            expected[rows[:: len(rows) // _SAMPLED + 1]], min(_OFFERED, 6 * wanted / len(rows) + 0.02)
+        )
+    offered, ranks = np.flatnonzero((expected <= bars) & (bars > 0)), np.zeros(count, np.float32)
+    ranks[offered] = (1 - random.random(len(offered))) * np.sqrt(np.sqrt(bars[offered] / expected[offered]))
+    chosen = _apart(work.triangles, ranks)
     if not chosen.any():
         return work, refusals / 2
-    plan = plan_collapses(work, chosen, 1 + random.random(count) * np.where(refusals > 0, 8, 1))
-    errors = plan.errors * prices.weights
-    going = np.zeros(count, bool)
-    for region, wanted in quotas:
-        able = np.flatnonzero(region & np.isfinite(errors))
+    plan = plan_collapses(work, chosen, 1 + random.random(count, np.float32) * (1 + np.float32(7) * (refusals > 0)))
+    tried, going, refusals = np.flatnonzero(chosen), np.zeros(count, bool), 0.8 * refusals
+    errors = plan.errors[tried] * prices.weights[tried]
+    for region, wanted in wishes:
+        able = np.flatnonzero(region[tried] & np.isfinite(errors))
         if len(able):
-            able = able[errors[able] <= max(bars[able[0]], np.median(errors[able]))]
-            going[able[np.argsort(errors[able])[:wanted]]] = True
-    found = np.where(np.isfinite(errors), errors, 3 * bars)
-    return collapse(work, plan, going), np.where(chosen, found, 0.8 * refusals)
+            able = able[errors[able] <= max(bars[tried[able[0]]], np.median(errors[able]))]
+            going[tried[able[np.argpartition(errors[able], min(wanted, len(able) - 1))[:wanted]]]] = True
+    refusals[tried] = np.where(np.isfinite(errors), errors, 3 * bars[tried])
+    return collapse(work, plan, going), refusals
 
 
 def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers]:
@@ -133,8 +140,12 @@ def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers
         if features is None
         else centred + features @ np.cos(np.arange(3 * features.shape[1]).reshape(-1, 3)) / 100
     )
-    triangles = weld(places, mesh.triangles, 1e-6).astype(np.int32).take(mesh.triangles)
+    cells = ((centred / _CELL).clip(-16, 15) + 16).astype(np.uint16) @ np.array([1 << 10, 1 << 5, 1], np.uint16)
+    origins, numbers = np.argsort(cells, kind="stable"), np.empty(len(cells), np.int32)
+    numbers[origins] = np.arange(len(cells))
+    triangles = numbers.take(weld(places, mesh.triangles, 1e-6)).take(mesh.triangles)
     sources = np.flatnonzero(proper_triangles(triangles))
+    sources = sources.take(np.argsort(cells.take(mesh.triangles[:, 0]).take(sources), kind="stable"))
     triangles = triangles.take(sources, 0)
     rows = mesh.corner_uvs.take(mesh.triangle_corners.take(sources, 0)).ravel()
     uvs = np.vstack([mesh.uvs, [(-1e9, -1e9)]]).astype(np.float32)  # the last row stands for "none"
@@ -145,16 +156,17 @@ def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers
     # Most vertices have one wedge, which takes the vertex's own number.
     wedges, usual = triangles.ravel().copy(), np.zeros(len(centred), np.int64)
     usual[wedges] = np.arange(len(wedges))
-    odd = np.flatnonzero(looks != looks.take(usual, mode="clip").take(wedges)) if len(wedges) else wedges
+    odd = np.flatnonzero(looks != looks.take(usual, mode="clip")[wedges]) if len(wedges) else wedges
     keys = np.unique(looks[odd], return_inverse=True)[1] << 32 | wedges[odd]
-    _, first, numbers = np.unique(keys, return_index=True, return_inverse=True)
-    wedges[odd] = len(centred) + numbers
+    _, first, further = np.unique(keys, return_index=True, return_inverse=True)
+    wedges[odd] = len(centred) + further
     uv_rows = np.append(rows, -1)[np.r_[usual, odd[first]]]
     painted = [each for each in (mesh.colours, features) if each is not None]
-    vertices = centred.astype(np.float32)
+    vertices = centred.astype(np.float32).take(origins, 0)
     work = Patchwork(
+        origins=origins,
         vertices=vertices,
-        colours=np.hstack(painted, dtype=np.float32) if painted else None,
+        colours=np.hstack(painted, dtype=np.float32).take(origins, 0) if painted else None,
         wedge_uvs=uvs.take(uv_rows, 0),
         triangles=triangles,
         wedges=wedges.reshape(-1, 3),
@@ -176,32 +188,33 @@ def _weights(work: Patchwork, importance: Floats, limit: int) -> tuple[Floats, I
 
 def _likely_errors(work: Patchwork) -> Floats:
     """(V,) a guess at the error of removing each vertex, from the area and the bending of its fan. 0 if unused."""
-    count, corners = len(work.vertices), np.ascontiguousarray(work.triangles.T, np.intp)
-
-    def around(values: Floats) -> Floats:
-        values = values.astype(float)
-        return np.asarray(sum(np.bincount(corner, values, count) for corner in corners))
-
     sizes = lengths(work.normals) + 1e-20
-    areas = around(sizes)
-    bending = np.abs(areas - np.sqrt(sum(around(part) ** 2 for part in work.normals.T)))
+    parts = [*work.normals.T, sizes]
     if work.colours is not None:
-        change = work.colours.take(corners[0], 0) - work.colours.take(corners[1], 0)
-        bending += around(sizes * dot(change, change))
-    return np.asarray(areas * (FLAT * areas + bending))
+        change = work.colours.take(work.triangles[:, 0], 0) - work.colours.take(work.triangles[:, 1], 0)
+        parts.append(sizes * dot(change, change))
+    sums = corner_sums(work.triangles, len(work.vertices)) @ np.stack(parts, axis=1)
+    x, y, z, areas, *changes = np.ascontiguousarray(sums.T, float)
+    return np.asarray(areas * (FLAT * areas + np.abs(areas - np.sqrt(x * x + y * y + z * z)) + sum(changes)))
 
 
-def _apart(triangles: Integers, offered: Flags, ranks: Floats) -> Flags:
-    """(V,) many of the offered vertices, no two in one triangle, by preference of high rank (Luby 1986)."""
-    chosen, offered = np.zeros(len(offered), bool), offered.copy()
+def _apart(triangles: Integers, ranks: Floats) -> Flags:
+    """(V,) many vertices of a rank above 0, no two in one triangle, by preference of high rank (Luby 1986)."""
+    edges = []
+    for some in np.array_split(triangles, len(triangles) // _IN_CACHE + 1):
+        starts, ends = half_edges(some.astype(np.intp))
+        one, other = ranks.take(starts), ranks.take(ends)
+        swap = (ends - starts) * (one < other)
+        edges.append(np.stack([starts + swap, ends - swap]).compress(np.minimum(one, other) > 0, 1))
+    (higher, lower), offered, chosen = np.hstack(edges), ranks > 0, np.zeros(len(ranks), bool)
     for _ in range(3):
-        triangles = triangles.take(np.flatnonzero(touching(triangles, offered)), 0)
-        rank = np.where(offered, ranks, -1).astype(np.float32).take(triangles)
         winners = offered.copy()
-        for one, other in ((0, 1), (1, 2), (2, 0)):
-            winners[np.where(rank[:, one] < rank[:, other], triangles[:, one], triangles[:, other])] = False
+        winners[lower] = False
         chosen |= winners
-        offered[triangles.take(np.flatnonzero(touching(triangles, winners)), 0)] = False
+        offered &= ~winners
+        offered[lower.compress(winners.take(higher))] = False
+        left = np.flatnonzero(offered.take(higher) & offered.take(lower))
+        higher, lower = higher.take(left), lower.take(left)
     return chosen
 
 
@@ -214,10 +227,11 @@ def _without_crumbs(work: Patchwork, pieces: Integers, limit: int) -> Patchwork:
 
 
 def _rebuilt(mesh: Mesh, work: Patchwork, uv_rows: Integers) -> Mesh:
+    work = work.keep(np.argsort(work.sources))
     faces = mesh.triangle_faces[work.sources]
     return replace(
         mesh,
-        corners=work.triangles.ravel().astype(np.int64),
+        corners=work.origins.take(work.triangles.ravel()),
         sizes=np.full(len(faces), 3),
         corner_uvs=uv_rows.take(work.wedges.ravel()),
         face_groups=mesh.face_groups[faces],

@@ -37,8 +37,14 @@ def border_vertices(faces: Integers, count: int) -> Flags:
 
 def touching(triangles: Integers, vertices: Flags) -> Flags:
     """(T,) which triangles have one of the (V,) flagged vertices."""
-    flags = vertices.take(triangles)
+    flags = vertices.take(triangles) if triangles.dtype == np.intp else vertices[triangles]  # take would widen a copy
     return np.asarray(flags[:, 0] | flags[:, 1] | flags[:, 2])
+
+
+def corner_sums(triangles: Integers, count: int) -> sparse.csc_array:
+    """The (count, T) matrix that sums values over the (T, 3) triangles at each vertex, in single precision."""
+    starts, corners = np.arange(0, triangles.size + 1, 3, dtype=np.int32), np.asarray(triangles, np.int32).ravel()
+    return sparse.csc_array((np.ones(triangles.size, np.float32), corners, starts), (count, len(triangles)))
 
 
 def label_connected(first: Integers, second: Integers, count: int) -> Integers:

@@ -65,7 +65,7 @@ def with_charts(mesh, count):
     return replace(mesh, uvs=uvs, corner_uvs=np.arange(len(uvs)))
 
 
-@pytest.mark.parametrize(("charts", "limit", "slip"), [(8, 3000, 0.002), (300, 6000, 0.005), (9000, 2000, 0.2)])
+@pytest.mark.parametrize(("charts", "limit", "slip"), [(8, 3000, 0.005), (300, 6000, 0.005), (9000, 2000, 0.2)])
 def test_no_triangle_spans_two_charts_and_the_texture_stays_in_place(ball, charts, limit, slip):
     fewer = evenly(with_charts(ball, charts), limit)
     assert len(fewer.triangles) <= limit

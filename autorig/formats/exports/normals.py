@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 import numpy as np
-from scipy import sparse
 
 from autorig.arrays import Floats, Integers
 from autorig.cores import shared
 from autorig.formats.exports.morph_targets import Target
 from autorig.mesh.normals import lengths, seam_owners, unit
 from autorig.mesh.record import Mesh
-from autorig.mesh.topology import touching
+from autorig.mesh.topology import corner_sums, touching
 
 Turn = tuple[Integers, Floats]  # the (N,) ascending vertices whose normals turn visibly, and their (N, 3) changes
 
@@ -30,7 +29,7 @@ class Normals:
         self._triangles, self._owners = mesh.triangles, seam_owners(mesh.vertices, mesh.triangles)
         self._places = np.ascontiguousarray(mesh.vertices.T, np.float32)
         areas = _areas(self._places[..., None], mesh.triangles)[..., 0]
-        sums = _summing(self._owners.take(mesh.triangles), len(mesh.vertices)) @ areas.T
+        sums = corner_sums(self._owners.take(mesh.triangles), len(mesh.vertices)) @ areas.T
         self._sums = np.ascontiguousarray(sums.T)
         self.rest: Floats = unit(sums).take(self._owners, 0)  # (V, 3)
         self.rest[lengths(self.rest) < UNIT] = (0, 0, 1)  # on polygons without area
@@ -60,7 +59,7 @@ class Normals:
         region[self._owners.take(held)] = True
         near = np.flatnonzero(region.take(self._owners))
         owners, rows = self._owners.take(near), np.cumsum(region) - 1
-        summing = _summing(rows.take(self._owners).take(triangles), int(region.sum()))
+        summing = corner_sums(rows.take(self._owners).take(triangles), int(region.sum()))
         sums = np.stack([(summing @ axis).take(rows.take(owners), 0).T for axis in areas], axis=1)
         whole, rest = self._sums.take(owners, 1), np.ascontiguousarray(self.rest.take(near, 0).T)
 
@@ -102,9 +101,3 @@ def _areas(places: Floats, triangles: Integers) -> Floats:
         for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):
             np.subtract(one[left] * other[right], one[right] * other[left], out=areas[axis, start : start + step])
     return areas
-
-
-def _summing(triangles: Integers, count: int) -> sparse.csc_array:
-    """(count, T) sums values over the (T, 3) triangles at each vertex."""
-    starts, corners = np.arange(0, triangles.size + 1, 3, dtype=np.int32), triangles.astype(np.int32).ravel()
-    return sparse.csc_array((np.ones(triangles.size, np.float32), corners, starts), (count, len(triangles)))
