@@ -14,7 +14,7 @@ _TALLER = 1.3  # than a batch's first triangle, at most; each gets as many rows 
 _FEW_SPANS = 300  # are not worth a step of their own
 _FRAGMENTS_A_BATCH = 600_000
 _EMPTY = np.iinfo(np.int64).min
-_TILE = 8  # pixels; a triangle within two tiles each way is skipped if they are covered before it
+_TILE = 4, 32  # pixels, least and most; a triangle within two tiles each way is skipped if they are covered before it
 _WORTH_SKIPPING = 5000  # triangles
 
 
@@ -73,10 +73,11 @@ def rasterise(points: Floats, triangles: Integers, width: int, height: int) -> R
         depths = nearest_corner.compress(drawn)
         facing = drawn & (shapes.area * np.sign(shapes.area.compress(drawn) @ (depths - depths.min())) > 0)
         draw(facing)
-        farthest = (_farthest_round_tiles(keys.reshape(height, width)) >> bits) / scale
-        back = np.flatnonzero(drawn & ~facing & (shapes.size.max(0) <= _TILE))
-        column, row = shapes.start.take(back, 1).astype(np.intp) // _TILE
-        rest = drawn & ~facing
+        rest, sizes = drawn & ~facing, shapes.size.max(0)
+        tile = int(np.clip(3 * sizes.compress(rest).sum() / (np.count_nonzero(rest) + 1), *_TILE))
+        farthest = (_farthest_round_tiles(keys.reshape(height, width), tile) >> bits) / scale
+        back = np.flatnonzero(rest & (sizes <= tile))
+        column, row = shapes.start.take(back, 1).astype(np.intp) // tile
         rest[back] = nearest_corner.take(back) >= farthest.take(row * farthest.shape[1] + column)
         draw(rest)
     empty = keys == _EMPTY
@@ -128,7 +129,8 @@ def _keep_greatest(keys: Integers, spans: _Spans, values: Integers, slopes: Inte
 
     All spans take a step together, so nothing is looked up pixel by pixel but the ends of the few longest.
     """
-    lasting = len(values) - np.cumsum(np.bincount(spans.counts, minlength=1))  # how many are longer than each step
+    shorter = np.searchsorted(spans.counts[::-1], np.arange(spans.counts[:1].sum() + 1), "right")
+    lasting = len(values) - shorter  # how many are longer than each step
     for step, count in enumerate(lasting.tolist()):
         if count < _FEW_SPANS:
             run, further = _spread(spans.counts[:count] - step)
@@ -144,12 +146,12 @@ def _spread(counts: Integers) -> tuple[Integers, Integers]:
     return run, np.arange(len(run)) - (np.cumsum(counts) - counts).take(run)
 
 
-def _farthest_round_tiles(keys: Integers) -> Integers:
+def _farthest_round_tiles(keys: Integers, tile: int) -> Integers:
     """The least of (H, W) keys in each tile and those to its right and below it."""
     for _ in range(2):
-        tiles = keys[::_TILE].copy()
-        for line in range(1, _TILE):
-            lines = keys[line::_TILE]
+        tiles = keys[::tile].copy()
+        for line in range(1, tile):
+            lines = keys[line::tile]
             np.minimum(tiles[: len(lines)], lines, out=tiles[: len(lines)])
         tiles[:-1] = np.minimum(tiles[:-1], tiles[1:])
         keys = tiles.T
@@ -163,8 +165,9 @@ def _batches(shapes: _Shapes, chosen: Integers, width: int, height: int) -> Iter
     chosen, heights, start = chosen.take(order), heights.take(order).astype(np.intp), 0
     while start < len(chosen):
         some = heights[start : start + _MOST_ROWS // heights[start] + 1]
-        rows = some * np.arange(1, len(some) + 1)  # that a batch has if it ends here
-        end = start + int(np.count_nonzero((rows <= _FEWEST_ROWS) | (some <= _TALLER * some[0])))
+        few = some[: _FEWEST_ROWS // some[0]]
+        cheap = np.searchsorted(few * np.arange(1, len(few) + 1), _FEWEST_ROWS, "right")
+        end = start + int(max(cheap, np.searchsorted(some, int(_TALLER * some[0]), "right")))
         yield _spans(shapes.corners, chosen[start:end], int(heights[end - 1]), width, height)
         start = end
 

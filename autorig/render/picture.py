@@ -49,7 +49,7 @@ def draw(paint: Paint, vertices: Floats, view: View, size: int, tint: Floats | N
     depth, numbers = depths.max(0).reshape(size, size), np.append(solid, -1)
     shader = _Shader(paint, smooth_surface(points, paint.corners, paint.owners), occlusion(depth), size, tint)
 
-    materials = np.append(paint.materials[solid], -1).astype(np.int32).take(drawn)
+    materials = np.append(paint.materials[solid], -1).astype(np.int32)[drawn]
     edge = (materials[1:] != materials[0]).any(0) | (depth.ravel() > depths.min(0) + _EDGE_DEPTH)
     image = np.repeat(np.linspace(_BACKDROP_TOP, _BACKDROP_BOTTOM, size, dtype=np.float32).T, size, axis=1)
     inner, outer = np.flatnonzero(~edge & (drawn[0] >= 0)), np.flatnonzero(edge)

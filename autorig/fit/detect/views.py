@@ -6,6 +6,7 @@ toward the viewer.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import cos, radians, sin
 
 import numpy as np
@@ -63,8 +64,11 @@ class View:
         """A part of the image, in `size` pixels a side."""
         half, x, y = framing.side / 2, 0.5 + framing.right, 0.5 - framing.up
         left, top, right, bottom = (each * len(self.image) for each in (x - half, y - half, x + half, y + half))
-        picture = Image.fromarray(self.image)
-        return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC, (left, top, right, bottom)))
+        return np.asarray(self._picture.resize((size, size), Image.Resampling.BICUBIC, (left, top, right, bottom)))
+
+    @cached_property
+    def _picture(self) -> Image.Image:
+        return Image.fromarray(self.image)
 
     def depth_at(self, places: Floats) -> Floats:
         """(N,) depths at (N, 2) places in the camera's frame, or NaN."""

@@ -49,10 +49,7 @@ def _packed(file: Gltf) -> Container:
     """With its buffers in one, which also holds the images that lay beside it."""
     tree, container = file.tree, Container(file.tree)
     stored = [index for index, each in enumerate(tree["buffers"]) if "uri" in each or (index == 0 and file.binary)]
-    starts = {}
-    for index in stored:
-        starts[index] = len(container.buffer)
-        container.buffer += file.buffer(index) + bytes(-len(file.buffer(index)) % 4)
+    starts = {index: container.add_bytes(file.buffer(index)) for index in stored}
     others = [index for index in range(len(tree["buffers"])) if index not in starts]  # meshopt's, which hold nothing
     for view in tree["bufferViews"]:
         for place in (view, *(view["extensions"][name] for name in MESHOPT if name in view.get("extensions", ()))):

@@ -41,8 +41,8 @@ def _patched(
     changes: Changes, data: bytes, motions: list[Motion], *, replace_shapes: bool, with_normals: bool
 ) -> tuple[Container, list[str]]:
     file, edited = (open_gltf(Path("character"), data) for _ in range(2))
-    container = Container(edited.tree, bytearray(file.binary))
-    container.buffer += bytes(-len(container.buffer) % 4)
+    container = Container(edited.tree)
+    container.add_bytes(file.binary)
     placed, shown = scene.placements(file)
     parts = scene.parts_of(file, shown)
     own = {name for part in parts for name in target_names(file.tree["meshes"][file.item("nodes", part.node)["mesh"]])}

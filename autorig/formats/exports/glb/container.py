@@ -25,9 +25,10 @@ class Container:
     """A glTF document and its one buffer, as they grow. Each `add` returns the index of what it added."""
 
     document: Json
-    buffer: bytearray = field(default_factory=bytearray)
     compressed: bool = False  # whether triangles and whole attributes go through meshopt
     _unpacked: int = 0  # the bytes that those stand for
+    _pieces: list[bytes] = field(default_factory=list)  # of the buffer, which is never held in one block as it grows
+    _length: int = 0
 
     def add(self, kind: str, entry: Json) -> int:
         entries = self.document.setdefault(kind, [])
@@ -38,10 +39,15 @@ class Container:
         for key in ("extensionsUsed", "extensionsRequired")[: 1 + required]:
             self.document[key] = list(dict.fromkeys([*self.document.get(key, []), *extensions]))
 
+    def add_bytes(self, data: bytes) -> int:
+        """Returns where in the buffer they start."""
+        start, padding = self._length, bytes(-len(data) % 4)
+        self._pieces += [data, padding]
+        self._length += len(data) + len(padding)
+        return start
+
     def add_view(self, data: bytes, target: int | None = None) -> int:
-        view = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": len(data)}
-        self.buffer += data
-        self.buffer += bytes(-len(data) % 4)
+        view = {"buffer": 0, "byteOffset": self.add_bytes(data), "byteLength": len(data)}
         return self.add("bufferViews", view | ({"target": target} if target else {}))
 
     def add_numbers(self, values: Floats, *, bounded: bool = False, target: int | None = None) -> int:
@@ -107,22 +113,22 @@ class Container:
         return self.add("accessors", accessor | _bounds(stored, with_zero=len(rows) < count))
 
     def encoded(self) -> bytes:
-        return self._preamble() + self.buffer
+        return b"".join([self._preamble(), *self._pieces])
 
     def _preamble(self) -> bytes:
         first, *others = self.document.get("buffers", [{}])
         others += [{"byteLength": self._unpacked, "extensions": {_MESHOPT: {"fallback": True}}}] * self.compressed
-        document = self.document | {"buffers": [first | {"byteLength": len(self.buffer)}, *others]}
+        document = self.document | {"buffers": [first | {"byteLength": self._length}, *others]}
         text = json.dumps(document, separators=(",", ":"), ensure_ascii=False, allow_nan=False).encode(
             "utf-8", "replace"
         )
         text += b" " * (-len(text) % 4)
-        header = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + len(self.buffer), len(text), b"JSON")
-        return b"".join([header, text, struct.pack("<I4s", len(self.buffer), b"BIN\0")])
+        header = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + self._length, len(text), b"JSON")
+        return b"".join([header, text, struct.pack("<I4s", self._length, b"BIN\0")])
 
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
-            file.writelines([self._preamble(), self.buffer])
+            file.writelines([self._preamble(), *self._pieces])
 
 
 def _packed_indices(indices: Integers) -> tuple[int, Integers]:

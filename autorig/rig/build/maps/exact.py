@@ -11,7 +11,7 @@ from autorig.mpeg4.faps import FAPS, FLESH_FAPS, JAW_FAPS, RIDE_THE_JAW
 from autorig.rig.posing import FapMap
 
 _NEGLIGIBLE = 2e-4  # a weight, or centimetres
-_ZERO = 1e-9
+_ZERO, _ROUNDING = 1e-9, 1e-13
 
 
 def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], rigid: Flags) -> dict[int, FapMap]:
@@ -36,14 +36,13 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], r
         reached = np.zeros(len(rigid), bool)
         reached[np.concatenate([maps[number].vertices for number in numbers])] = True
         vertices = np.flatnonzero(reached)
-        weights, columns = np.zeros((len(numbers), len(vertices))), np.cumsum(reached) - 1
-        for row, number in zip(weights, numbers, strict=True):
-            row[columns[maps[number].vertices]] = maps[number].weights
+        columns, own = np.cumsum(reached) - 1, [maps[number] for number in numbers]
         at_points = np.array([_at_points(maps[number].vertices, maps[number].weights, probes) for number in numbers])
         inverse = np.linalg.pinv(at_points, rcond=1e-3)
         riders = np.array([FAPS[number].point in RIDE_THE_JAW for number in numbers])
         wanted = np.where(np.outer(np.isin(numbers, JAW_FAPS), riders), at_points, np.eye(len(numbers)))
-        for number, mixed in zip(numbers, wanted @ inverse @ weights, strict=True):
+        for number, shares in zip(numbers, wanted @ inverse, strict=True):
+            mixed = _mixed(own, shares, columns)
             if number in FLESH_FAPS and number not in JAW_FAPS:
                 mixed[rigid[vertices]] = 0
             kept = _matters(mixed, tagged[vertices])
@@ -55,11 +54,20 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], r
                     continue
                 stray = _at_points(exact[number].vertices, motion[:, axis], probes) * ~(riders & (number in JAW_FAPS))
                 if np.abs(stray).max() > _ZERO:
-                    cancel = stray @ inverse @ weights
+                    cancel = _mixed(own, stray @ inverse, columns)
                     kept = _matters(cancel / min(np.abs(motion).max(), 1), tagged[vertices])
                     exact[number] = _widened(exact[number], vertices[kept], drop_weights=False)
                     getattr(exact[number], name)[:, axis] -= _at(vertices, cancel, exact[number].vertices)
     return exact
+
+
+def _mixed(maps: list[FapMap], shares: Floats, columns: Integers) -> Floats:
+    """The sum of the maps' weights by (M,) shares, most of which are nothing. Each of (V,) vertices has its column."""
+    total = np.zeros(columns[-1] + 1)
+    for fap_map, share in zip(maps, shares, strict=True):
+        if abs(share) > _ROUNDING:
+            np.add.at(total, columns.take(fap_map.vertices), share * fap_map.weights)
+    return total
 
 
 def _matters(values: Floats, tagged: Flags) -> Flags:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.cores import shared
 from autorig.mesh.fields import smoothstep
 from autorig.mesh.normals import dot, unit
 from autorig.mpeg4.face import LID_FAPS, SIDES, Side
@@ -22,7 +21,7 @@ _LEAST_TRAVEL = 0.15  # creases never reach full depth on less compression than 
 
 def make_muscles(rig: Rig) -> Muscles:
     tissue = read_tissue(rig)
-    pulls = tuple(shared(lambda sided: _pull(tissue, *sided), _SIDED))
+    pulls = tuple(_pull(tissue, *sided) for sided in _SIDED)
     patches = [
         strip for crease in CREASES for side in SIDES[: 1 + crease.paired] for strip in lay_crease(tissue, crease, side)
     ]
