@@ -21,8 +21,8 @@ from typing import Any, Generic, TypeVar
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _Other = TypeVar("_Other")
-# Freed arrays stay in the heap for the next ones. Getting their pages from the system anew takes a fifth of a fit.
-_GLIBC = {-1: 256 << 20, -3: 32 << 20}  # M_TRIM_THRESHOLD and M_MMAP_THRESHOLD
+# Freed arrays stay in one heap for the next ones. Getting their pages from the system anew takes a fifth of a fit.
+_GLIBC = {-1: 256 << 20, -4: 0, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX
 _MOST = 4  # beyond this, threads only wait for the interpreter
 _COUNT = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST)
 _PR_SET_PDEATHSIG = 1

@@ -9,7 +9,7 @@ A wedge is a vertex as one chart, group and material see it: a vertex on a seam 
 """
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -51,8 +51,7 @@ class Plan:
 
     errors: Floats  # (V,) infinite for a vertex that cannot go
     targets: Integers  # (V,) the neighbour that each goes into
-    rows: Integers  # (N,) the triangles
-    columns: Integers  # (N,) the corner that moves
+    corners: Integers  # (N,) the flat index of the corner that moves
     dying: Flags  # (N,)
     wedges: Integers  # (N,) that corner's new wedge
     normals: Floats  # (N, 3) the triangle's new normal
@@ -77,19 +76,18 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
     """The best collapse of each (V,) chosen vertex. (V,) `jitter` multiply the error of going into each vertex."""
     corners = np.flatnonzero(chosen.take(work.triangles.ravel()))
     keys = np.sort(work.triangles.take(corners).astype(np.int64) << 32 | corners)
-    corners, (rows, columns) = keys & 0xFFFFFFFF, np.divmod(keys & 0xFFFFFFFF, 3)
+    corners = keys & 0xFFFFFFFF  # now in the order of their vertices
     plan = Plan(
         errors=np.full(len(chosen), np.inf),
         targets=np.arange(len(chosen)),
-        rows=rows,
-        columns=columns,
-        dying=np.empty(len(rows), bool),
-        wedges=np.empty(len(rows), np.intp),
-        normals=np.empty((len(rows), 3), np.float32),
+        corners=corners,
+        dying=np.empty(len(corners), bool),
+        wedges=np.empty(len(corners), np.intp),
+        normals=np.empty((len(corners), 3), np.float32),
     )
     heirs, starts = np.arange(len(work.wedge_uvs)), np.searchsorted(keys, keys[::_IN_CACHE] >> 32 << 32)
-    new_edges = []
-    for some in (slice(*ends) for ends in pairwise(dict.fromkeys([*starts, len(keys)]))):
+    new_edges: list[Integers] = [np.zeros((2, 0), np.intp)]
+    for some in starmap(slice, pairwise(dict.fromkeys([*starts, len(keys)]))):  # whole fans
         fans = _fans(work, corners[some])
         errors, targets, ring = _best_targets(work, fans, jitter)
         target = targets.take(fans.owners)
@@ -101,22 +99,22 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
         fines, plan.normals[some] = _fines(work, fans, targets, dying, plan.wedges[some])
         plan.errors[fans.centres], plan.targets[fans.centres] = errors + fines, targets
         new_edges.append(_new_edges(fans, targets, ring.compress(np.isfinite(errors).take(ring[0]), 1), gone))
-    plan.errors[_pinching(work.triangles, plan.targets, *np.hstack([np.zeros((2, 0), np.intp), *new_edges]))] = np.inf
+    plan.errors[_pinching(work.triangles, plan.targets, *np.hstack(new_edges))] = np.inf
     return plan
 
 
 def collapse(work: Patchwork, plan: Plan, going: Flags) -> Patchwork:
     """Carry out the plan for the (V,) flagged vertices."""
-    centres = work.triangles.take(3 * plan.rows + plan.columns)
+    centres = work.triangles.take(plan.corners)
     done = going.take(centres)
     alive = np.ones(len(work.triangles), bool)
-    alive[plan.rows.compress(done & plan.dying)] = False
+    alive[plan.corners.compress(done & plan.dying) // 3] = False
     fewer, changed = work.keep(np.flatnonzero(alive)), np.flatnonzero(done & ~plan.dying)
-    rows = np.cumsum(alive).take(plan.rows.take(changed)) - 1
-    corners = 3 * rows + plan.columns.take(changed)
+    corners = plan.corners.take(changed)
+    corners -= 3 * np.cumsum(~alive).take(corners // 3)
     fewer.triangles.put(corners, plan.targets.take(centres.take(changed)))
     fewer.wedges.put(corners, plan.wedges.take(changed))
-    put_rows(fewer.normals, rows, plan.normals.take(changed, 0))
+    put_rows(fewer.normals, corners // 3, plan.normals.take(changed, 0))
     return fewer
 
 

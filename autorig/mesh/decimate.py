@@ -147,7 +147,7 @@ def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers
     sources = np.flatnonzero(proper_triangles(triangles))
     sources = sources.take(np.argsort(cells.take(mesh.triangles[:, 0]).take(sources), kind="stable"))
     triangles = triangles.take(sources, 0)
-    rows = mesh.corner_uvs.take(mesh.triangle_corners.take(sources, 0)).ravel()
+    rows = mesh.by_triangle(mesh.corner_uvs).take(sources, 0).ravel()
     uvs = np.vstack([mesh.uvs, [(-1e9, -1e9)]]).astype(np.float32)  # the last row stands for "none"
     spots = np.unique(uvs.view(np.int64).ravel(), return_inverse=True)[1]
     labels = (mesh.face_groups * len(mesh.materials) + mesh.face_materials)[mesh.triangle_faces[sources]]

@@ -83,7 +83,11 @@ class Mesh:
     @cached_property
     def triangles(self) -> Integers:
         """(T, 3) the vertices of each triangle."""
-        return self.corners.reshape(-1, 3) if self._is_triangles else self.corners.take(self.triangle_corners)
+        return self.by_triangle(self.corners)
+
+    def by_triangle(self, values: Integers) -> Integers:
+        """(T, 3) from (C,) values at the corners. It may be a view of them."""
+        return values.reshape(-1, 3) if self._is_triangles else values.take(self.triangle_corners)
 
     @property
     def _is_triangles(self) -> bool:
@@ -148,14 +152,13 @@ def renumbered(indices: Integers) -> tuple[Integers, Integers]:
 
 def subset(mesh: Mesh, chosen: Integers) -> Mesh:
     """These triangles of the mesh, with their colours, and only the vertices that they use."""
-    corners, faces = mesh.triangle_corners.take(chosen, 0).ravel(), mesh.triangle_faces.take(chosen)
-    used, vertices = renumbered(mesh.corners.take(corners))
+    faces, (used, vertices) = mesh.triangle_faces.take(chosen), renumbered(mesh.triangles.take(chosen, 0).ravel())
     return replace(
         mesh,
         vertices=mesh.vertices.take(used, 0),
         corners=vertices,
         sizes=np.full(len(chosen), 3),
-        corner_uvs=mesh.corner_uvs.take(corners),
+        corner_uvs=mesh.by_triangle(mesh.corner_uvs).take(chosen, 0).ravel(),
         face_groups=mesh.face_groups[faces],
         face_materials=mesh.face_materials[faces],
         colours=None if mesh.colours is None else mesh.colours.take(used, 0),

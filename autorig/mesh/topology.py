@@ -37,7 +37,7 @@ def border_vertices(faces: Integers, count: int) -> Flags:
 
 def touching(triangles: Integers, vertices: Flags) -> Flags:
     """(T,) which triangles have one of the (V,) flagged vertices."""
-    flags = vertices.take(triangles) if triangles.dtype == np.intp else vertices[triangles]  # take would widen a copy
+    flags = vertices.take(triangles)
     return np.asarray(flags[:, 0] | flags[:, 1] | flags[:, 2])
 
 

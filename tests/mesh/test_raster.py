@@ -40,3 +40,9 @@ def test_skipping_hidden_triangles_changes_no_pixel():
     for _, pixels, depths in fragments(points, triangles, 61, 53):
         np.maximum.at(nearest, pixels, depths)
     assert np.allclose(rasterise(points, triangles, 61, 53).depth.ravel(), nearest, atol=1e-3)
+
+
+def test_spans_of_hundreds_of_pixels_are_drawn_whole():
+    points = np.array([[0, 0, 0], [700, 0, 7], [700, 900, 7], [0, 900, 0]], float)
+    raster = rasterise(points, np.array([[0, 1, 2], [0, 2, 3]]), 700, 900)
+    assert np.abs(raster.depth - (np.arange(700) + 0.5) / 100).max() < 1e-4

@@ -60,13 +60,15 @@ class Normals:
         near = np.flatnonzero(region.take(self._owners))
         owners, rows = self._owners.take(near), np.cumsum(region) - 1
         summing = corner_sums(rows.take(self._owners).take(triangles), int(region.sum()))
-        sums = np.stack([(summing @ axis).take(rows.take(owners), 0).T for axis in areas], axis=1)
+        sums = np.empty((1 + len(targets), 3, len(near)), np.float32)  # np.stack would keep the targets innermost
+        for axis, own in enumerate(areas):
+            sums[:, axis] = (summing @ own).take(rows.take(owners), 0).T
         whole, rest = self._sums.take(owners, 1), np.ascontiguousarray(self.rest.take(near, 0).T)
 
         def turn(growth: Floats) -> Turn:
             changes = whole + growth
             sizes = np.sqrt(np.einsum("an,an->n", changes, changes))
-            changes /= np.maximum(sizes, 1e-30)
+            changes *= 1 / np.maximum(sizes, 1e-30)
             changes -= rest
             seen = np.flatnonzero((np.einsum("an,an->n", changes, changes) > _UNSEEN**2) & (sizes > 1e-12))
             return near.take(seen), changes.take(seen, 1).T

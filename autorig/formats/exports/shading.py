@@ -43,7 +43,7 @@ class Primitive:
 
 def primitives(mesh: Mesh) -> Iterator[Primitive]:
     """Polygons without UVs get a primitive of their own, without the material's textures."""
-    triangles, corner_uvs = mesh.triangles, mesh.corner_uvs.take(mesh.triangle_corners)
+    triangles, corner_uvs = mesh.triangles, mesh.by_triangle(mesh.corner_uvs)
     proper = proper_triangles(triangles)
     kinds = 2 * mesh.face_materials[mesh.triangle_faces] + ~touching(mesh.triangle_corners, mesh.corner_uvs < 0)
     for kind in np.flatnonzero(np.bincount(kinds.compress(proper))):

@@ -7,6 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from autorig.formats.exports.glb.writer import GlbAnimation, write_glb
+from autorig.formats.exports.morph_targets import morph_targets
 from autorig.formats.exports.normals import Normals
 from autorig.formats.meshes.reading import read_mesh
 from autorig.mesh.material import Material
@@ -211,3 +212,11 @@ def test_the_validator_notices_damage(tmp_path):
     path = Glb(sample_rig(), tmp_path).path
     path.write_bytes(path.read_bytes().replace(b'"VEC3"', b'"VEC2"', 1))
     assert validate(path)
+
+
+def test_a_targets_normals_do_not_depend_on_the_other_targets(own_rig):
+    normals, targets = Normals(own_rig.mesh), list(morph_targets(own_rig, ["arkit", "visemes"]))
+    for target, (turned, changes) in list(zip(targets, normals.turns(targets), strict=True))[::4]:
+        (alone,) = normals.turns([target])
+        assert np.array_equal(turned, alone[0]) and changes == pytest.approx(alone[1], abs=1e-6), target.name
+    assert normals.turns([]) == []

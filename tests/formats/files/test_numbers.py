@@ -42,3 +42,11 @@ def test_a_number_is_read_in_the_light_of_the_others(word, others, value):
 def test_a_doubtful_number_is_refused(word, fault):
     with pytest.raises(ValueError, match=fault):
         parse_number(word, decimal_marks(["7", "2,345"]))
+
+
+@pytest.mark.parametrize("decimals", [0, 4, 6])
+@pytest.mark.parametrize("largest", [99_999, 100_000])
+def test_many_numbers_are_spelled_as_a_few_are(decimals, largest):
+    table = np.random.default_rng(0).integers(-largest, largest, (40_000, 3)) / 10**decimals
+    table[0] = np.array([-largest, 0, largest]) / 10**decimals
+    assert rows_text(table, decimals) == b"".join(rows_text(some, decimals) for some in np.split(table, 50))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -82,3 +84,8 @@ def test_any_bytes_give_a_rig_or_an_input_error(path):
             load_output_xml(path).pose(dict.fromkeys(FAPS, 100))
 
     check()
+
+
+def test_a_note_that_looks_like_the_place_of_a_table_stays_text(path):
+    write_output_xml(replace(RIG, notes=("<!--0-->",)), path)
+    assert load_output_xml(path).notes == ("<!--0-->",) and not etree.parse(path).xpath("//comment()")
