@@ -51,7 +51,7 @@ def pack(wheel: Path, target: Path) -> None:
         return np.rint(levelled[used].transpose(1, 0, 2) / _STEP).astype(np.int16, order="C")
 
     with target.open("wb") as file:
-        np.savez(  # a wheel is zipped anyway, and every fit would unpack it again
+        np.savez_compressed(
             file,
             format=1,
             vertices=level_neck(body, body, neck)[used].round(4),

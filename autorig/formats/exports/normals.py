@@ -61,8 +61,8 @@ class Normals:
         owners, rows = self._owners.take(near), np.cumsum(region) - 1
         summing = corner_sums(rows.take(self._owners).take(triangles), int(region.sum()))
         sums = np.empty((1 + len(targets), 3, len(near)), np.float32)  # np.stack would keep the targets innermost
-        for axis, own in enumerate(areas):
-            sums[:, axis] = (summing @ own).take(rows.take(owners), 0).T
+        for index, axis in enumerate(areas):
+            sums[:, index] = (summing @ axis).take(rows.take(owners), 0).T
         whole, rest = self._sums.take(owners, 1), np.ascontiguousarray(self.rest.take(near, 0).T)
 
         def turn(growth: Floats) -> Turn:
