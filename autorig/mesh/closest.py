@@ -41,7 +41,7 @@ def scatter(vertices: Floats, triangles: Integers, spacing: float | Floats) -> S
 
 def quick_tree(points: Floats) -> cKDTree:
     """A k-d tree that is quick to build."""
-    return cKDTree(points, balanced_tree=False, compact_nodes=False)
+    return cKDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
 
 
 class Surface:
@@ -77,8 +77,13 @@ class Surface:
         return tried[best], weights.take(best, 0), positions.take(best, 0), distances[best]
 
     def point_near(self, position: Floats) -> SurfacePoint:
-        found = self.closest(position[None], candidates=64)
-        return SurfacePoint(tuple(self.triangles[found.triangle[0]].tolist()), tuple(found.weights[0].tolist()))
+        return self.points_near(position[None])[0]
+
+    def points_near(self, positions: Floats) -> list[SurfacePoint]:
+        """For a few (N, 3) positions."""
+        found = self.closest(positions, candidates=64)
+        corners = self.triangles[found.triangle].tolist()
+        return [SurfacePoint(*map(tuple, each)) for each in zip(corners, found.weights.tolist(), strict=True)]
 
 
 def closest_weights(vertices: Floats, triangles: Integers, points: Floats) -> Floats:

@@ -60,10 +60,11 @@ def _match_depth(guess: Floats, depth: Floats) -> tuple[float, Floats]:
     if known.mean() < _LEAST_HITS:
         return 0.0, guess[:, 2]
     terms = np.c_[guess, np.ones(len(guess))]
-    rows, target = terms[known], depth[known]
+    rows, target, damping = terms.compress(known, 0), depth[known].astype(float), 1e-9 * np.eye(4)
+    columns = np.ascontiguousarray(rows.T)
     residual = target - np.median(target)
     for _ in range(5):
-        weighted = rows.T / (1 + (residual * WINDOW / 0.7) ** 2)
-        solution = np.linalg.solve(weighted @ rows + 1e-9 * np.eye(4), weighted @ target)
+        weighted = columns / (1 + (residual * WINDOW / 0.7) ** 2)
+        solution = np.linalg.solve(weighted @ rows + damping, weighted @ target)
         residual = target - rows @ solution
     return float(solution[2]), terms @ solution

@@ -115,13 +115,13 @@ def _carried_points(fitted: Draft, own: OwnHead, skin_triangles: Integers) -> di
     vertices, copies = own.mesh.vertices, np.full(len(fitted.mesh.vertices), -1)
     copies[own.twins[own.twins >= 0]] = np.flatnonzero(own.twins >= 0)
     positions = {name: point.of(fitted.mesh.vertices) for name, point in fitted.points.items()}
-    surface = Surface(vertices, skin_triangles)
+    nearest = Surface(vertices, skin_triangles).points_near(np.array([*positions.values()]))
     points, gaps = {}, {}
-    for name, point in fitted.points.items():
+    for (name, point), near in zip(fitted.points.items(), nearest, strict=True):
         if copies[list(point.vertices)].min() >= 0:
             points[name] = SurfacePoint(tuple(copies[list(point.vertices)].tolist()), point.weights)
             continue
-        points[name] = surface.point_near(positions[name])
+        points[name] = near
         gaps[name] = float(np.linalg.norm(points[name].of(vertices) - positions[name]))
     limits = dict.fromkeys(gaps, _ABSENT)
     for side in SIDES:

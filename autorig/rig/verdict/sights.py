@@ -7,7 +7,6 @@ import numpy as np
 
 from autorig.anatomy.doubts import AREA_OF, FACE
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.normals import area_vectors
 from autorig.mesh.similarity import transform
 from autorig.mesh.topology import touching
 from autorig.mesh.visibility import DepthMap, depth_map
@@ -95,7 +94,8 @@ class Viewer:
         vertices = transform(self._to_head, posed)
         triangles, roles = self._all_round if yaw or pitch else self._front
         view = depth_map(vertices, triangles, yaw=yaw, pitch=pitch, centre=self._centre, half=self._half, pixel=PIXEL)
-        backs = np.append(area_vectors(vertices, triangles) @ view.axes[2] < 0, False)
+        x, y = (view.axes[:2] @ vertices.T).take(np.ascontiguousarray(triangles.T), 1)
+        backs = np.append((x[1] - x[0]) * (y[2] - y[0]) > (x[2] - x[0]) * (y[1] - y[0]), False)  # y runs down
         points = view.pixels(np.array([self._rig.position(name, vertices) for name in self._names]))
         return Sight(
             view,
