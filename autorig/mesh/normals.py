@@ -1,4 +1,7 @@
-"""Rows of vectors, and the normals and areas of triangles."""
+"""Rows of vectors, and the normals and areas of triangles.
+
+numpy is several times slower along rows of three than along columns, which is why these stand in for its own.
+"""
 
 import numpy as np
 
