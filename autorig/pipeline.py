@@ -83,7 +83,7 @@ def fit_mesh(source: Mesh, tags: Tags, template: Template, options: Options) -> 
     used = FitOptions(
         mesh=options.mesh, template=folder, max_triangles=options.max_triangles, expression=options.expression
     )
-    notes = survey.notes
+    notes = survey.start.notes
     if survey.source is not source:
         counts = f"from {len(source.triangles):,} to {len(survey.source.triangles):,} triangles"
         notes += (f"Decimated {counts}, sparing the face (--max-triangles).",)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from autorig.fit.start import find_start, other_heads
+from autorig.fit.start import find_start
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.material import Material
 from autorig.mesh.normals import area_vectors
@@ -105,7 +105,7 @@ def test_a_head_is_found_on_a_body_whose_limbs_reach_farther(scan):
     limbs = [((0, -50, -5), (20, 35, 12)), *(((x, 10, -5), (6, 60, 6)) for x in (-45, 45)), ((0, -70, 50), (9, 9, 60))]
     body = join([scan, *(ellipsoid("body", np.array(centre), radii) for centre, radii in limbs)])
     start = find_start(generic_template(), body, {}, {})
-    assert np.linalg.norm(transform(start.to_template, np.zeros(3))) < 1.5 and other_heads(body, start) == ()
+    assert np.linalg.norm(transform(start.to_template, np.zeros(3))) < 1.5 and start.notes == ()
 
 
 def test_a_file_with_two_heads_says_which_it_took(scan):
@@ -113,6 +113,5 @@ def test_a_file_with_two_heads_says_which_it_took(scan):
         scan.moved(scan.vertices + np.array([60, 0, 0])), groups=("other",), materials=(Material(name="b"),)
     )
     start = find_start(generic_template(), join([scan, other]), {}, {})
-    notes = other_heads(join([scan, other]), start)
     taken = "other" if transform(np.linalg.inv(start.to_template), np.zeros(3))[0] > 30 else "scan"
-    assert len(notes) == 1 and f"group '{taken}'" in notes[0]
+    assert len(start.notes) == 1 and f"group '{taken}'" in start.notes[0]

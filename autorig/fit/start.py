@@ -26,6 +26,7 @@ class Start:
     to_template: Floats  # (4, 4) a similarity from the input's coordinates
     detection: Detection | None  # if the detector had to find the face
     aims: Mapping[str, Floats]  # (3,) the user's positions that led here
+    notes: tuple[str, ...] = ()
 
     def is_from(self, aims: Mapping[str, Floats]) -> bool:
         return list(aims) == list(self.aims) and all(np.array_equal(aims[name], self.aims[name]) for name in aims)
@@ -67,20 +68,18 @@ def find_start(
 def _found(template: Template, mesh: Mesh, hints: Mapping[str, Floats]) -> Start | None:
     if not (detection := find_face(mesh, hints)):
         return None
-    return Start(align_detection(template, detection), detection, hints)
+    several = not hints and has_another_face(mesh, detection)
+    return Start(align_detection(template, detection), detection, hints, (_taken(mesh, detection),) if several else ())
 
 
-def other_heads(mesh: Mesh, start: Start) -> tuple[str, ...]:
-    """A note on which head was taken, if the detector had the choice of several."""
-    if start.aims or not start.detection or not has_another_face(mesh, start.detection):
-        return ()
-    middle = start.detection.points.mean(0)
-    corner = lengths(mesh.vertices[mesh.corners] - middle).argmin()
+def _taken(mesh: Mesh, detection: Detection) -> str:
+    middle = detection.points.mean(0)
+    corner = np.linalg.norm(mesh.vertices[mesh.corners] - middle, axis=1).argmin()
     group, place = (
         mesh.groups[np.repeat(mesh.face_groups, mesh.sizes)[corner]],
         ", ".join(f"{each:.3g}" for each in middle),
     )
-    return (f"The file has several heads. That of the group {group!r} at ({place}) was rigged; a click picks another.",)
+    return f"The file has several heads. That of the group {group!r} at ({place}) was rigged; a click picks another."
 
 
 def on_face(template: Template, mesh: Mesh, start: Start) -> Floats:

@@ -8,7 +8,7 @@ from autorig.cores import Offer
 from autorig.fit.detect import Detection, read_face
 from autorig.fit.modes import general_modes
 from autorig.fit.scan import Scan, prepare_scan
-from autorig.fit.start import Start, other_heads, uses_detector
+from autorig.fit.start import Start, uses_detector
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
 from autorig.template.record import Template
@@ -21,7 +21,6 @@ class Survey:
     start: Start
     scan: Scan  # in the template's frame
     detection: Detection | None
-    notes: tuple[str, ...]
 
 
 def surveyed(template: Template, source: Mesh, start: Start) -> Survey:
@@ -29,9 +28,7 @@ def surveyed(template: Template, source: Mesh, start: Start) -> Survey:
     scan = prepare_scan(source, transform(start.to_template, source.vertices))
     Offer(lambda: (scan.samples, scan.surface))
     detection = _detection(template, source, scan, start)
-    return Survey(
-        template=template, source=source, start=start, scan=scan, detection=detection, notes=other_heads(source, start)
-    )
+    return Survey(template=template, source=source, start=start, scan=scan, detection=detection)
 
 
 def _detection(template: Template, source: Mesh, scan: Scan, start: Start) -> Detection | None:
