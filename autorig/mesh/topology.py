@@ -28,10 +28,9 @@ def unique_edges(faces: Integers) -> tuple[Integers, Integers]:
 
 def border_vertices(faces: Integers, count: int) -> Flags:
     """(count,) which vertices lie on an edge that only one face has."""
-    keys = np.sort(edge_keys(*half_edges(faces)))
-    new = np.r_[True, keys[1:] != keys[:-1], True][: len(keys) + 1]
-    alone, border = keys.compress(new[1:] & new[:-1]), np.zeros(count, bool)
-    border[alone >> 32] = border[alone & 0xFFFFFFFF] = True
+    edges, shared = unique_edges(faces)
+    border = np.zeros(count, bool)
+    border[edges.compress(shared == 1, 0)] = True
     return border
 
 

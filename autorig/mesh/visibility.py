@@ -61,9 +61,5 @@ def depth_map(
     """The square of `half` around `centre`, seen from +z turned by `yaw` toward +x and `pitch` toward +y (degrees)."""
     axes = view_axes(yaw, pitch)
     corner, size = axes @ centre - (half, half, 0), round(2 * half / pixel)
-    return DepthMap(
-        axes,
-        corner,
-        pixel,
-        rasterise(transform(compose(axes / pixel, -corner / pixel), vertices), triangles, size, size),
-    )
+    points = transform(compose(axes / pixel, -corner / pixel), vertices)
+    return DepthMap(axes, corner, pixel, rasterise(points, triangles, size, size))

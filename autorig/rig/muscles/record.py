@@ -87,9 +87,8 @@ class Muscles:
         at, bone = skull.vertices[rows], skull.values.take(rows, 0)
         pulled, moves = sums.take(at, 0), np.zeros((count, 3), np.float32)
         mean, normals, flesh = pulled[:, :3] / np.maximum(pulled[:, 3:], 1), bone[:, :3], bone[:, 3]
-        put_rows(
-            moves, at, mean + normals * np.maximum(-flesh - dot(mean, normals), 0)[:, None]
-        )  # none enters the skull
+        sunk = np.maximum(-flesh - dot(mean, normals), 0)
+        put_rows(moves, at, mean + normals * sunk[:, None])  # none enters the skull
         return moves
 
     def add_creases(self, rest: Floats, moves: Floats) -> None:

@@ -10,6 +10,7 @@ from autorig.fit.retag import RIM_POINTS, draw_rims
 from autorig.mesh.closest import Surface, quick_tree
 from autorig.mesh.normals import lengths
 from autorig.mesh.point import SurfacePoint
+from autorig.mesh.topology import touching
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import IN_MOUTH, ORGANS, Role
@@ -82,5 +83,5 @@ def _is_spot(fap_name: str) -> bool:
 
 def _on_skin(rig: Rig, place: Floats, step: Floats) -> SurfacePoint:
     distances = np.where(rig.vertices_in(Role.SKIN), lengths(rig.vertices - place), np.inf)
-    near = (distances <= distances.min() + lengths(step)).take(rig.triangles)
-    return Surface(rig.vertices, rig.triangles[near[:, 0] | near[:, 1] | near[:, 2]]).point_near(place)
+    near = touching(rig.triangles, distances <= distances.min() + lengths(step))
+    return Surface(rig.vertices, rig.triangles[near]).point_near(place)

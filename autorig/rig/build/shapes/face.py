@@ -61,7 +61,9 @@ class Face:
 
     def flesh(self, values: Mapping[int, float]) -> Floats:
         """The same for FAPs of the skin, without the trace of jaw that holds the chin's point still under them."""
-        return np.stack(list(self.rig.poser.moves(values).take(self.vertices, 1) * ~self.rigid), axis=1)
+        motion = self.faps(values)
+        motion[self.rigid] = 0
+        return motion
 
     @cached_property
     def lips(self) -> Floats:
