@@ -72,7 +72,7 @@ def read_template(folder: Path) -> Template:
     settings, points, weights = (_read_toml(folder / name) for name in (SETTINGS, POINTS_FILE, WEIGHTS))
     detector = _read_toml(folder / DETECTOR) if (folder / DETECTOR).exists() else {}
     try:
-        with np.load(folder / GEOMETRY, allow_pickle=False) as archive:
+        with (folder / GEOMETRY).open("rb") as file, np.load(file, allow_pickle=False) as archive:
             geometry = dict(archive)
         template = _template(geometry, settings, points, weights)
         calibrations = {look: _calibration(detector[look], template) for look in ("clay", "colour") if detector}
