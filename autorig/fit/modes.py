@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from autorig.arrays import Floats
+from autorig.arrays import Floats, Integers
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template
@@ -21,9 +23,49 @@ _ASYMMETRY = 0.4  # the spread of lopsided changes, beside that of mirrored ones
 _NEGLIGIBLE = 1e-6  # cm. A Gaussian's far tail is subnormal in float32, which stalls matrix products
 
 
+@dataclass(frozen=True, eq=False)
+class Modes:
+    """K offsets of N places, in cm and single precision: B bumps along x, along y and along z, and then S shapes."""
+
+    bumps: Floats  # (B, 2, N) how far each moves a place: to the side, and up or forward
+    shapes: Floats  # (S, 3, N)
+
+    def __len__(self) -> int:
+        return 3 * len(self.bumps) + len(self.shapes)
+
+    def at(self, places: Integers) -> Self:
+        return type(self)(self.bumps.take(places, 2), self.shapes.take(places, 2))
+
+    def offsets(self, coefficients: Floats) -> Floats:
+        """(N, 3) for (K,) coefficients."""
+        of_bumps, of_shapes = np.split(coefficients.astype(np.float32), [3 * len(self.bumps)])
+        total = np.tensordot(of_shapes, self.shapes, 1)
+        for axis, shares in enumerate(of_bumps.reshape(3, -1)):
+            total[axis] += shares @ self.bumps[:, min(axis, 1)]
+        return np.asarray(total.T)
+
+    def along(self, directions: Floats) -> Floats:
+        """(K, N) the product of each mode with (3, N) directions."""
+        products = np.empty((len(self), directions.shape[1]), np.float32)
+        *of_bumps, of_shapes = np.split(products, len(self.bumps) * np.arange(1, 4))
+        for axis, part in enumerate(of_bumps):
+            np.multiply(self.bumps[:, min(axis, 1)], directions[axis], out=part)
+        np.einsum("san,an->sn", self.shapes, directions, out=of_shapes)
+        return products
+
+    def by_axis(self) -> Floats:
+        """(K, 3, N) written out."""
+        whole = np.zeros((len(self), *self.shapes.shape[1:]), np.float32)
+        *of_bumps, of_shapes = np.split(whole, len(self.bumps) * np.arange(1, 4))
+        for axis, part in enumerate(of_bumps):
+            part[:, axis] = self.bumps[:, min(axis, 1)]
+        of_shapes[:] = self.shapes
+        return whole
+
+
 @lru_cache(1)
-def general_modes(template: Template) -> Floats:
-    """(K, 3, N) offsets of the control vertices, in cm."""
+def general_modes(template: Template) -> Modes:
+    """Of the control vertices."""
     rest = template.vertices[: template.control_count]
     centred = rest - template.position(Point.NOSE_TIP) * (1, 1, 0)
     affine: list[Floats] = [np.outer(np.ones(len(rest)), axis) for axis in np.eye(3)]
@@ -36,13 +78,8 @@ def general_modes(template: Template) -> Floats:
                 turn[:, column] = -0.05 * centred[:, row]
                 mode = 0.3 * mode if row < column else 2 * turn
             affine.append(mode)
-    shapes, bumps = [*affine, *_identity_modes(template)], _bumps(template, rest)
-    modes = np.zeros((len(shapes) + 3 * len(bumps), 3, len(rest)), np.float32)
-    for mode, shape in zip(modes, shapes, strict=False):
-        mode[:] = shape.T
-    for axis in range(3):
-        modes[len(shapes) + axis :: 3, axis] = bumps[:, min(axis, 1)]
-    return modes
+    shapes = np.array([shape.T for shape in (*affine, *_identity_modes(template))], np.float32)
+    return Modes(_bumps(template, rest), shapes)
 
 
 def _identity_modes(template: Template) -> Iterator[Floats]:
@@ -61,7 +98,7 @@ def _identity_modes(template: Template) -> Iterator[Floats]:
 
 
 def _bumps(template: Template, rest: Floats) -> Floats:
-    """(B, 2, N) how far each bump moves a vertex: to the side, and up or forward."""
+    """(B, 2, N) as `Modes` holds them."""
     exposed = template.exposed[: len(rest)] & (rest[:, 0] >= 0)
     from_face = lengths(rest - template.position(Point.NOSE_BASE))
     at_openings = np.minimum(template.eyes[0].levels, template.mouth.levels)[: len(rest)] <= _FINE_RINGS

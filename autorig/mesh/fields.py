@@ -42,7 +42,12 @@ def factorise(matrix: sparse.sparray) -> Callable[[Floats], Floats]:
     """A solver for a symmetric positive definite matrix. Without `relax=1` SuperLU can be fifty times slower."""
     options = {"SymmetricMode": True}
     solve: Callable[[Floats], Floats] = splu(
-        sparse.csc_array(matrix), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, options=options
+        sparse.csc_array(matrix),
+        permc_spec="MMD_AT_PLUS_A",
+        diag_pivot_thresh=0,
+        relax=1,
+        panel_size=1,
+        options=options,
     ).solve
     return solve
 
