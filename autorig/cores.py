@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -38,6 +39,18 @@ def tune_process() -> None:
     if sys.platform == "linux" and (setting := getattr(ctypes.CDLL(None), "mallopt", None)):
         for key, value in _GLIBC.items():
             setting(key, value)
+
+
+def defer_numpy_tools() -> None:
+    """For a short command, before it imports scipy, which would load numpy's Fortran and test tools unasked."""
+    import numpy as np
+
+    for name in ("numpy.f2py", "numpy.testing"):
+        if name not in sys.modules and (spec := find_spec(name)) and spec.loader:
+            spec.loader = LazyLoader(spec.loader)
+            sys.modules[name] = module = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(np, name.removeprefix("numpy."), module)
 
 
 def allow_forks() -> None:

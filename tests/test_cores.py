@@ -50,3 +50,13 @@ for prepare in (lambda: None, cores.allow_forks):
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60).stdout
     assert said.split() == ["True", "True", "True", "False"]
+
+
+def test_deferred_tools_of_numpy_load_only_when_they_are_used():
+    program = (
+        "import sys; from autorig.cores import defer_numpy_tools; defer_numpy_tools(); import scipy.spatial;"
+        "print('numpy.f2py.crackfortran' in sys.modules, 'numpy.testing._private' in sys.modules);"
+        "import numpy.testing; numpy.testing.assert_equal(1, 1); print('numpy.testing._private' in sys.modules)"
+    )
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    assert said.split() == ["False", "False", "True"]
