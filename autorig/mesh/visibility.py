@@ -48,6 +48,25 @@ def touching_box(vertices: Floats, triangles: Integers, low: Floats, high: Float
     return np.asarray(first & second & third == 0)
 
 
+def redrawn(earlier: Raster, before: Floats, points: Floats, triangles: Integers) -> Raster:
+    """What `rasterise` gives, from the raster of the same triangles at the (V, 3) points `before`.
+
+    Only the triangles that moved are drawn, and those that may have been hidden by them.
+    """
+    height, width = earlier.depth.shape
+    moved = (points != before).any(1).take(triangles.T).any(0)
+    left = np.append(moved, False).take(earlier.triangle)  # the pixels whose nearest triangle has gone
+    rows, columns = (np.flatnonzero(left.any(axis)) for axis in (1, 0))
+    if len(rows):
+        low, high = np.array([columns[0], rows[0], -np.inf]), np.array([columns[-1] + 1, rows[-1] + 1, np.inf])
+        moved |= touching_box(points, triangles, low, high)
+    chosen = np.flatnonzero(moved)
+    new = rasterise(points, triangles.take(chosen, 0), width, height)
+    taken = left | (new.depth > earlier.depth)
+    numbers = np.append(chosen, -1).astype(np.int32).take(new.triangle)
+    return Raster(np.where(taken, numbers, earlier.triangle), np.where(taken, new.depth, earlier.depth))
+
+
 def depth_map(
     vertices: Floats,
     triangles: Integers,

@@ -13,6 +13,7 @@ from autorig.arrays import Floats, Integers, Pixels
 from autorig.mesh.colour import interpolate
 from autorig.mesh.raster import Raster, fragments, rasterise
 from autorig.mesh.record import Mesh
+from autorig.mesh.visibility import redrawn
 from autorig.render.light import WET, diffuse, highlight, lid_shade
 from autorig.render.occlusion import Occlusion, occlusion
 from autorig.render.paint import Paint
@@ -32,6 +33,8 @@ _EDGE_DEPTH = 2.5  # pixels between the samples of one pixel
 class Picture:
     pixels: Pixels  # (size, size, 3) sRGB
     depth: Floats  # (size, size) the z of the opaque surface, as `project` gives it, or -inf
+    points: Floats  # (V, 3) as `project` gives them
+    samples: Raster  # (2 * size, 2 * size) of the opaque triangles
 
 
 def render(mesh: Mesh, view: View, size: int = 512) -> Pixels:
@@ -39,11 +42,20 @@ def render(mesh: Mesh, view: View, size: int = 512) -> Pixels:
     return draw(Paint(mesh), mesh.vertices, view, size).pixels
 
 
-def draw(paint: Paint, vertices: Floats, view: View, size: int, tint: Floats | None = None) -> Picture:
-    """A mesh at these (V, 3) positions, with a (V, 3) `tint`. Pictures of one mesh may share its `Paint`."""
+def draw(
+    paint: Paint, vertices: Floats, view: View, size: int, tint: Floats | None = None, *, like: Picture | None = None
+) -> Picture:
+    """A mesh at these (V, 3) positions, with a (V, 3) `tint`. Pictures of one mesh may share its `Paint`.
+
+    It is drawn sooner if it is `like` another of this paint and size, with many vertices in the same place.
+    """
     points = project(vertices, view, size)
     solid, clear = np.flatnonzero(~paint.clear), np.flatnonzero(paint.clear)
-    raster = rasterise(2 * points, paint.corners.take(solid, 1).T, 2 * size, 2 * size)
+    triangles = paint.corners.take(solid, 1).T
+    if like is None:
+        raster = rasterise(2 * points, triangles, 2 * size, 2 * size)
+    else:
+        raster = redrawn(like.samples, 2 * like.points, 2 * points, triangles)
     drawn, depths = _by_sample(raster.triangle), _by_sample(raster.depth)
     depths /= 2
     depth, numbers = depths.max(0).reshape(size, size), np.append(solid, -1)
@@ -60,7 +72,7 @@ def draw(paint: Paint, vertices: Floats, view: View, size: int, tint: Floats | N
     if len(clear):
         _add_clear_layers(image, shader, 2 * points, clear, raster)
     pixels = (image.clip(0, 1) * 255 + 0.5).astype(np.uint8)
-    return Picture(np.stack(list(pixels), axis=1).reshape(size, size, 3), depth)
+    return Picture(np.stack(list(pixels), axis=1).reshape(size, size, 3), depth, points, raster)
 
 
 @dataclass(frozen=True, eq=False)

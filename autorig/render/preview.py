@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from autorig.arrays import Floats, Pixels
-from autorig.cores import shared
+from autorig.cores import both, shared
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 from autorig.mpeg4.points import Point
@@ -38,9 +38,13 @@ def preview(rig: Rig) -> Pixels:
     """(H, W, 3) a labelled sheet: the tags, the neutral face from two sides, the trial poses, and the reasons."""
     paint, front = Paint(_visible(rig.mesh)), face_view(rig)
     turned = face_view(rig, yaw=_THREE_QUARTERS)
-    shots = [(rig.vertices, front), (rig.vertices, turned)]
-    shots += [(rig.pose(TRIAL_POSES[name]), front) for name in _POSE_LABELS]
-    neutral, aside, *posed = shared(lambda shot: draw(paint, *shot, _PANEL), shots)
+
+    def from_front() -> tuple[Picture, list[Picture]]:
+        rest = draw(paint, rig.vertices, front, _PANEL)
+        poses = (rig.pose(TRIAL_POSES[name]) for name in _POSE_LABELS)
+        return rest, shared(lambda pose: draw(paint, pose, front, _PANEL, like=rest), poses)
+
+    (neutral, posed), aside = both(from_front, lambda: draw(paint, rig.vertices, turned, _PANEL))
     panels = {
         "Tags": _tagged(rig, neutral, front),
         "Neutral": _pointed(rig, neutral.pixels, front),

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from autorig.mesh.visibility import depth_map
+from autorig.mesh.raster import rasterise
+from autorig.mesh.visibility import depth_map, redrawn
 from tests.mesh.shapes import sphere
 
 VERTICES, TRIANGLES = sphere(2000)
@@ -19,3 +20,15 @@ def test_a_point_that_faces_the_viewer_may_be_covered():
     view = depth_map(VERTICES, TRIANGLES, centre=np.zeros(3), half=1.5, pixel=0.02)
     points = np.array([(0, 0, -3), (1.3, 0, -3), (50, 0, -3)], float)
     assert view.sees(points, np.tile((0.0, 0, 1), (3, 1))).tolist() == [False, True, True]
+
+
+@pytest.mark.parametrize("move", [(0, 0, 0), (0, 0, 9), (0, 0, -70), (25, -8, 3), (500, 0, 0)])
+def test_redrawing_what_moved_equals_drawing_it_all(move):
+    before = 30 * VERTICES + (40, 35, 0)
+    after = before + np.outer(VERTICES @ (0.3, 0.2, 0.9) > 0.8, move)
+    again, whole = (
+        redrawn(rasterise(before, TRIANGLES, 80, 70), before, after, TRIANGLES),
+        rasterise(after, TRIANGLES, 80, 70),
+    )
+    assert (again.triangle == whole.triangle).all()
+    np.testing.assert_allclose(again.depth, whole.depth, atol=1e-4)
