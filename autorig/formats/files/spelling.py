@@ -11,6 +11,7 @@ from autorig.formats.files.numbers import NEWLINE, SPACE
 
 _MINUS, _POINT, _ZERO = b"-.0"
 _LISTED = 100_000  # whole numbers, or last places, below which many are looked up rather than worked out
+_EXACT_BELOW = 2**51  # a double still holds halves
 _MANY, _IN_CACHE = 3000, 100_000  # numbers
 
 
@@ -20,9 +21,26 @@ def rows_text(table: Floats | Integers, decimals: int = 0) -> bytes:
         return b""
     if np.abs(table).max() * 10.0**decimals >= 2**63:
         return "".join(" ".join(map(repr, row)) + "\n" for row in table.tolist()).encode()
+    return numbers_text(table.ravel(), _row_endings(table), decimals)
+
+
+def padded_rows_text(table: Floats, decimals: int) -> bytes:
+    """A line for each row of the (N, K) table, with each number exactly as the format `%f` gives so many decimals."""
+    scaled = np.abs(table, dtype=np.float64).ravel() * 10**decimals
+    if not (scaled < _EXACT_BELOW).all():
+        return (b" ".join([b"%%.%df" % decimals] * table.shape[1]) + b"\n") * len(table) % tuple(table.ravel().tolist())
+    rounded = np.rint(scaled)
+    halves = np.flatnonzero(np.abs(scaled - rounded) == 0.5)  # the product's own rounding may have made them so
+    rounded[halves] = [int(f"{abs(value):.{decimals}f}".replace(".", "")) for value in table.take(halves).tolist()]
+    cells = _cells(rounded.astype(np.int64), decimals, padded=True)
+    cells[:, 0], cells[:, -1] = np.signbit(table).ravel() * np.uint8(_MINUS), _row_endings(table)
+    return cells.tobytes().translate(None, b"\0")
+
+
+def _row_endings(table: Floats | Integers) -> NDArray[np.uint8]:
     endings = np.full(table.size, SPACE, np.uint8)
     endings[table.shape[1] - 1 :: table.shape[1]] = NEWLINE
-    return numbers_text(table.ravel(), endings, decimals)
+    return endings
 
 
 def numbers_text(values: Floats | Integers, endings: NDArray[np.uint8], decimals: int = 0) -> bytes:
@@ -45,11 +63,11 @@ def _listed(decimals: int) -> NDArray[np.uint8]:
     return np.pad(cells, ((1, 0), (max(8 - cells.shape[1], 0), 0)))  # rows of eight are the quickest to copy
 
 
-def _cells(scaled: Integers, decimals: int) -> NDArray[np.uint8]:
+def _cells(scaled: Integers, decimals: int, *, padded: bool = False) -> NDArray[np.uint8]:
     """(N, K) the letters of (N,) counts of the last place. Cells that a number does not need, and the last, hold 0."""
     largest = int(np.abs(scaled).max())
     rest: Integers = np.abs(scaled).astype(np.uint32 if largest < 2**32 else np.uint64)
-    cells, has_fraction = [np.zeros(len(rest), np.uint8)], np.zeros(len(rest), bool)
+    cells, has_fraction = [np.zeros(len(rest), np.uint8)], np.full(len(rest), padded)
     for place in range(max(len(str(largest)), decimals + 1)):
         higher = rest // 10
         digit = (rest - higher * 10).astype(np.uint8)

@@ -153,9 +153,10 @@ def _gather(
 ) -> bool:
     """Read the rows at (N,) `starts`, unless their lists do not have these (N or 1, L) lengths."""
 
-    def at(places: Integers, kind: str) -> NDArray[Any]:
-        dtype = np.dtype(order + kind)
-        return np.ndarray(max(len(body) - dtype.itemsize + 1, 0), dtype, body, strides=(1,))[places]
+    def at(places: Integers, kind: str, count: int = 1) -> NDArray[Any]:
+        """So many values from each place on."""
+        size = np.dtype(order + kind).itemsize * count
+        return np.ndarray(max(len(body) - size + 1, 0), f"V{size}", body, strides=(1,))[places].view(order + kind)
 
     places, columns = starts, iter(lengths.T)
     for each in stored:
@@ -168,7 +169,11 @@ def _gather(
         if (at(places, each.length_kind) != counts).any():
             return False
         places = places + struct.calcsize(order + each.length_kind)
-        items = np.repeat(places - size * (np.cumsum(counts) - counts), counts) + size * np.arange(counts.sum())
-        element.values[each.name], element.lengths[each.name] = at(items, each.kind), counts.copy()
+        if len(lengths) == 1 and counts[0]:
+            values = at(places, each.kind, counts[0])
+        else:
+            firsts = np.repeat(places - size * (np.cumsum(counts) - counts), counts)
+            values = at(firsts + size * np.arange(counts.sum()), each.kind)
+        element.values[each.name], element.lengths[each.name] = values, counts.copy()
         places = places + size * counts
     return True

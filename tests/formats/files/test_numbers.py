@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autorig.formats.files.numbers import decimal_marks, parse_number, read_numbers
-from autorig.formats.files.spelling import rows_text
+from autorig.formats.files.spelling import padded_rows_text, rows_text
 
 
 def test_numbers_are_as_short_as_they_can_be():
@@ -50,3 +50,13 @@ def test_many_numbers_are_spelled_as_a_few_are(decimals, largest):
     table = np.random.default_rng(0).integers(-largest, largest, (40_000, 3)) / 10**decimals
     table[0] = np.array([-largest, 0, largest]) / 10**decimals
     assert rows_text(table, decimals) == b"".join(rows_text(some, decimals) for some in np.split(table, 50))
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.floats(-1e4, 1e4) | st.integers(-(10**7), 10**7).map(lambda whole: (whole + 0.5) / 1e6), min_size=1),
+    st.sampled_from([0.0, -0.0, -1e-9, 0.0078125, 2.2e9, 1e20, np.inf, np.nan]),
+)
+def test_padded_numbers_are_spelt_as_python_does(numbers, other):
+    wanted = "".join(f"{number:.6f} {other:.6f}\n" for number in numbers)
+    assert padded_rows_text(np.array([numbers, [other] * len(numbers)]).T, 6).decode() == wanted

@@ -31,6 +31,8 @@ from autorig.mesh.material import Material
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 
 _BLOCK_BYTES = 1 << 22  # bounds the memory for temporary arrays
+_SHORTEST_LINE = len("f 1 2 3\n")
+_SLASH = ord("/")
 _JOINT = b"\v"  # stands for the line break in a continued line, so that lines can still be counted
 
 
@@ -66,7 +68,8 @@ class _Block:
 
 def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """The mesh in `data`, with the materials that it names. What the user should know is added to `notes`."""
-    limits.check_scene(path, triangles=data.count(b"\nf "), vertices=data.count(b"\nv "))
+    if len(data) > _SHORTEST_LINE * limits.TRIANGLES:
+        limits.check_scene(path, triangles=data.count(b"\nf "), vertices=data.count(b"\nv "))
     text = _tidy(data)
     vertex_rows, uv_rows, face_parts = [], [], []
     statements: list[tuple[int, bytes, str]] = []
@@ -118,7 +121,8 @@ def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
 def _tidy(data: bytes) -> bytes:
     """Lines that start with their keyword and are not continued."""
     text = plain_lines(data).encode().lstrip(b" ")
-    if b"\n " in text:
+    letters = np.frombuffer(text, np.uint8)
+    if (letters.take(np.flatnonzero(letters[:-1] == NEWLINE) + 1) == SPACE).any():  # `in` takes five times as long
         text = re.sub(rb"\n +", b"\n", text)
     if b"\\" in text and re.search(rb"\\ *\n", text):
         text = re.sub(rb"(?m)^(#[^\n]*)\\ *$", rb"\1", text)  # a comment may end in a Windows folder
@@ -161,9 +165,13 @@ def _positions(path: Path, points: Rows) -> Floats:
 def _read_faces(path: Path, text: bytes, lines: Integers) -> tuple[Integers, Integers, Integers, Integers]:
     """(C,) vertex and (C,) UV indices as written, with 0 for no UV; (F,) sizes; (F,) line numbers."""
     text = without_comments(text)
-    filled = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ").replace(b"/\n", b"/0\n") if b"/" in text else text
+    filled, letters = text, np.frombuffer(text, np.uint8)
+    slashes = np.flatnonzero(letters == _SLASH)
+    after = letters.take(slashes + 1)
+    if (bare := (after == _SLASH) | (after <= SPACE)).any():
+        letters = np.insert(letters, slashes[bare] + 1, ord("0"))
+        filled, slashes = letters.tobytes(), np.flatnonzero(letters == _SLASH)
     words, sizes = find_words(filled)
-    slashes = np.flatnonzero(np.frombuffer(filled, np.uint8) == ord("/"))
     values = bulk_numbers(filled.replace(b"/", b" "), len(words) + len(slashes), np.int64)
     if values is None:
         refuse_words(path, text, lines, rb"[+-]?\d+(/([+-]?\d+)?){0,2}", "a face's corner")

@@ -10,7 +10,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.formats.files.numbers import NEWLINE, SPACE
-from autorig.formats.files.spelling import numbers_text
+from autorig.formats.files.spelling import numbers_text, padded_rows_text
 from autorig.formats.files.text import safe_names
 from autorig.formats.meshes.images import texture_names
 from autorig.formats.meshes.obj.mtl import format_material
@@ -61,10 +61,12 @@ def _write_texture(texture: Texture, folder: Path, home: Path) -> Texture:
 
 
 def _rows(keyword: bytes, table: Floats) -> Iterator[bytes]:
-    line = keyword + b" %.6f" * table.shape[1] + b"\n"
     for start in range(0, len(table), _ROWS_AT_ONCE):
-        rows = table[start : start + _ROWS_AT_ONCE]
-        yield line * len(rows) % tuple(rows.ravel().tolist())
+        yield _led_by(keyword, padded_rows_text(table[start : start + _ROWS_AT_ONCE], 6))
+
+
+def _led_by(keyword: bytes, lines: bytes) -> bytes:
+    return keyword + b" " + lines[:-1].replace(b"\n", b"\n" + keyword + b" ") + b"\n"
 
 
 def _faces(mesh: Mesh) -> Iterator[bytes]:
@@ -86,5 +88,4 @@ def _faces(mesh: Mesh) -> Iterator[bytes]:
             yield f"usemtl {mesh.materials[mesh.face_materials[start]].name}\n".encode()
         corners = slice(mesh.starts[start], mesh.starts[end - 1] + mesh.sizes[end - 1])
         written = np.flatnonzero(pairs[corners] > 0)
-        lines = numbers_text(pairs[corners].take(written), endings[corners].take(written))
-        yield b"f " + lines[:-1].replace(b"\n", b"\nf ") + b"\n"
+        yield _led_by(b"f", numbers_text(pairs[corners].take(written), endings[corners].take(written)))
