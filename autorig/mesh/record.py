@@ -12,6 +12,7 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.material import Material
+from autorig.mesh.normals import seam_owners
 
 DEFAULT_MATERIAL = Material(name="default")
 _OF_POLYGONS = ("starts", "triangle_faces", "triangle_corners", "triangles")  # cached, and the same wherever it is
@@ -84,6 +85,11 @@ class Mesh:
     def triangles(self) -> Integers:
         """(T, 3) the vertices of each triangle."""
         return self.by_triangle(self.corners)
+
+    @cached_property
+    def seam_owners(self) -> Integers:
+        """(V,) one vertex that stands for all those at the same place on the same surface."""
+        return seam_owners(self.vertices, self.triangles)
 
     def by_triangle(self, values: Integers) -> Integers:
         """(T, 3) from (C,) values at the corners. It may be a view of them."""

@@ -28,9 +28,10 @@ def unique_edges(faces: Integers) -> tuple[Integers, Integers]:
 
 def border_vertices(faces: Integers, count: int) -> Flags:
     """(count,) which vertices lie on an edge that only one face has."""
-    edges, shared = unique_edges(faces)
-    border = np.zeros(count, bool)
-    border[edges.compress(shared == 1, 0)] = True
+    keys = np.sort(edge_keys(*half_edges(faces)))
+    new = np.r_[True, keys[1:] != keys[:-1], True][: len(keys) + 1]
+    single, border = keys.compress(new[1:] & new[:-1]), np.zeros(count, bool)
+    border[single >> 32] = border[single & 0xFFFFFFFF] = True
     return border
 
 
@@ -48,8 +49,18 @@ def corner_sums(triangles: Integers, count: int) -> sparse.csc_array:
 
 def label_connected(first: Integers, second: Integers, count: int) -> Integers:
     """(count,) a label for each node, shared by those that the pairs (first, second) connect."""
-    graph = sparse.coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1])
+    # scipy sorts every pair it gets. So each node first follows a lower neighbour, which leaves few pairs to sort.
+    nodes = np.arange(count)
+    leaders = nodes.copy()
+    leaders[np.maximum(first, second)] = np.minimum(first, second)
+    while not np.array_equal(further := leaders.take(leaders), leaders):
+        leaders = further
+    roots = leaders == nodes
+    clumps = (np.cumsum(roots, dtype=np.int32) - 1).take(leaders)
+    one, other = clumps.take(first), clumps.take(second)
+    apart = np.flatnonzero(one != other)
+    graph = sparse.coo_array((np.ones(len(apart), bool), (one.take(apart), other.take(apart))), (roots.sum(),) * 2)
+    return np.asarray(connected_components(graph, directed=False)[1].take(clumps))
 
 
 def vertex_pieces(faces: Integers, count: int) -> Integers:

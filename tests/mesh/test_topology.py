@@ -1,9 +1,13 @@
 import numpy as np
+import pytest
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from autorig.mesh.topology import (
     border_vertices,
     consistent_winding,
     distinct_triangles,
+    label_connected,
     unique_edges,
     vertex_pieces,
     weld,
@@ -41,3 +45,10 @@ def test_mixed_winding_is_made_to_agree():
     spoilt = np.random.default_rng(0).random(len(triangles)) < 0.4
     reverse, sheets = consistent_winding(np.where(spoilt[:, None], triangles[:, ::-1], triangles))
     assert len(set(reverse ^ spoilt)) == 1 and not sheets.any()
+
+
+@pytest.mark.parametrize("pairs", [0, 30, 100, 400])
+def test_labels_are_those_of_scipy(pairs):
+    first, second = np.random.default_rng(pairs).integers(0, 200, (2, pairs))
+    graph = sparse.coo_array((np.ones(pairs), (first, second)), (200, 200))
+    assert (label_connected(first, second, 200) == connected_components(graph, directed=False)[1]).all()

@@ -7,7 +7,7 @@ from itertools import islice, product
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.cores import both, shared
+from autorig.cores import shared
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import MIRROR
 from autorig.fit.detect.reading import FACE_BOX, Detection, likeness, read_face
@@ -92,7 +92,8 @@ def _likely_frames(part: Mesh) -> Iterator[Floats]:
     """(4, 4) frames of what look like faces, on a mesh that spans -0.5 to 0.5: by shape, and then by colour."""
     if len(part.sizes) < _FEWEST_TRIANGLES:
         return
-    rough, finer = both(lambda: coarsen(part, 1 / 40), lambda: coarsen(part, 1 / 100))
+    finer = coarsen(part, 1 / 100)
+    rough = coarsen(finer, 1 / 40)
     for coloured in (False, True) if has_colour(part) else (False,):
         glance, glimpses, followed = partial(_glimpse, rough, coloured), list[tuple[float, Floats]](), set[int]()
         for directions in _DIRECTIONS:
