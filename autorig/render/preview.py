@@ -44,7 +44,8 @@ def preview(rig: Rig) -> Pixels:
         poses = (rig.pose(TRIAL_POSES[name]) for name in _POSE_LABELS)
         return rest, shared(lambda pose: draw(paint, pose, front, _PANEL, like=rest), poses)
 
-    (neutral, posed), aside = both(from_front, lambda: draw(paint, rig.vertices, turned, _PANEL))
+    frontal, aside = both(from_front, lambda: draw(paint, rig.vertices, turned, _PANEL))
+    neutral, posed = frontal
     panels = {
         "Tags": _tagged(rig, neutral, front),
         "Neutral": _pointed(rig, neutral.pixels, front),
