@@ -1,7 +1,8 @@
 """Shares work between the machine's cores. Results never depend on how it was shared.
 
-numpy, scipy and LiteRT let go of the interpreter in their long calls, so threads gain about a third. Forked processes
-gain a whole core each, but only a program of our own may fork, and only on Linux.
+numpy, scipy and LiteRT let go of the interpreter in their long calls, so threads gain about a third. In steps of
+many short calls, such as making the shapes, they gain nothing. Forked processes gain a whole core each, but only a
+program of our own may fork, only on Linux, and copying the pages that they touch takes a tenth of a second.
 """
 
 import contextlib

@@ -7,7 +7,6 @@ from scipy import ndimage
 
 from autorig.anatomy.doubts import EYES, MOUTH, Doubt, level
 from autorig.arrays import Flags, Floats
-from autorig.cores import shared
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import LEFT, RIGHT, SIDES
 from autorig.mpeg4.parts import IN_MOUTH, Role
@@ -40,13 +39,13 @@ def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     viewer = Viewer(rig, to_head)
     poses = [rig.vertices, rig.pose(TRIAL_POSES["blink"] | TRIAL_POSES["open"]), rig.pose(TRIAL_POSES["smile"])]
     poses += [rig.pose(shapes=weights) for weights in TRIAL_SHAPES]
-    rest, *posed = shared(viewer.look, poses)
+    rest, *posed = map(viewer.look, poses)
     yield from _at_rest(rest)
     for (opened, smiling), torn in ((posed[:2], _TORN), (posed[2:], _TORN_BY_SHAPES)):
         yield from _in_motion(rest, opened)
         yield from (_tear(rest, sight, torn) for sight in (opened, smiling))
-    for doubts in shared(lambda way: [*_from_aside(viewer.look(rig.vertices, yaw=way[0], pitch=way[1]), rest)], _ASIDE):
-        yield from doubts
+    for yaw, pitch in _ASIDE:
+        yield from _from_aside(viewer.look(rig.vertices, yaw=yaw, pitch=pitch), rest)
 
 
 def tearing(rig: Rig, to_head: Floats) -> list[float]:

@@ -6,7 +6,6 @@ from functools import lru_cache
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.cores import both, shared
 from autorig.mesh.normals import put_rows
 from autorig.mpeg4.face import LOWER_LIP_FAPS
 from autorig.mpeg4.faps import FapNumber
@@ -34,30 +33,19 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
     given = _on_template(transfer.template)
     face = Face(rig, drawn_skin(rig, transfer, given))
-    skin, beside = both(
-        lambda: _skin_motions(face, transfer, given),
-        lambda: (TeethGuard(face), EyeGuard(face), eye_motions(face), jaw_motions(face)),
-    )
-    teeth, eyeballs, motions, jaw = beside
-    jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw.items()}
-    at_rest = jaw_at(face, {})
-
-    def of_skin(name: str) -> Floats:
-        clear = skin[name] if name.startswith(("brow", "eye")) else teeth.cleared(skin[name], at_rest)
-        return _creased(face, name, motions.get(name, 0) + eyeballs.cleared(clear))
-
-    motions |= zip(skin, shared(of_skin, skin), strict=True)
+    skin, teeth, eyeballs = _skin_motions(face, transfer, given), TeethGuard(face), EyeGuard(face)
+    jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw_motions(face).items()}
+    motions, at_rest = eye_motions(face), jaw_at(face, {})
+    for name in list(skin):  # each motion is let go once it has served, as on a dense mesh they are the peak of memory
+        clear = skin.pop(name) if name.startswith(("brow", "eye")) else teeth.cleared(skin.pop(name), at_rest)
+        motions[name] = _creased(face, name, motions.get(name, 0) + eyeballs.cleared(clear))
     closing = jaw.pop("mouthClose")
     motions |= {name: teeth.cleared(motion, jaw_at(face, {name: 1})) for name, motion in jaw.items()}
     shut = teeth.cleared(sealed(face, jaw["jawOpen"] + closing), jaw_at(face, {"jawOpen": 1}))
     motions["mouthClose"] = shut - motions["jawOpen"]
-    blends = shared(lambda blend: eyeballs.cleared(_blended(face, teeth, motions, blend)), BLENDS.values())
-    motions |= zip(BLENDS, blends, strict=True)
-    correctives, plain = both(
-        lambda: make_correctives(face, motions, teeth, eyeballs),
-        lambda: {name: face.shape(motions[name]) for name in SHAPES},
-    )
-    return plain | correctives
+    motions |= {name: eyeballs.cleared(_blended(face, teeth, motions, blend)) for name, blend in BLENDS.items()}
+    correctives = make_correctives(face, motions, teeth, eyeballs)
+    return {name: face.shape(motions.pop(name)) for name in SHAPES} | correctives
 
 
 @lru_cache(1)
