@@ -10,6 +10,7 @@ from autorig.cores import shared
 from autorig.mesh.colour import interpolate
 from autorig.mesh.normals import area_vectors, dot, lengths, side_lengths
 from autorig.mesh.point import SurfacePoint
+from autorig.mesh.runs import run_items
 
 Scattered = tuple[Integers, Floats]  # the (N,) triangles and (N, 3) corner weights of places
 
@@ -30,8 +31,7 @@ def scatter(vertices: Floats, triangles: Integers, spacing: float | Floats) -> S
     longest = side_lengths(vertices, triangles).max(0)
     areas = lengths(area_vectors(vertices, triangles))
     counts = np.maximum(areas / spacing**2, longest / (2 * spacing)).round().clip(1, _MOST_SAMPLES).astype(np.int64)
-    owner = np.repeat(np.arange(len(triangles)), counts)
-    step = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
+    owner, step = run_items(counts)
     square = (
         1 / 3 + np.arange(counts.max(initial=1))[:, None] * (0.7548776662, 0.5698402910)
     ) % 1  # Roberts's sequence

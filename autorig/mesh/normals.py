@@ -27,11 +27,12 @@ def dot(first: Floats, second: Floats) -> Floats:
     return np.asarray(products @ np.ones(products.shape[-1], products.dtype))
 
 
-def cross(first: Floats, second: Floats) -> Floats:
-    """(N, 3) cross products of the rows of two (N, 3) arrays. np.cross takes twice as long."""
+def cross(first: Floats, second: Floats, axis: int = 1) -> Floats:
+    """Cross products of two arrays of one shape, whose vectors lie along this axis. np.cross takes twice as long."""
     products = np.empty(first.shape, np.result_type(first, second))
-    for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):
-        np.subtract(first[:, left] * second[:, right], first[:, right] * second[:, left], out=products[:, axis])
+    one, other, parts = (each.swapaxes(0, axis) for each in (first, second, products))
+    for part, left, right in zip(parts, (1, 2, 0), (2, 0, 1), strict=True):
+        np.subtract(one[left] * other[right], one[right] * other[left], out=part)
     return products
 
 

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.mesh.runs import run_items
 
 _FEWEST_ROWS, _MOST_ROWS = 8000, 60_000  # in a batch: fewer are not worth its start, and more leave the cache
 _TALLER = 1.3  # than a batch's first triangle, at most; each gets as many rows as its last
@@ -98,7 +99,7 @@ def fragments(
         totals = np.cumsum(batch.counts)
         starts = np.searchsorted(totals, np.arange(0, totals.max(initial=0), _FRAGMENTS_A_BATCH))
         for spans in map(batch.part, starts, [*starts[1:], len(totals)]):
-            run, step = _spread(spans.counts)
+            run, step = run_items(spans.counts)
             yield spans.triangles[run], spans.first[run] + step, spans.depth[run] + step * spans.slope[run]
 
 
@@ -133,17 +134,11 @@ def _keep_greatest(keys: Integers, spans: _Spans, values: Integers, slopes: Inte
     lasting = len(values) - shorter  # how many are longer than each step
     for step, count in enumerate(lasting.tolist()):
         if count < _FEW_SPANS:
-            run, further = _spread(spans.counts[:count] - step)
+            run, further = run_items(spans.counts[:count] - step)
             np.maximum.at(keys[step:], spans.first[run] + further, values[run] + further * slopes[run])
             return
         np.maximum.at(keys[step:], spans.first[:count], values[:count])
         values[:count] += slopes[:count]
-
-
-def _spread(counts: Integers) -> tuple[Integers, Integers]:
-    """For each pixel of (S,) runs of these lengths: the run, and how far along it the pixel is."""
-    run = np.repeat(np.arange(len(counts)), counts)
-    return run, np.arange(len(run)) - (np.cumsum(counts) - counts).take(run)
 
 
 def _farthest_round_tiles(keys: Integers, tile: int) -> Integers:

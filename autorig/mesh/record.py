@@ -13,6 +13,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.material import Material
 from autorig.mesh.normals import seam_owners
+from autorig.mesh.runs import run_starts
 
 DEFAULT_MATERIAL = Material(name="default")
 _OF_POLYGONS = ("starts", "triangle_faces", "triangle_corners", "triangles")  # cached, and the same wherever it is
@@ -65,7 +66,7 @@ class Mesh:
     @cached_property
     def starts(self) -> Integers:
         """(F,) the first corner of each polygon."""
-        return np.asarray(np.cumsum(self.sizes) - self.sizes)
+        return run_starts(self.sizes)
 
     @cached_property
     def triangle_faces(self) -> Integers:
@@ -119,7 +120,7 @@ class Mesh:
         """Only these polygons, in this order. Vertices and UVs keep their indices; unused names are dropped."""
         chosen = np.arange(len(self.sizes))[faces]
         sizes = self.sizes[chosen]
-        corners = np.repeat(self.starts[chosen] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        corners = np.repeat(self.starts[chosen] - run_starts(sizes), sizes) + np.arange(sizes.sum())
         groups, face_groups = renumbered(self.face_groups[chosen])
         materials, face_materials = renumbered(self.face_materials[chosen])
         return replace(

@@ -42,7 +42,10 @@ def touching(triangles: Integers, vertices: Flags) -> Flags:
 
 
 def corner_sums(triangles: Integers, count: int) -> sparse.csc_array:
-    """The (count, T) matrix that sums values over the (T, 3) triangles at each vertex, in single precision."""
+    """The (count, T) matrix that sums values over the (T, 3) triangles at each vertex, in single precision.
+
+    It pays for many columns. `sum_at_vertices` suits a few, and needs no scipy.
+    """
     starts, corners = np.arange(0, triangles.size + 1, 3, dtype=np.int32), np.asarray(triangles, np.int32).ravel()
     return sparse.csc_array((np.ones(triangles.size, np.float32), corners, starts), (count, len(triangles)))
 

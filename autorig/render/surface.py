@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats, Integers
+from autorig.mesh.normals import cross, sum_at_vertices
 
 _CREASE = 0.25  # a vertex normal with a lower cosine to a triangle's belongs to another sheet
 
@@ -49,10 +50,10 @@ def smooth_surface(points: Floats, corners: Integers, owners: Integers) -> Proje
     columns = np.ascontiguousarray(points.T, np.float32)
     first = columns.take(corners[0], 1)
     one, other = columns.take(corners[1], 1) - first, columns.take(corners[2], 1) - first
-    facets = np.stack([one[a] * other[b] - one[b] * other[a] for a, b in ((1, 2), (2, 0), (0, 1))])
+    facets = cross(one, other, 0)
     # Halfway between weighting by area and equally, so that a large triangle does not flatten a small fold.
     weighted = (facets / np.sqrt(np.sqrt((facets * facets).sum(0)) + 1e-20)).astype(np.float64)
-    sums = np.array([sum(np.bincount(corner, axis, len(points)) for corner in owners[corners]) for axis in weighted])
+    sums = np.ascontiguousarray(sum_at_vertices(weighted.T, owners.take(corners).T, len(points)).T)
     return ProjectedMesh(columns, corners, facets, _unit(sums).take(owners, 1).astype(np.float32))
 
 

@@ -15,6 +15,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.fields import adjacency, edge_distance, edge_lengths
 from autorig.mesh.point import SurfacePoint
+from autorig.mesh.runs import run_items
 from autorig.mesh.topology import edge_keys, label_connected, unique_edges
 from autorig.mesh.visibility import touching_box
 
@@ -130,8 +131,8 @@ def _cut(vertices: Floats, triangles: Integers, planes: Floats) -> _Crossings:
     """The sections at rising values of x."""
     slots = np.searchsorted(planes, vertices[:, 0])[triangles]
     first, counts = slots.min(1), np.ptp(slots, axis=1)
-    owner = np.repeat(np.arange(len(triangles)), counts)
-    plane = first[owner] + np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts)
+    owner, step = run_items(counts)
+    plane = first[owner] + step
     beyond = slots[owner] > plane[:, None]
     crossed = beyond != np.roll(beyond, -1, axis=1)  # two sides of each triangle
     starts, ends = triangles[owner][crossed], np.roll(triangles[owner], -1, axis=1)[crossed]

@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.cores import shared
 from autorig.formats.exports.morph_targets import Target
-from autorig.mesh.normals import lengths, unit
+from autorig.mesh.normals import cross, lengths, unit
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import corner_sums, touching
 
@@ -100,6 +100,5 @@ def _areas(places: Floats, triangles: Integers) -> Floats:
         origin, one, other = (places.take(corner, 1) for corner in triangles[start : start + step].T)
         one -= origin
         other -= origin
-        for axis, (left, right) in enumerate(((1, 2), (2, 0), (0, 1))):
-            np.subtract(one[left] * other[right], one[right] * other[left], out=areas[axis, start : start + step])
+        areas[:, start : start + step] = cross(one, other, 0)
     return areas

@@ -14,6 +14,7 @@ from autorig.arrays import Floats, Integers
 from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.text import quoted
+from autorig.mesh.runs import run_starts
 
 SPACE, NEWLINE = b" \n"
 _PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
@@ -79,7 +80,7 @@ class Rows:
         wanted = first + np.arange(count)
         present = wanted < self.counts[:, None]
         table = np.full(present.shape, missing, np.float64)
-        table[present] = self.values[((np.cumsum(self.counts) - self.counts)[:, None] + wanted)[present]]
+        table[present] = self.values[(run_starts(self.counts)[:, None] + wanted)[present]]
         return table
 
 

@@ -12,6 +12,7 @@ from autorig.formats.files.numbers import read_rows
 from autorig.formats.files.text import plain_lines
 from autorig.formats.meshes.arrays import bare_mesh, check_corners, check_vertices, unit_colours, whole_numbers
 from autorig.mesh.record import Mesh
+from autorig.mesh.runs import run_items
 
 OFF_HEADER = re.compile(rb"(?i)(?:\s|#[^\n\r]*+)*+((?:ST)?C?N?OFF)(?![a-z])")
 
@@ -34,7 +35,7 @@ def read_off(path: Path, data: bytes, notes: list[str]) -> Mesh:
     for wrong, lines in ((points.counts < 3, points.lines), ((sizes < 0) | (sizes >= faces.counts), faces.lines)):
         if wrong.any():
             raise InputError(f"{path}, line {lines[wrong.argmax()]}: a number is missing. Export the mesh again.")
-    column = np.arange(len(faces.values)) - np.repeat(np.cumsum(faces.counts) - faces.counts, faces.counts)
+    column = run_items(faces.counts)[1]
     corners = whole_numbers(faces.values[(column > 0) & (column <= np.repeat(sizes, faces.counts))])
     vertices = points.columns(0, 3)
     check_vertices(path, vertices, points.lines)

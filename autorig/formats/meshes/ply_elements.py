@@ -14,6 +14,7 @@ from autorig.errors import InputError
 from autorig.formats.files import limits
 from autorig.formats.files.numbers import read_rows
 from autorig.formats.files.text import plain_lines, quoted
+from autorig.mesh.runs import run_items, run_starts
 
 _TYPES = {  # as `struct` and numpy both spell them
     **dict(zip(("char", "uchar", "short", "ushort", "int", "uint", "float", "double"), "bBhHiIfd", strict=True)),
@@ -69,7 +70,7 @@ def read_elements(path: Path, data: bytes) -> tuple[dict[str, Element], list[str
             ) from None
         if rows:
             element.lines = rows.lines[np.searchsorted(np.cumsum(rows.counts), starts // 8, "right")]
-            _check_one_row_a_line(path, element, starts // 8, np.cumsum(rows.counts) - rows.counts)
+            _check_one_row_a_line(path, element, starts // 8, run_starts(rows.counts))
     return {element.name: element for element in elements}, comments
 
 
@@ -121,7 +122,7 @@ def _read_element(
         lengths, end = _walk(stored, body, offset, order, element.count)
         fixed = sum(struct.calcsize(order + (each.length_kind or each.kind)) for each in stored)
         widths = fixed + lengths @ [struct.calcsize(order + each.kind) for each in stored if each.length_kind]
-        starts = (offset + np.cumsum(widths) - widths).astype(np.int64)
+        starts = offset + run_starts(widths.astype(np.int64))
         _gather(element, stored, body, order, starts, lengths)
     return starts, end
 
@@ -172,8 +173,8 @@ def _gather(
         if len(lengths) == 1 and counts[0]:
             values = at(places, each.kind, counts[0])
         else:
-            firsts = np.repeat(places - size * (np.cumsum(counts) - counts), counts)
-            values = at(firsts + size * np.arange(counts.sum()), each.kind)
+            row, item = run_items(counts)
+            values = at(places.take(row) + size * item, each.kind)
         element.values[each.name], element.lengths[each.name] = values, counts.copy()
         places = places + size * counts
     return True

@@ -29,6 +29,7 @@ from autorig.formats.meshes.arrays import check_corners, check_vertices, unit_co
 from autorig.formats.meshes.obj.mtl import stated_name, with_materials
 from autorig.mesh.material import Material
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
+from autorig.mesh.runs import run_starts
 
 _BLOCK_BYTES = 1 << 22  # bounds the memory for temporary arrays
 _SHORTEST_LINE = len("f 1 2 3\n")
@@ -54,7 +55,7 @@ class _Block:
         if not chosen.any():
             return b"", self.lines[:0]
         letters = self.letters[:-2][np.repeat(chosen, self.lengths)]
-        starts = np.cumsum(self.lengths[chosen]) - self.lengths[chosen]
+        starts = run_starts(self.lengths[chosen])
         letters[starts[:, None] + np.arange(len(keyword))] = SPACE
         return letters.tobytes(), self.lines[chosen]
 
