@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import autorig
+from autorig.fit.detect import networks
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface, scatter
 from autorig.mesh.colour import colours_at, interpolate
@@ -191,6 +192,13 @@ def test_a_dense_scan_is_decimated_and_the_user_is_told(head, own_rig, tmp_path)
     assert len(rig.triangles) < len(own_rig.triangles) - 12_000
     assert any("triangles" in note for note in rig.notes)
     assert misses(rig, head.points).mean() < 0.13
+
+
+@pytest.mark.skipif(not networks.available(), reason="LiteRT has no wheel for this platform")
+def test_a_second_head_is_mentioned_however_far_the_mesh_is_decimated(head, tmp_path):
+    beside = head.mesh.moved(head.mesh.vertices + 2 * np.ptp(head.mesh.vertices, axis=0))
+    rig = fit(tmp_path, join([head.mesh, beside]), None, "own", max_triangles=5000)
+    assert any("several heads" in note for note in rig.notes)
 
 
 def test_a_saved_rig_poses_as_the_fitted_one(template_rig, rig_folder):
