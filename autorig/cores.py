@@ -2,7 +2,7 @@
 
 numpy, scipy and LiteRT let go of the interpreter in their long calls, so threads gain about a third. In steps of
 many short calls, such as making the shapes, they gain nothing. Forked processes gain a whole core each, but only a
-program of our own may fork, only on Linux, and copying the pages that they touch takes a tenth of a second.
+program of our own may fork, and only on Linux.
 """
 
 import contextlib
@@ -13,7 +13,7 @@ import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
 from functools import partial
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from itertools import islice
@@ -27,8 +27,10 @@ _Other = TypeVar("_Other")
 _GLIBC = {-1: 256 << 20, -4: 0, -8: 1}  # M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX
 _MOST = 4  # beyond this, threads only wait for the interpreter
 _COUNT = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, _MOST)
+_CAN_FORK = sys.platform == "linux" and _COUNT > 1
 _PR_SET_PDEATHSIG = 1
 _forks = False
+_partners: list[Executor] | None = None  # None outside a partnership
 _inherited: Callable[[Any], Any]  # in a forked process: its work
 _helpers = ThreadPoolExecutor(_COUNT - 1, "autorig-core") if _COUNT > 1 else None
 
@@ -57,7 +59,7 @@ def defer_numpy_tools() -> None:
 def allow_forks() -> None:
     """For a command without a window or a server."""
     global _forks
-    _forks = sys.platform == "linux" and _COUNT > 1
+    _forks = _CAN_FORK
 
 
 def become_worker() -> None:
@@ -65,8 +67,8 @@ def become_worker() -> None:
 
     On Linux it dies with the parent even inside compiled code, and goes before it when memory runs out.
     """
-    global _helpers, _forks
-    _helpers, _forks = None, False
+    global _helpers, _forks, _partners
+    _helpers, _forks, _partners = None, False, None
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform == "linux":
         with contextlib.suppress(OSError, AttributeError):
@@ -129,29 +131,80 @@ def streamed_apart(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> 
     if not _forks:
         yield from streamed(work, items)
         return
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
-
-    _rest_helpers()
-    pool, waiting = ProcessPoolExecutor(_COUNT, get_context("fork"), _inherit, (work,)), deque[Future[_Result]]()
+    pool, waiting = _forked(_COUNT, work), deque[Future[_Result]]()
     try:
         for item in items:
             waiting.append(pool.submit(_do_inherited, item))
             if len(waiting) > 4 * _COUNT:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
-    except BrokenProcessPool as error:
+    except BrokenExecutor as error:
         raise MemoryError("the system stopped a helper process") from error
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _rest_helpers() -> None:
-    """Let the threads finish and end, so that a fork inherits no lock that is held."""
+@contextlib.contextmanager
+def partnership() -> Iterator[None]:
+    """For a command without a window or a server: within this, it may `start_partner`."""
+    global _partners
+    _partners = [] if _CAN_FORK else None
+    try:
+        yield
+    except BaseException:
+        from multiprocessing import active_children
+
+        for child in active_children() if _partners else ():
+            child.kill()  # its work may last for seconds
+        raise
+    finally:
+        started, _partners = _partners or [], None
+        for partner in started:
+            partner.shutdown()
+
+
+def start_partner(work: Callable[[], _Result]) -> Future[_Result] | None:
+    """Fork a process, if that is allowed, which does this work and then stays for `apart`. The result is pickled.
+
+    Start it early: after a fork, each page that either process writes to is copied, and by then they are few.
+    """
+    if _partners is not None:
+        with contextlib.suppress(OSError, NotImplementedError):  # the system has no process or semaphore to spare
+            partner = _forked(1, partial(_with_helpers, work))
+            first: Future[_Result] = partner.submit(_do_inherited, None)
+            _partners.append(partner)
+            return first
+    return None
+
+
+def _with_helpers(work: Callable[[], _Result], _: None) -> _Result:
+    """A partner's first work is what its parent waits for, so it may use every core. Later they work side by side."""
+    global _helpers
+    try:
+        with ThreadPoolExecutor(_COUNT - 1, "autorig-core") as _helpers:
+            return work()
+    finally:
+        _helpers = None
+
+
+def apart(work: Callable[[_Item], _Result], item: _Item) -> _Result:
+    """work(item), in the partner if there is one and it lives. All three are pickled, and side effects lost."""
+    if _partners:
+        with contextlib.suppress(BrokenExecutor):
+            return _partners[-1].submit(work, item).result()
+    return work(item)
+
+
+def _forked(count: int, work: Callable[[Any], Any]) -> Executor:
+    """Processes for `_do_inherited`. The threads first finish and end, so that a fork inherits no lock that is held."""
+    from concurrent.futures.process import ProcessPoolExecutor
+    from multiprocessing import get_context
+
     global _helpers
     if _helpers:
         _helpers.shutdown()
         _helpers = ThreadPoolExecutor(_COUNT - 1, "autorig-core")
+    return ProcessPoolExecutor(count, get_context("fork"), _inherit, (work,))
 
 
 def _inherit(work: Callable[[Any], Any]) -> None:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from autorig.cores import both
 from autorig.errors import InputError
 from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
@@ -31,6 +30,7 @@ from autorig.rig.build.muscles.making import make_muscles
 from autorig.rig.build.trims.adding import with_trims
 from autorig.rig.record import FitOptions, Rig, Tags
 from autorig.rig.verdict.judging import judged, poses_judged_again
+from autorig.scouting import Scout, await_scout, send_scout
 from autorig.template.record import Template
 
 
@@ -38,12 +38,14 @@ from autorig.template.record import Template
 class Options(FitOptions):
     progress: Callable[[str], None] = lambda step: None
     surveys: dict[Hashable, Survey] | None = None  # keeps the last, for whoever fits one mesh again and again
+    scout: Scout | None = None  # at work on this mesh
 
 
 def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None, options: Options) -> Rig:
     options.progress(f"Reading {head.name}")
-    job, template = both(lambda: read_job(head, landmarks, previous), lambda: chosen_template(options.template))
-    return fit_job(job, template, options)
+    job = read_job(head, landmarks, previous)
+    scout = send_scout(job, seek=not (job.tags.landmarks or options.template))
+    return fit_job(job, chosen_template(options.template), replace(options, scout=scout))
 
 
 def fit_job(job: Job, template: Template, options: Options) -> Rig:
@@ -97,7 +99,8 @@ def _survey(source: Mesh, tags: Tags, template: Template, options: Options) -> S
     options.progress("Finding the face")
     key = (source, template, options.mesh, options.max_triangles)
     earlier = (options.surveys or {}).get(key)
-    start = find_start(template, source, tags.landmarks, tags.points, earlier.start if earlier else None)
+    unaided = await_scout(options.scout, template) if options.scout else None
+    start = find_start(template, source, tags.landmarks, tags.points, earlier.start if earlier else None, unaided)
     if earlier and start is earlier.start:
         return earlier
     if options.mesh == "own" and len(source.triangles) > options.max_triangles:

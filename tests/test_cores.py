@@ -8,6 +8,10 @@ import pytest
 
 from autorig.cores import shared, streamed
 
+needs_forks = pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it needs two cores, and forks"
+)
+
 
 def test_results_keep_their_order_when_work_nests():
     assert shared(lambda row: shared(lambda column: row * column, range(4)), range(5)) == [
@@ -36,7 +40,7 @@ def test_an_endless_stream_is_read_only_a_little_ahead():
     results.close()
 
 
-@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="it needs two cores, and forks")
+@needs_forks
 def test_two_cores_work_at_once_and_only_a_command_forks():
     meeting = threading.Barrier(2, timeout=30)
     assert sorted(shared(lambda _: meeting.wait(), range(2))) == [0, 1]
@@ -50,6 +54,47 @@ for prepare in (lambda: None, cores.allow_forks):
 """
     said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60).stdout
     assert said.split() == ["True", "True", "True", "False"]
+
+
+def said_by(program):
+    start = "import os, time; from autorig import cores\ndef who(_): return os.getpid()\n"
+    done = subprocess.run([sys.executable, "-c", start + program], capture_output=True, text=True, timeout=60)
+    assert not done.stderr
+    return done.stdout.split()
+
+
+@needs_forks
+def test_a_partner_works_only_within_a_partnership():
+    program = """
+print(cores.start_partner(os.getpid))
+with cores.partnership():
+    partner = cores.start_partner(os.getpid).result()
+    print(partner != os.getpid(), cores.apart(who, 0) == partner)
+print(cores.apart(who, 0) == os.getpid(), os.path.exists(f"/proc/{partner}"))
+"""
+    assert said_by(program) == ["None", "True", "True", "True", "False"]
+
+
+@needs_forks
+def test_the_work_of_a_partner_that_died_is_done_here():
+    program = """
+with cores.partnership():
+    print(cores.start_partner(lambda: os._exit(9)).exception() is not None, cores.apart(who, 0) == os.getpid())
+"""
+    assert said_by(program) == ["True", "True"]
+
+
+@needs_forks
+def test_an_interruption_does_not_wait_for_the_partner():
+    program = """
+try:
+    with cores.partnership():
+        first = cores.start_partner(lambda: time.sleep(3600))
+        raise KeyboardInterrupt
+except KeyboardInterrupt:
+    print(first.done())
+"""
+    assert said_by(program) == ["True"]
 
 
 def test_deferred_tools_of_numpy_load_only_when_they_are_used():

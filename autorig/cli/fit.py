@@ -9,7 +9,7 @@ import click
 import autorig
 from autorig.cli.options import PATH, fit_options
 from autorig.cli.reporting import guarded, progress, report
-from autorig.cores import defer_numpy_tools
+from autorig.cores import defer_numpy_tools, partnership
 from autorig.defaults import Expression
 from autorig.errors import InputError
 
@@ -22,6 +22,7 @@ from autorig.errors import InputError
 @click.option("--force", is_flag=True, help="Drop the tags of the rig that is there.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as one JSON object.")
 @guarded
+@partnership()
 def fit(
     head: Path,
     landmarks: Path | None,

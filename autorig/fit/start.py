@@ -32,16 +32,33 @@ class Start:
         return list(aims) == list(self.aims) and all(np.array_equal(aims[name], self.aims[name]) for name in aims)
 
 
+@dataclass(frozen=True, eq=False)
+class Search:
+    detection: Detection | None
+    several: bool  # whether another head has a face too; not asked where clicks pick one
+
+
+def search(mesh: Mesh, hints: Mapping[str, Floats]) -> Search:
+    detection = find_face(mesh, hints)
+    return Search(detection, detection is not None and not hints and has_another_face(mesh, detection))
+
+
 def uses_detector(template: Template) -> bool:
     """Whether the detector looks at heads of this template. Only then does it mean anything that it saw no face."""
     return bool(template.detector) and networks.available()
 
 
 def find_start(
-    template: Template, mesh: Mesh, clicks: Positions, corrections: Positions, earlier: Start | None = None
+    template: Template,
+    mesh: Mesh,
+    clicks: Positions,
+    corrections: Positions,
+    earlier: Start | None = None,
+    unaided: Search | None = None,
 ) -> Start:
     """Positions are in the input's coordinates. An `earlier` start on this mesh is given back if it is the same.
 
+    `unaided` is this mesh's search without hints, if that is at hand.
     Corrections may all lie in one area, so they count only where the clicks leave the face in doubt.
     """
     places = click_places(template)
@@ -50,7 +67,9 @@ def find_start(
     if len(clicked) < ENOUGH_CLICKS and uses_detector(template):
         hints = dict(islice(overrides.items(), ENOUGH_CLICKS - 1))
         for aims in (clicked, hints)[: 1 + (len(hints) > len(clicked))]:
-            start = earlier if earlier and earlier.detection and earlier.is_from(aims) else _found(template, mesh, aims)
+            start = earlier
+            if not (earlier and earlier.detection and earlier.is_from(aims)):
+                start = _found(template, mesh, aims, unaided if unaided and not aims else search(mesh, aims))
             if start and start.detection and within_reach(hints, start.detection.to_face):
                 check_against_detection(template, mesh, start.to_template, overrides)
                 return start
@@ -65,11 +84,11 @@ def find_start(
     raise NoFaceError(f"{too_few}no human face was found{' near them' if overrides else ''}.")
 
 
-def _found(template: Template, mesh: Mesh, hints: Mapping[str, Floats]) -> Start | None:
-    if not (detection := find_face(mesh, hints)):
+def _found(template: Template, mesh: Mesh, hints: Mapping[str, Floats], found: Search) -> Start | None:
+    if not (detection := found.detection):
         return None
-    several = not hints and has_another_face(mesh, detection)
-    return Start(align_detection(template, detection), detection, hints, (_taken(mesh, detection),) if several else ())
+    notes = (_taken(mesh, detection),) if found.several else ()
+    return Start(align_detection(template, detection), detection, hints, notes)
 
 
 def _taken(mesh: Mesh, detection: Detection) -> str:

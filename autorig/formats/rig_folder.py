@@ -220,19 +220,17 @@ def _names(rig: Rig, home: Path) -> Names:
 def write_rig_files(rig: Rig, folder: Path, home: Path) -> list[str]:
     """Write into the empty `folder` the files that are meant for `home`. Returns the notes that the rig gains by it."""
     # Imported here, so that loading a rig needs neither lxml nor the renderer.
-    from PIL import Image
-
     from autorig.formats.exports.glb.writer import write_glb
     from autorig.formats.kth.model_dat import write_model_dat
     from autorig.formats.kth.output_xml import write_output_xml
     from autorig.formats.kth.scene_desc import write_scene_desc
     from autorig.formats.meshes.obj.writer import write_obj
-    from autorig.render.preview import preview
+    from autorig.formats.stored.preview_png import preview_png
 
     names = _names(rig, home)
     portable = renamed(rig, names)
     writers: list[Callable[[], object]] = [  # the slowest first
-        lambda: Image.fromarray(preview(rig)).save(folder / PREVIEW, compress_level=1),
+        lambda: (folder / PREVIEW).write_bytes(preview_png(rig)),
         lambda: write_glb(rig, folder / _GLB),
         lambda: write_output_xml(portable, folder / _OUTPUT_SCENE),
         lambda: write_obj(portable.mesh, folder / "head.obj"),

@@ -111,7 +111,7 @@ def test_two_saves_at_once_take_turns(folder, tmp_path, monkeypatch):
     drawing, halfway, draw = threading.Event(), threading.Event(), preview.preview
 
     def wait_to_draw(rig):
-        if rig is second:
+        if rig.vertices is second.vertices:
             drawing.set()
             assert halfway.wait(60)
         return draw(rig)

@@ -31,7 +31,7 @@ _CREASE_DEPTH = 0.8  # of the muscles' own, as shapes that crease the same skin 
 
 def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     """All the shapes and then their correctives, by name. The skin creases if the rig has its muscles."""
-    given = _on_template(transfer.template)
+    given = template_motions(transfer.template)
     face = Face(rig, drawn_skin(rig, transfer, given))
     skin, teeth, eyeballs = _skin_motions(face, transfer, given), TeethGuard(face), EyeGuard(face)
     jaw = {name: motion + skin.pop(name, 0) for name, motion in jaw_motions(face).items()}
@@ -49,7 +49,7 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
 
 
 @lru_cache(1)
-def _on_template(template: Template) -> Mapping[str, Floats]:
+def template_motions(template: Template) -> Mapping[str, Floats]:
     """(N, 3) offsets of its control vertices."""
     return {
         name: sum((pulled(template, skin.pulls, side) for side in sides_of(name)), np.zeros(3))

@@ -1,0 +1,39 @@
+"""Has another process seek the face, while this one does the work that depends on the template alone."""
+
+from concurrent.futures import Future
+from importlib import import_module
+
+from threadpoolctl import threadpool_limits
+
+from autorig.cores import start_partner
+from autorig.fit.modes import general_modes
+from autorig.fit.start import Search, search
+from autorig.formats.job import Job
+from autorig.rig.build.shapes.making import template_motions
+from autorig.template.record import Template
+
+Scout = Future[Search | None]
+
+_WRITERS = ("exports.glb.writer", "kth.output_xml", "stored.preview_png")  # a command that has a scout will save
+_DENSE = 400_000  # triangles, beyond which the pages that a fork copies cost more than it gains
+
+
+def send_scout(job: Job, *, seek: bool) -> Scout | None:
+    """None where no process may be forked. One that need not `seek` only stays to draw the preview."""
+    if len(job.mesh.triangles) > _DENSE:
+        return None
+
+    def scout() -> Search | None:
+        with threadpool_limits(1):  # as in any fit, so that the result is the same
+            return search(job.mesh, {}) if seek else None
+
+    _ = [each.texture.pixels for each in job.mesh.materials if each.texture]  # decoded once, for both
+    return start_partner(scout)
+
+
+def await_scout(scout: Scout, template: Template) -> Search | None:
+    """What it found. None if it failed, so that the search is made again here, where an error can be told."""
+    _ = general_modes(template), template_motions(template), template.blinks, template.graph, template.lengths  # kept
+    for name in _WRITERS:
+        import_module(f"autorig.formats.{name}")
+    return None if scout.exception() else scout.result()

@@ -1,0 +1,28 @@
+"""The command shares its work with a second process, and the library does not."""
+
+import subprocess
+import sys
+from concurrent.futures import Future
+
+import pytest
+
+import autorig
+from autorig.fit.detect import networks
+from autorig.formats.templates.folder import generic_template
+from autorig.scouting import await_scout
+from tests.scans import write_scan
+
+
+@pytest.mark.skipif(not networks.available(), reason="LiteRT has no wheel for this platform")
+def test_the_command_writes_the_same_files_as_the_library(head, tmp_path):
+    scan = write_scan(tmp_path, head.mesh)
+    subprocess.run([sys.executable, "-m", "autorig", "fit", scan, "-o", tmp_path / "command"], check=True)
+    autorig.save(autorig.fit(scan), tmp_path / "library")
+    for name in ("preview.png", "head.obj", "rig.json"):
+        assert (tmp_path / "command" / name).read_bytes() == (tmp_path / "library" / name).read_bytes(), name
+
+
+def test_a_scout_that_failed_leaves_the_search_to_the_fit():
+    scout = Future()
+    scout.set_exception(MemoryError())
+    assert await_scout(scout, generic_template()) is None
