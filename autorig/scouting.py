@@ -15,19 +15,19 @@ from autorig.template.record import Template
 Scout = Future[Search | None]
 
 _WRITERS = ("exports.glb.writer", "kth.output_xml", "stored.preview_png")  # a command that has a scout will save
-_DENSE = 400_000  # triangles, beyond which the pages that a fork copies cost more than it gains
+_DENSE, _MOST_TEXELS = 400_000, 64 << 20  # triangles and bytes, beyond which copies cost more than a fork gains
 
 
 def send_scout(job: Job, *, seek: bool) -> Scout | None:
-    """None where no process may be forked. One that need not `seek` only stays to draw the preview."""
-    if len(job.mesh.triangles) > _DENSE:
+    """None where no process may be forked, or the head is large. One that need not `seek` only stays to draw the preview."""
+    textures = {material.texture for material in job.mesh.materials if material.texture}  # decoded here, for both
+    if len(job.mesh.triangles) > _DENSE or sum(texture.pixels.nbytes for texture in textures) > _MOST_TEXELS:
         return None
 
     def scout() -> Search | None:
         with threadpool_limits(1):  # as in any fit, so that the result is the same
             return search(job.mesh, {}) if seek else None
 
-    _ = [each.texture.pixels for each in job.mesh.materials if each.texture]  # decoded once, for both
     return start_partner(scout)
 
 

@@ -9,13 +9,9 @@ from autorig.cores import apart
 from autorig.render import preview
 from autorig.rig.record import Rig
 
-_MOST_SENT = 64 << 20  # bytes of texels; more are not worth a second copy
-
 
 def preview_png(rig: Rig) -> bytes:
     plain = tuple(replace(each.with_maps(lambda _: None), texture=each.texture) for each in rig.mesh.materials)
-    if sum(image.pixels.nbytes for image in {each.texture for each in plain} if image) > _MOST_SENT:
-        return _drawn(rig)
     shown = replace(rig, mesh=replace(rig.mesh, materials=plain), shapes={}, muscles=None, character=None)
     return apart(_drawn, shown)
 
