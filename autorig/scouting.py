@@ -19,7 +19,7 @@ _DENSE, _MOST_TEXELS = 400_000, 64 << 20  # triangles and bytes, beyond which co
 
 
 def send_scout(job: Job, *, seek: bool) -> Scout | None:
-    """None where no process may be forked, or the head is large. One that need not `seek` only stays to draw the preview."""
+    """None where no process may be forked, or the head is large. Without `seek`, it only draws the preview."""
     textures = {material.texture for material in job.mesh.materials if material.texture}  # decoded here, for both
     if len(job.mesh.triangles) > _DENSE or sum(texture.pixels.nbytes for texture in textures) > _MOST_TEXELS:
         return None
