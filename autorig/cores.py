@@ -163,6 +163,10 @@ def partnership() -> Iterator[None]:
             partner.shutdown()
 
 
+def may_start_partner() -> bool:
+    return _partners is not None
+
+
 def start_partner(work: Callable[[], _Result]) -> Future[_Result] | None:
     """Fork a process, if that is allowed, which does this work and then stays for `apart`. The result is pickled.
 

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
-from autorig.cores import start_partner
+from autorig.cores import may_start_partner, start_partner
 from autorig.fit.modes import general_modes
 from autorig.fit.start import Search, search
 from autorig.formats.job import Job
@@ -20,8 +20,10 @@ _DENSE, _MOST_TEXELS = 400_000, 64 << 20  # triangles and bytes, beyond which co
 
 def send_scout(job: Job, *, seek: bool) -> Scout | None:
     """None where no process may be forked, or the head is large. Without `seek`, it only draws the preview."""
-    textures = {material.texture for material in job.mesh.materials if material.texture}  # decoded here, for both
-    if len(job.mesh.triangles) > _DENSE or sum(texture.pixels.nbytes for texture in textures) > _MOST_TEXELS:
+    if not may_start_partner() or len(job.mesh.triangles) > _DENSE:
+        return None
+    textures = {material.texture for material in job.mesh.materials if material.texture}
+    if sum(texture.pixels.nbytes for texture in textures) > _MOST_TEXELS:  # this decodes them, once for both
         return None
 
     def scout() -> Search | None:

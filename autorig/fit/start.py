@@ -93,7 +93,7 @@ def _found(template: Template, mesh: Mesh, hints: Mapping[str, Floats], found: S
 
 def _taken(mesh: Mesh, detection: Detection) -> str:
     middle = detection.points.mean(0)
-    corner = np.linalg.norm(mesh.vertices[mesh.corners] - middle, axis=1).argmin()
+    corner = lengths(mesh.vertices[mesh.corners] - middle).argmin()
     group, place = (
         mesh.groups[np.repeat(mesh.face_groups, mesh.sizes)[corner]],
         ", ".join(f"{each:.3g}" for each in middle),

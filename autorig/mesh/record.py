@@ -12,7 +12,6 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.material import Material
-from autorig.mesh.normals import seam_owners
 from autorig.mesh.runs import run_starts
 
 DEFAULT_MATERIAL = Material(name="default")
@@ -86,11 +85,6 @@ class Mesh:
     def triangles(self) -> Integers:
         """(T, 3) the vertices of each triangle."""
         return self.by_triangle(self.corners)
-
-    @cached_property
-    def seam_owners(self) -> Integers:
-        """(V,) one vertex that stands for all those at the same place on the same surface."""
-        return seam_owners(self.vertices, self.triangles)
 
     def by_triangle(self, values: Integers) -> Integers:
         """(T, 3) from (C,) values at the corners. It may be a view of them."""

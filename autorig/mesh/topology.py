@@ -28,7 +28,7 @@ def unique_edges(faces: Integers) -> tuple[Integers, Integers]:
 
 def border_vertices(faces: Integers, count: int) -> Flags:
     """(count,) which vertices lie on an edge that only one face has."""
-    keys = np.sort(edge_keys(*half_edges(faces)))
+    keys = np.sort(edge_keys(*half_edges(faces)))  # `unique_edges` takes up to twice as long
     new = np.r_[True, keys[1:] != keys[:-1], True][: len(keys) + 1]
     single, border = keys.compress(new[1:] & new[:-1]), np.zeros(count, bool)
     border[single >> 32] = border[single & 0xFFFFFFFF] = True

@@ -8,6 +8,7 @@ from PIL import Image
 from autorig.arrays import Flags, Floats, Integers, Pixels
 from autorig.mesh.colour import FLAT_COLOUR
 from autorig.mesh.material import Texture
+from autorig.mesh.normals import seam_owners
 from autorig.mesh.record import Mesh
 from autorig.mesh.sampling import texels
 
@@ -20,7 +21,7 @@ class Paint:
 
     def __init__(self, mesh: Mesh) -> None:
         self.corners = np.ascontiguousarray(mesh.triangles.T)  # (3, T)
-        self.owners = mesh.seam_owners  # (V,) as at rest, so that no pose opens a seam
+        self.owners = seam_owners(mesh.vertices, mesh.triangles)  # (V,) as at rest, so that no pose opens a seam
         self.materials = mesh.face_materials[mesh.triangle_faces]  # (T,)
         self.speculars = np.array([each.specular for each in mesh.materials], np.float32).reshape(-1, 3).T  # (3, M)
         self.shininess = np.array([max(each.shininess, 1) for each in mesh.materials], np.float32)  # (M,)

@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.cores import shared
 from autorig.formats.exports.morph_targets import Target
-from autorig.mesh.normals import cross, lengths, unit
+from autorig.mesh.normals import cross, lengths, seam_owners, unit
 from autorig.mesh.record import Mesh
 from autorig.mesh.topology import corner_sums, touching
 
@@ -26,7 +26,7 @@ class Normals:
     """Smooth normals, weighted by area and shared by the copies of a vertex along a seam."""
 
     def __init__(self, mesh: Mesh) -> None:
-        self._triangles, self._owners = mesh.triangles, mesh.seam_owners
+        self._triangles, self._owners = mesh.triangles, seam_owners(mesh.vertices, mesh.triangles)
         self._places = np.ascontiguousarray(mesh.vertices.T, np.float32)
         areas = _areas(self._places[..., None], mesh.triangles)[..., 0]
         sums = corner_sums(self._owners.take(mesh.triangles), len(mesh.vertices)) @ areas.T

@@ -32,8 +32,6 @@ from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 from autorig.mesh.runs import run_starts
 
 _BLOCK_BYTES = 1 << 22  # bounds the memory for temporary arrays
-_SHORTEST_LINE = len("f 1 2 3\n")
-_SLASH = ord("/")
 _JOINT = b"\v"  # stands for the line break in a continued line, so that lines can still be counted
 
 
@@ -69,8 +67,7 @@ class _Block:
 
 def read_obj(path: Path, data: bytes, notes: list[str]) -> Mesh:
     """The mesh in `data`, with the materials that it names. What the user should know is added to `notes`."""
-    if len(data) > _SHORTEST_LINE * limits.TRIANGLES:
-        limits.check_scene(path, triangles=data.count(b"\nf "), vertices=data.count(b"\nv "))
+    limits.check_scene(path, triangles=data.count(b"\nf "), vertices=data.count(b"\nv "))
     text = _tidy(data)
     vertex_rows, uv_rows, face_parts = [], [], []
     statements: list[tuple[int, bytes, str]] = []
@@ -166,13 +163,9 @@ def _positions(path: Path, points: Rows) -> Floats:
 def _read_faces(path: Path, text: bytes, lines: Integers) -> tuple[Integers, Integers, Integers, Integers]:
     """(C,) vertex and (C,) UV indices as written, with 0 for no UV; (F,) sizes; (F,) line numbers."""
     text = without_comments(text)
-    filled, letters = text, np.frombuffer(text, np.uint8)
-    slashes = np.flatnonzero(letters == _SLASH)
-    after = letters.take(slashes + 1)
-    if (bare := (after == _SLASH) | (after <= SPACE)).any():
-        letters = np.insert(letters, slashes[bare] + 1, ord("0"))
-        filled, slashes = letters.tobytes(), np.flatnonzero(letters == _SLASH)
+    filled = text.replace(b"//", b"/0/").replace(b"/ ", b"/0 ").replace(b"/\n", b"/0\n") if b"/" in text else text
     words, sizes = find_words(filled)
+    slashes = np.flatnonzero(np.frombuffer(filled, np.uint8) == ord("/"))
     values = bulk_numbers(filled.replace(b"/", b" "), len(words) + len(slashes), np.int64)
     if values is None:
         refuse_words(path, text, lines, rb"[+-]?\d+(/([+-]?\d+)?){0,2}", "a face's corner")
