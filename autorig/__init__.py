@@ -68,18 +68,28 @@ def fit(
     `previous` is a rig folder whose tags.json is kept. `progress` is called with the name of each step.
     """
     from autorig.formats.files.limits import check_mesh_options
-    from autorig.pipeline import Options, fit_file
+    from autorig.formats.job import read_job
+    from autorig.scouting import send_scout
 
     check_mesh_options(mesh, max_triangles, expression)
+    progress = progress or (lambda step: None)
+    progress(f"Reading {Path(head).name}")
+    clicks = Path(landmarks) if isinstance(landmarks, str | PathLike) else landmarks
+    job = read_job(Path(head), clicks, None if previous is None else Path(previous))
+    scout = send_scout(job, seek=not job.tags.landmarks and template is None)
+
+    from autorig.formats.templates.folder import chosen_template  # these load while the scout is at work
+    from autorig.pipeline import Options, fit_job
+
     options = Options(
         mesh=mesh,
         template=None if template is None else Path(template),
         max_triangles=max_triangles,
         expression=expression,
-        progress=progress or (lambda step: None),
+        progress=progress,
+        scout=scout,
     )
-    clicks = Path(landmarks) if isinstance(landmarks, str | PathLike) else landmarks
-    return fit_file(Path(head), clicks, None if previous is None else Path(previous), options)
+    return fit_job(job, chosen_template(options.template), options)
 
 
 def from_scene(scene_description: _Path) -> Rig:

@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from autorig import fit
 from autorig.errors import InputError
 from autorig.formats.files.journal import settle
 from autorig.formats.files.writing import writing_folder
 from autorig.formats.meshes.obj.writer import write_obj
 from autorig.formats.rig_folder import check_destination, save_rig
 from autorig.mesh.material import Texture
-from autorig.pipeline import Options, fit_file
 from autorig.render.picture import View, render
 from autorig.rig.record import Rig
 from autorig.rig.trial_poses import TRIAL_POSES
@@ -40,7 +40,7 @@ def run_demo(folder: Path, progress: Callable[[str], None]) -> Rig:
         (new / _STAMP).write_text("`autorig demo` made this folder, and may replace its own files here.\n")
         write_obj(head.mesh, new / SCAN)
         (new / CLICKS).write_text(json.dumps(head.clicks(_CLICK_ERROR), indent=2) + "\n")
-    rig = fit_file(folder / SCAN, folder / CLICKS, None, Options(progress=progress))
+    rig = fit(folder / SCAN, folder / CLICKS, progress=progress)
     progress(f"Writing {folder / RIG}")
     save_rig(rig, folder / RIG)
     with writing_folder(folder, seal=WINK) as new:

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,8 +11,8 @@ from autorig.fit.derive import derive_template
 from autorig.fit.landmarks import click_places
 from autorig.fit.start import find_start, on_face, uses_detector
 from autorig.fit.survey import Survey, surveyed
-from autorig.formats.job import Job, read_job
-from autorig.formats.templates.folder import chosen_template, generic_template
+from autorig.formats.job import Job
+from autorig.formats.templates.folder import generic_template
 from autorig.mending import build_on_own_mesh, build_on_template
 from autorig.mesh.decimate import decimate
 from autorig.mesh.point import SurfacePoint
@@ -30,8 +28,9 @@ from autorig.rig.build.muscles.making import make_muscles
 from autorig.rig.build.trims.adding import with_trims
 from autorig.rig.record import FitOptions, Rig, Tags
 from autorig.rig.verdict.judging import judged, poses_judged_again
-from autorig.scouting import Scout, await_scout, send_scout
+from autorig.scouting import Scout, await_scout
 from autorig.template.record import Template
+from autorig.warming import warm_up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,13 +38,6 @@ class Options(FitOptions):
     progress: Callable[[str], None] = lambda step: None
     surveys: dict[Hashable, Survey] | None = None  # keeps the last, for whoever fits one mesh again and again
     scout: Scout | None = None  # at work on this mesh
-
-
-def fit_file(head: Path, landmarks: Path | Mapping[str, Any] | None, previous: Path | None, options: Options) -> Rig:
-    options.progress(f"Reading {head.name}")
-    job = read_job(head, landmarks, previous)
-    scout = send_scout(job, seek=not (job.tags.landmarks or options.template))
-    return fit_job(job, chosen_template(options.template), replace(options, scout=scout))
 
 
 def fit_job(job: Job, template: Template, options: Options) -> Rig:
@@ -99,7 +91,9 @@ def _survey(source: Mesh, tags: Tags, template: Template, options: Options) -> S
     options.progress("Finding the face")
     key = (source, template, options.mesh, options.max_triangles)
     earlier = (options.surveys or {}).get(key)
-    unaided = await_scout(options.scout, template) if options.scout else None
+    if options.scout:
+        warm_up(template)
+    unaided = await_scout(options.scout) if options.scout else None
     start = find_start(template, source, tags.landmarks, tags.points, earlier.start if earlier else None, unaided)
     if earlier and start is earlier.start:
         return earlier

@@ -1,20 +1,18 @@
-"""Has another process seek the face, while this one does the work that depends on the template alone."""
+"""Has another process seek the face, while this one loads the rest of the program and prepares the template.
+
+So neither this module nor what it imports may load scipy, which takes about as long as the search.
+"""
 
 from concurrent.futures import Future
-from importlib import import_module
 
 from threadpoolctl import threadpool_limits
 
 from autorig.cores import may_start_partner, start_partner
-from autorig.fit.modes import general_modes
-from autorig.fit.start import Search, search
+from autorig.fit.detect.search import Search, search
 from autorig.formats.job import Job
-from autorig.rig.build.shapes.making import template_motions
-from autorig.template.record import Template
 
 Scout = Future[Search | None]
 
-_WRITERS = ("exports.glb.writer", "kth.output_xml", "stored.preview_png")  # a command that has a scout will save
 _DENSE, _MOST_TEXELS = 400_000, 64 << 20  # triangles and bytes, beyond which copies cost more than a fork gains
 
 
@@ -33,9 +31,6 @@ def send_scout(job: Job, *, seek: bool) -> Scout | None:
     return start_partner(scout)
 
 
-def await_scout(scout: Scout, template: Template) -> Search | None:
+def await_scout(scout: Scout) -> Search | None:
     """What it found. None if it failed, so that the search is made again here, where an error can be told."""
-    _ = general_modes(template), template_motions(template), template.blinks, template.graph, template.lengths  # kept
-    for name in _WRITERS:
-        import_module(f"autorig.formats.{name}")
     return None if scout.exception() else scout.result()

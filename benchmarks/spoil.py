@@ -13,7 +13,8 @@ from scipy.spatial import cKDTree
 from autorig.arrays import Flags, Floats
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import adjacency, smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import adjacency, smooth
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.record import Mesh, join

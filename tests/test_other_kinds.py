@@ -7,7 +7,7 @@ import pytest
 
 import autorig
 from autorig.formats.templates.folder import generic_template, read_template
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mpeg4.parts import Role
 from autorig.mpeg4.points import FIVE_CLICKS
 from autorig.synthetic import scan_like_head

@@ -9,7 +9,7 @@ from autorig.fit.detect import networks
 from autorig.formats.templates.folder import generic_template
 from autorig.mesh.closest import Surface, scatter
 from autorig.mesh.colour import colours_at, interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, scale_of, transform
 from autorig.mpeg4.points import CORE_POINTS, FIVE_CLICKS

@@ -8,7 +8,6 @@ import pytest
 
 import autorig
 from autorig.fit.detect import networks
-from autorig.formats.templates.folder import generic_template
 from autorig.scouting import await_scout
 from tests.scans import write_scan
 
@@ -25,4 +24,19 @@ def test_the_command_writes_the_same_files_as_the_library(head, tmp_path):
 def test_a_scout_that_failed_leaves_the_search_to_the_fit():
     scout = Future()
     scout.set_exception(MemoryError())
-    assert await_scout(scout, generic_template()) is None
+    assert await_scout(scout) is None
+
+
+@pytest.mark.skipif(not networks.available(), reason="LiteRT has no wheel for this platform")
+def test_reading_a_head_and_seeking_its_face_do_not_wait_for_scipy(head, tmp_path):
+    program = """if True:
+        import pathlib, sys
+        from autorig.formats.job import read_job
+        from autorig.scouting import search
+        search(read_job(pathlib.Path(sys.argv[1]), None, None).mesh, {})
+        print(*sys.modules)
+    """
+    command = [sys.executable, "-c", program, write_scan(tmp_path, head.mesh)]
+    loaded = set(subprocess.run(command, check=True, capture_output=True, text=True).stdout.split())
+    assert "ai_edge_litert" in loaded
+    assert not loaded & {"scipy.sparse", "scipy.spatial", "scipy.ndimage", "scipy.linalg"}

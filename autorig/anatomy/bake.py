@@ -9,7 +9,7 @@ from scipy import ndimage
 from autorig.arrays import Flags, Floats, Integers, Pixels
 from autorig.fit.scan import Places, Scan
 from autorig.mesh.colour import colours_at, has_colour, interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Material
 from autorig.mesh.normals import unit
 from autorig.mesh.raster import Raster, barycentric, rasterise

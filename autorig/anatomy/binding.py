@@ -11,7 +11,7 @@ from autorig.anatomy.parts.lips import LIP_BAND, Lips, fitted_lips, rim_distance
 from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.topology import touching
 
 _FOLLOWS, _STAYS = 1.5, 4.0  # from the template: a beard follows the jaw, and a collar stays

@@ -10,7 +10,8 @@ from autorig.arrays import Floats, Integers
 from autorig.fit.colour_cues import has_red_lips
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour
-from autorig.mesh.fields import edge_distance, harmonic_fill, smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import edge_distance, harmonic_fill, smooth
 from autorig.mesh.material import Material, as_colour
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import unit
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.mpeg4.face import Side

@@ -4,7 +4,8 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.mesh.closest import Surface
-from autorig.mesh.fields import smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import smooth
 from autorig.mesh.normals import area_vectors, unit
 from autorig.mesh.similarity import compose, transform
 from autorig.mpeg4.points import Point

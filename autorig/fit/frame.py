@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.similarity import compose, fit_similarity, transform
 from autorig.mpeg4.points import Point
 from autorig.template.record import Template

@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.cores import shared
 from autorig.fit.scan import NORMAL_LENGTH, Scan
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import area_vectors, dot, sum_at_vertices, unit, vertex_normals
 from autorig.template.record import Template
 

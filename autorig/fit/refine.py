@@ -11,7 +11,8 @@ from autorig.arrays import Floats
 from autorig.fit.anchors import Anchors
 from autorig.fit.matching import Probes, match
 from autorig.fit.scan import Scan
-from autorig.mesh.fields import factorise, harmonic_fill, laplacian, smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import factorise, harmonic_fill, laplacian, smooth
 from autorig.mesh.normals import dot, lengths, vertex_normals
 from autorig.template.record import Template
 

@@ -10,7 +10,7 @@ from autorig.arrays import Flags, Floats, Integers
 from autorig.cores import shared
 from autorig.mesh.closest import Scattered, Surface, quick_tree, scatter
 from autorig.mesh.colour import interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import HALF_CLEAR
 from autorig.mesh.normals import area_vectors, dot, lengths, unit, vertex_normals
 from autorig.mesh.record import Mesh

@@ -8,11 +8,11 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import NoFaceError
-from autorig.fit.detect import Detection, find_face, networks
-from autorig.fit.detect.search import has_another_face, within_reach
+from autorig.fit.detect import Detection, networks
+from autorig.fit.detect.search import Search, search, within_reach
 from autorig.fit.guides import align_detection
 from autorig.fit.landmarks import ENOUGH_CLICKS, align, check_against_detection, click_places
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -30,17 +30,6 @@ class Start:
 
     def is_from(self, aims: Mapping[str, Floats]) -> bool:
         return list(aims) == list(self.aims) and all(np.array_equal(aims[name], self.aims[name]) for name in aims)
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    detection: Detection | None
-    several: bool  # whether another head has a face too; not asked where clicks pick one
-
-
-def search(mesh: Mesh, hints: Mapping[str, Floats]) -> Search:
-    detection = find_face(mesh, hints)
-    return Search(detection, detection is not None and not hints and has_another_face(mesh, detection))
 
 
 def uses_detector(template: Template) -> bool:

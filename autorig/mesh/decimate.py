@@ -7,9 +7,10 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.charts import inward_shifts
 from autorig.mesh.collapse import FLAT, Patchwork, collapse, plan_collapses
+from autorig.mesh.fields import corner_sums
 from autorig.mesh.normals import area_vectors, dot, lengths
 from autorig.mesh.record import Mesh, renumbered
-from autorig.mesh.topology import corner_sums, half_edges, proper_triangles, touching, vertex_pieces, weld
+from autorig.mesh.topology import half_edges, proper_triangles, touching, vertex_pieces, weld
 
 _WHOLE_FACE, _FACE_SHARE = 0.8, 0.7  # of the limit: the most that an untouched face takes, and what a reduced one gets
 _IMPORTANCE = 30  # how many times more an error counts where importance is 1

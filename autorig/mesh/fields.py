@@ -1,9 +1,8 @@
-"""Values that vary smoothly over a mesh: edge distance, harmonic fill and smoothing."""
+"""Values that vary smoothly over a mesh: edge distance, harmonic fill, smoothing and sums."""
 
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import splu
@@ -71,7 +70,10 @@ def smooth(graph: sparse.csr_array, values: Floats, steps: int) -> Floats:
     return values
 
 
-def smoothstep(values: ArrayLike, start: float | Floats, end: float | Floats) -> Floats:
-    """0 at `start` and 1 at `end`, level at both and beyond."""
-    share = np.clip((np.asarray(values) - start) / (end - start), 0, 1)
-    return np.asarray(share * share * (3 - 2 * share))
+def corner_sums(triangles: Integers, count: int) -> sparse.csc_array:
+    """The (count, T) matrix that sums values over the (T, 3) triangles at each vertex, in single precision.
+
+    It pays for many columns. `sum_at_vertices` suits a few, and needs no scipy.
+    """
+    starts, corners = np.arange(0, triangles.size + 1, 3, dtype=np.int32), np.asarray(triangles, np.int32).ravel()
+    return sparse.csc_array((np.ones(triangles.size, np.float32), corners, starts), (count, len(triangles)))

@@ -1,8 +1,6 @@
 """How triangles hang together: edges, borders, pieces, welding and winding."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from autorig.arrays import Flags, Floats, Integers
 
@@ -41,29 +39,24 @@ def touching(triangles: Integers, vertices: Flags) -> Flags:
     return np.asarray(flags[:, 0] | flags[:, 1] | flags[:, 2])
 
 
-def corner_sums(triangles: Integers, count: int) -> sparse.csc_array:
-    """The (count, T) matrix that sums values over the (T, 3) triangles at each vertex, in single precision.
-
-    It pays for many columns. `sum_at_vertices` suits a few, and needs no scipy.
-    """
-    starts, corners = np.arange(0, triangles.size + 1, 3, dtype=np.int32), np.asarray(triangles, np.int32).ravel()
-    return sparse.csc_array((np.ones(triangles.size, np.float32), corners, starts), (count, len(triangles)))
-
-
 def label_connected(first: Integers, second: Integers, count: int) -> Integers:
-    """(count,) a label for each node, shared by those that the pairs (first, second) connect."""
-    # scipy sorts every pair it gets. So each node first follows a lower neighbour, which leaves few pairs to sort.
+    """(count,) a label for each node, shared by those that the pairs (first, second) connect.
+
+    Labels are in the order of their lowest nodes. Each node follows its lowest neighbour, and the clumps that this
+    makes are joined in the same way.
+    """
     nodes = np.arange(count)
     leaders = nodes.copy()
-    leaders[np.maximum(first, second)] = np.minimum(first, second)
+    np.minimum.at(leaders, np.maximum(first, second), np.minimum(first, second).astype(leaders.dtype, copy=False))
     while not np.array_equal(further := leaders.take(leaders), leaders):
         leaders = further
     roots = leaders == nodes
     clumps = (np.cumsum(roots, dtype=np.int32) - 1).take(leaders)
     one, other = clumps.take(first), clumps.take(second)
     apart = np.flatnonzero(one != other)
-    graph = sparse.coo_array((np.ones(len(apart), bool), (one.take(apart), other.take(apart))), (roots.sum(),) * 2)
-    return np.asarray(connected_components(graph, directed=False)[1].take(clumps))
+    if not len(apart):
+        return clumps
+    return label_connected(one.take(apart), other.take(apart), int(roots.sum())).take(clumps)
 
 
 def vertex_pieces(faces: Integers, count: int) -> Integers:

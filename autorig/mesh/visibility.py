@@ -7,6 +7,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.raster import Raster, rasterise
 from autorig.mesh.similarity import compose, transform, view_axes
+from autorig.mesh.topology import touching
 
 _GRAZING = 0.1  # the cosine to the viewer below which one pixel spans too much depth to tell
 
@@ -54,7 +55,7 @@ def redrawn(earlier: Raster, before: Floats, points: Floats, triangles: Integers
     Only the triangles that moved are drawn, and those that may have been hidden by them.
     """
     height, width = earlier.depth.shape
-    moved = (points != before).any(1).take(triangles.T).any(0)
+    moved = touching(triangles, (points != before).any(1))
     left = np.append(moved, False).take(earlier.triangle)  # the pixels whose nearest triangle has gone
     rows, columns = (np.flatnonzero(left.any(axis)) for axis in (1, 0))
     if len(rows):

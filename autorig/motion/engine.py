@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.motion.clip import SHUT_LIPS, Clip, Frame
 from autorig.motion.lips import completed
 from autorig.mpeg4.face import LIP_PAIRS, OUTER_FAP_OF_INNER, SIDES, TOUCHING

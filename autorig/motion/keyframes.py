@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.motion.clip import COLUMNS, Clip
 from autorig.motion.features import SIDED_FAPS, Action, Feature
 

@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from autorig.errors import InputError
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.motion.clip import COLUMNS, Frame
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import HEAD_TURNS, RADIANS_A_VALUE, FapNumber

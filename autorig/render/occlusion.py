@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from autorig.arrays import Floats
+from autorig.mesh.easing import smoothstep
 
 _DIRECTIONS = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))  # rows, columns; up comes first
 _REACH = 0.22  # of the picture's height
@@ -36,8 +37,8 @@ def occlusion(depth: Floats) -> Occlusion:
     # A slit, as of a smile, lets in much light along its length; a cave is closed in every direction.
     enclosure = 0.6 * closed.mean(0) + 0.4 * closed.min(0)
     ambient = ((1 - enclosure) * (1 + 0.8 * enclosure)).clip(0, 1) ** 1.9
-    lit = ((1.25 - 0.7 * horizons[0] - 0.3 * horizons[1]) * 1.1).clip(0, 1)  # smoothstep() would load scipy
-    return Occlusion(*(_doubled(each, depth.shape) for each in (ambient, lit * lit * (3 - 2 * lit), horizons[0])))
+    lit = smoothstep(0.7 * horizons[0] + 0.3 * horizons[1], 1.25, 0.34)
+    return Occlusion(*(_doubled(each, depth.shape) for each in (ambient, lit, horizons[0])))
 
 
 def _doubled(cells: Floats, shape: tuple[int, ...]) -> Floats:

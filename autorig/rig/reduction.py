@@ -8,7 +8,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.decimate import Care, thinned
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.face import INNER_LIPS, SIDES

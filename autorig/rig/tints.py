@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Colour
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import SIDES

@@ -8,7 +8,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.errors import InputError
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.similarity import rotation
 from autorig.motion import layers
 from autorig.motion.body import Skeleton

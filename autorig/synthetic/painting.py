@@ -7,7 +7,8 @@ from scipy import ndimage
 
 from autorig.arrays import Floats, Pixels
 from autorig.mesh.colour import colours_at, interpolate
-from autorig.mesh.fields import edge_distance, smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import edge_distance, smooth
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.raster import barycentric
 from autorig.mpeg4.points import Point

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import edge_distance, smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import edge_distance, smooth
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.points import Point

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 
 from autorig.arrays import Floats, Integers, Pixels
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Colour
 
 IRIS_SHARE = 0.5  # of the picture's width

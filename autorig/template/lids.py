@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import unit
 from autorig.template.ball import Eyeball, Push
 from autorig.template.opening import Opening

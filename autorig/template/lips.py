@@ -3,7 +3,7 @@
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.template.opening import Opening
 
 _OVERLAP = 0.006  # cm that each lip presses past the line where they meet, so that no light passes

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Colour, Material, Texture
 
 Part = Literal["teeth", "gums", "tongue"]

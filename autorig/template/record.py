@@ -12,7 +12,8 @@ import numpy as np
 from scipy import sparse
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import adjacency, edge_lengths, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import adjacency, edge_lengths
 from autorig.mesh.normals import vertex_normals
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh

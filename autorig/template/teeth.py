@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh, join
 from autorig.mpeg4.points import Point

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.points import Point

@@ -8,7 +8,8 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree
-from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import edge_distance, harmonic_fill
 from autorig.mesh.normals import lengths
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.face import INNER_CORNERS, LOWER_RIM, OUTER_OF_INNER, UPPER_RIM

@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import trimesh
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
 from autorig.fit.detect import find_face, layout, networks, read_face
 from autorig.fit.detect.lips import without_false_teeth
+from autorig.fit.detect.views import _blur
 from autorig.mesh.closest import Surface
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.similarity import compose, scale_of, transform
@@ -202,3 +204,9 @@ def test_lips_that_read_as_parted_are_shut_unless_the_gap_is_hollow(reference, d
     assert np.array_equal(
         mended[[*LIDS, *layout.UPPER_LIP_OUTER[2:-2]]], points[[*LIDS, *layout.UPPER_LIP_OUTER[2:-2]]]
     )
+
+
+@pytest.mark.parametrize("width", [0.4, 1.8, 3.6])
+def test_the_views_are_blurred_as_scipy_would(width):
+    image = np.random.default_rng(0).random((40, 40), np.float32)
+    assert _blur(image, width) == pytest.approx(ndimage.gaussian_filter(image, width, truncate=2.5), abs=1e-5)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from autorig.mesh.fields import adjacency, edge_distance, edge_lengths, harmonic_fill, smooth, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import adjacency, edge_distance, edge_lengths, harmonic_fill, smooth
 from autorig.mesh.topology import border_vertices, unique_edges
 from tests.mesh.shapes import grid
 

@@ -7,7 +7,7 @@ The skull is lofted through level sections, and the features are a relief on its
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.points import Point
 

@@ -16,7 +16,7 @@ from autorig.anatomy.template_mesh import grouped_skin
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
 from autorig.mesh.colour import colours_at, has_colour, interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Material, Texture
 from autorig.mesh.normals import lengths
 from autorig.mesh.record import Mesh

@@ -4,7 +4,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.fit.detect import layout
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 
 _OVER_SHUT = 0.3  # cm between the lips' edges: more than shut lips read
 _BULGING, _SUNK = 0.2, 0.35  # cm: before the lower lip's outline, and behind the upper lip's

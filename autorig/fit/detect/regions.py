@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from autorig.arrays import Floats
 from autorig.mesh.colour import interpolate
-from autorig.mesh.normals import area_vectors, lengths
+from autorig.mesh.normals import area_vectors, dot, lengths
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import compose
 
@@ -71,12 +70,15 @@ def _crowded(samples: Floats, vertices: Floats) -> Iterator[tuple[Floats, float]
     """Where a modeller has spent far more vertices than the area calls for, as on a face, in whatever pose."""
     vertices = vertices[lengths(vertices) < _FAR_OUT]
     if len(vertices):
-        own, even = (
-            cKDTree(each).query_ball_point(vertices[::8], _FACE_SIZE, return_length=True) / len(each)
-            for each in (vertices, samples)
-        )
+        own, even = (_share_near(each, vertices[::8]) for each in (vertices, samples))
         if (own - even).max() > _CROWD:
             yield _centred(samples, vertices[::8][(own - even).argmax()], 1.5 * _FACE_SIZE), 1.5 * _FACE_SIZE
+
+
+def _share_near(points: Floats, places: Floats) -> Floats:
+    """(P,) the share of (N, 3) points within a face's size of each of (P, 3) places."""
+    squared = dot(places, places)[:, None] - 2 * places @ points.T + dot(points, points)
+    return np.asarray((squared <= _FACE_SIZE**2).mean(1))
 
 
 def _centred(samples: Floats, place: Floats, radius: float) -> Floats:

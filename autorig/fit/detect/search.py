@@ -1,6 +1,7 @@
 """Finds a face in any pose: the detector tries many small views, and the landmark network follows up the best."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice, product
 
@@ -35,6 +36,17 @@ _SMALLEST_FACE = 0.01  # of the view, from eyes to mouth: about one pixel, which
 _ON_FACE, _ON_HEAD = 16, 24  # cm from between the eyes, beyond the chin and the back of any head
 _SEAM, _ALIKE = 1e-3, 2.0  # cm between copies of a vertex, and the factor by which two heads' areas may differ
 _EYES_TO_MOUTH = 6.9  # cm
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    detection: Detection | None
+    several: bool  # whether another head has a face too; not asked where clicks pick one
+
+
+def search(mesh: Mesh, hints: Mapping[str, Floats]) -> Search:
+    detection = find_face(mesh, hints)
+    return Search(detection, detection is not None and not hints and has_another_face(mesh, detection))
 
 
 def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None, tries: int | None = None) -> Detection | None:

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Flags, Floats
 from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES, ANCHORS, MIRROR
 from autorig.fit.detect.views import WHOLE, Framing, View
-from autorig.mesh.similarity import compose, fit_similarity, transform
+from autorig.mesh.similarity import compose, fit_similarity, transform, view_axes
 
 WINDOW = 25.5  # cm; the side of a picture of the face, which the network wants at 1.5 times the face's size
 _MIDDLE = np.array([0, -2.7, 0])  # cm; the middle of that picture
@@ -29,7 +28,7 @@ class Sighting:
 
 def camera_on_face(yaw: float = 0, pitch: float = 0) -> Floats:
     """The camera that frames a face which is in its own frame, turned by these angles in degrees."""
-    linear = Rotation.from_euler("yx", (yaw, pitch), degrees=True).as_matrix() / WINDOW
+    linear = view_axes(-yaw, pitch) * [[1], [-1], [1]] / WINDOW
     return compose(linear, -linear @ _MIDDLE)
 
 

@@ -11,7 +11,6 @@ from math import cos, radians, sin
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Pixels
 from autorig.mesh.colour import colours_at
@@ -30,6 +29,7 @@ _AMBIENT = 0.3
 _SHADE_ON_COLOUR = 0.8  # shut lids and pale lips show in the shape more than in the colour
 _SMOOTHING = 0.003  # this and the next are Gaussian widths, as shares of the picture
 _CREASE_WIDTH = 0.007
+_BLUR_REACH = 2.5  # widths
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _shade(depth: Floats, covered: Flags, lighting: Lighting) -> Floats:
     known = np.where(covered, depth, np.float32(0))
 
     def blurred(width: float) -> Floats:
-        total, weight = (ndimage.gaussian_filter(each, width * size, truncate=2.5) for each in (known, cover))
+        total, weight = (_blur(each, width * size) for each in (known, cover))
         return np.asarray(total / np.maximum(weight, 1e-6))
 
     smooth = blurred(_SMOOTHING)
@@ -120,6 +120,15 @@ def _shade(depth: Floats, covered: Flags, lighting: Lighting) -> Floats:
     lit = ((cos(angle) + sin(angle) * down) / np.sqrt(1 + down**2 + across**2)).clip(0)
     hollow = (blurred(_CREASE_WIDTH) - smooth).clip(0)
     return np.asarray((_AMBIENT + (1 - _AMBIENT) * lit) / (1 + lighting.creases * hollow))
+
+
+def _blur(image: Floats, width: float) -> Floats:
+    """(S, S) a Gaussian blur of so many pixels, which mirrors the image at its edges."""
+    size, reach = len(image), int(_BLUR_REACH * width + 0.5)
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    padded, taps = np.pad(image, reach, "symmetric"), list(enumerate((weights / weights.sum()).tolist()))
+    down = sum(weight * padded[start : start + size] for start, weight in taps)
+    return np.asarray(sum(weight * np.asarray(down)[:, start : start + size] for start, weight in taps))
 
 
 def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats) -> Mesh:

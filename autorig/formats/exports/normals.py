@@ -8,9 +8,10 @@ import numpy as np
 from autorig.arrays import Floats, Integers
 from autorig.cores import shared
 from autorig.formats.exports.morph_targets import Target
+from autorig.mesh.fields import corner_sums
 from autorig.mesh.normals import cross, lengths, seam_owners, unit
 from autorig.mesh.record import Mesh
-from autorig.mesh.topology import corner_sums, touching
+from autorig.mesh.topology import touching
 
 Turn = tuple[Integers, Floats]  # the (N,) ascending vertices whose normals turn visibly, and their (N, 3) changes
 

@@ -8,7 +8,7 @@ from autorig.anatomy.bake import covered_texels, uv_axes
 from autorig.anatomy.parts.names import role_faces
 from autorig.arrays import Floats, Pixels
 from autorig.mesh.colour import interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import lengths, unit
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.face import SIDES

@@ -10,7 +10,7 @@ from autorig.anatomy.bake import covered_texels
 from autorig.anatomy.parts.names import role_faces, unused_name
 from autorig.arrays import Flags, Floats
 from autorig.mesh.colour import interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Material, Texture, as_colour
 from autorig.mesh.normals import lengths, unit
 from autorig.mpeg4.face import SIDES

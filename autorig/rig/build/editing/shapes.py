@@ -6,7 +6,7 @@ import numpy as np
 
 from autorig.arrays import Floats
 from autorig.mesh.closest import quick_tree
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import lengths
 from autorig.mesh.similarity import scale_of, transform
 from autorig.mpeg4.parts import ORGANS

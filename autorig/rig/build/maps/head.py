@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.anatomy.head import Head
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.face import SIDES, Side
 from autorig.mpeg4.faps import FAPS

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import dot
 from autorig.mpeg4.face import Side
 from autorig.mpeg4.faps import FULL_VALUE, HEAD_TURNS, RADIANS_A_VALUE, Fap, FapNumber

@@ -13,7 +13,7 @@ from autorig.anatomy.parts.names import unused_name
 from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import Surface, quick_tree
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Material
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import unique_edges

@@ -11,7 +11,7 @@ from scipy import sparse
 from autorig.anatomy.parts.eyes import Globe, Rims
 from autorig.anatomy.parts.flat_eyes import outside_outline
 from autorig.arrays import Flags, Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.face import SIDES, Side
 from autorig.mpeg4.faps import FAPS

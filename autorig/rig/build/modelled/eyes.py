@@ -10,7 +10,7 @@ from autorig.anatomy.parts.lips import rim_distance
 from autorig.anatomy.parts.recognition import Anatomy
 from autorig.arrays import Floats, Integers
 from autorig.fit.scan import Scan
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mpeg4.face import SIDES, Side
 from autorig.mpeg4.faps import FAPS

@@ -14,7 +14,7 @@ from autorig.anatomy.parts.lips import edge_graph, rim_distance
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.closest import quick_tree, scatter
 from autorig.mesh.colour import interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import unit, vertex_normals
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.topology import consistent_winding, distinct_triangles

@@ -9,7 +9,7 @@ from autorig.anatomy.head import Head
 from autorig.anatomy.parts.eyes import Rims
 from autorig.anatomy.parts.lips import LIP_BAND, Lips
 from autorig.arrays import Flags, Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.point import SurfacePoint
 from autorig.mpeg4.face import INNER_CORNERS, LOWER_RIM, SIDES, UPPER_RIM
 from autorig.mpeg4.parts import Role

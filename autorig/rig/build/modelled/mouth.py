@@ -10,7 +10,8 @@ from autorig.anatomy.parts.lips import LIP_BAND, edge_graph
 from autorig.anatomy.parts.mouth import foremost
 from autorig.anatomy.subject import Subject
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import edge_distance, harmonic_fill, smoothstep
+from autorig.mesh.easing import smoothstep
+from autorig.mesh.fields import edge_distance, harmonic_fill
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.visibility import depth_map
 from autorig.mpeg4.faps import FLESH_FAPS, JAW_FAPS, FapNumber

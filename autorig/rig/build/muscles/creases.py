@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import unit
 from autorig.mpeg4.face import Side
 from autorig.rig.build.muscles.tissue import Tissue

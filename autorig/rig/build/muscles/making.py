@@ -3,7 +3,7 @@
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import dot, unit
 from autorig.mpeg4.face import LID_FAPS, SIDES, Side
 from autorig.mpeg4.faps import FAPS, FapNumber

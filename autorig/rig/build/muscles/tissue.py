@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from autorig.arrays import Flags, Floats, Integers
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import area_vectors, dot, lengths, unit
 from autorig.mesh.sampling import bilinear
 from autorig.mesh.topology import touching, vertex_pieces

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from autorig.arrays import Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mpeg4.face import LEFT, LIP_PAIRS, LOWER_LIP_FAPS, LOWER_RIM, RIGHT, UPPER_LIP_FAPS, UPPER_RIM
 from autorig.mpeg4.faps import FapNumber
 from autorig.mpeg4.parts import JAW_CENTER

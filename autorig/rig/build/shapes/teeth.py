@@ -8,7 +8,7 @@ from scipy import ndimage
 from autorig.arrays import Floats, Integers
 from autorig.mesh.closest import scatter
 from autorig.mesh.colour import interpolate
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import put_rows
 from autorig.mpeg4.face import INNER_CORNERS
 from autorig.mpeg4.parts import Role

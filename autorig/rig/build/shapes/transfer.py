@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from autorig.arrays import Flags, Floats
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import SIDES
 from autorig.mpeg4.faps import FAPS, FLESH_FAPS

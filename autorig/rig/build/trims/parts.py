@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from autorig.arrays import Floats, Integers
-from autorig.mesh.fields import smoothstep
+from autorig.mesh.easing import smoothstep
 from autorig.mesh.material import Colour, Material, Texture
 from autorig.mesh.normals import area_vectors, lengths, unit
 from autorig.mesh.record import Mesh
