@@ -9,6 +9,7 @@ import contextlib
 import ctypes
 import gc
 import os
+import pickle
 import signal
 import sys
 from collections import deque
@@ -31,6 +32,7 @@ _CAN_FORK = sys.platform == "linux" and _COUNT > 1
 _PR_SET_PDEATHSIG = 1
 _forks = False
 _partners: list[Executor] | None = None  # None outside a partnership
+_orders: dict[bytes, Future[Any]] = {}  # what the partner has been asked for
 _inherited: Callable[[Any], Any]  # in a forked process: its work
 _helpers = ThreadPoolExecutor(_COUNT - 1, "autorig-core") if _COUNT > 1 else None
 
@@ -44,8 +46,9 @@ def tune_process() -> None:
             setting(key, value)
 
 
-def defer_numpy_tools() -> None:
-    """For a short command, before it imports scipy, which would load numpy's Fortran and test tools unasked."""
+def tune_short_command() -> None:
+    """Before it imports scipy, which would load numpy's Fortran and test tools unasked. It collects no cycles."""
+    gc.disable()
     import numpy as np
 
     for name in ("numpy.f2py", "numpy.testing"):
@@ -159,8 +162,9 @@ def partnership() -> Iterator[None]:
         raise
     finally:
         started, _partners = _partners or [], None
+        _orders.clear()
         for partner in started:
-            partner.shutdown()
+            partner.shutdown(cancel_futures=True)
 
 
 def may_start_partner() -> bool:
@@ -193,9 +197,29 @@ def _with_helpers(work: Callable[[], _Result], _: None) -> _Result:
 
 def apart(work: Callable[[_Item], _Result], item: _Item) -> _Result:
     """work(item), in the partner if there is one and it lives. All three are pickled, and side effects lost."""
-    if _partners:
+    if started := ahead(work, item):
         with contextlib.suppress(BrokenExecutor):
-            return _partners[-1].submit(work, item).result()
+            return started.result()
+    return work(item)
+
+
+def ahead(work: Callable[[_Item], _Result], item: _Item) -> Future[_Result] | None:
+    """Start what `apart` will probably be asked for. The result serves only an item that pickles to the same bytes."""
+    if _partners:
+        order = pickle.dumps((work, item), pickle.HIGHEST_PROTOCOL)
+        with contextlib.suppress(BrokenExecutor):
+            if order not in _orders:
+                _orders[order] = _partners[-1].submit(_do_pickled, order)
+            return _orders[order]
+    return None
+
+
+def has_partner() -> bool:
+    return bool(_partners)
+
+
+def _do_pickled(order: bytes) -> Any:
+    work, item = pickle.loads(order)
     return work(item)
 
 

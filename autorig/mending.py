@@ -14,13 +14,15 @@ from autorig.anatomy.parts.recognition import Anatomy, Trust
 from autorig.anatomy.subject import studied
 from autorig.anatomy.template_mesh import template_mesh, whole_head
 from autorig.arrays import Floats
-from autorig.cores import Offer
+from autorig.cores import Offer, has_partner
 from autorig.fit.placement import Placement, moved
 from autorig.mesh.similarity import scale_of
-from autorig.rig.build.assembly import Draft, finish, template_draft
+from autorig.render.preview import start_preview
+from autorig.rig.build.assembly import Draft, bare_rig, finish, template_draft
 from autorig.rig.build.modelled.adoption import adopt
 from autorig.rig.build.own_mesh import own_draft
 from autorig.rig.build.relaxing import carried_expression, with_way_back
+from autorig.rig.build.trims.adding import with_trims
 from autorig.rig.posing import with_strengths
 from autorig.rig.record import Rig, Tags
 from autorig.rig.trial_poses import TRIAL_SHAPES
@@ -88,7 +90,10 @@ def _to_head(rig: Rig, placement: Placement) -> Floats:
 
 
 def _tried(draft: Draft, head: Head, placement: Placement) -> Attempt:
-    rig = finish(draft, head, placement.to_head)
+    bare = bare_rig(draft, head, placement.to_head)
+    if has_partner():  # the rest is work for one core
+        start_preview(with_trims(bare, head.template))
+    rig = finish(bare, draft, head)
     to_head = _to_head(rig, placement)
     if head.expressed is not None:
         offsets = carried_expression(head, draft.binding) / scale_of(to_head)

@@ -6,7 +6,7 @@ from autorig.fit.modes import general_modes
 from autorig.rig.build.shapes.making import template_motions
 from autorig.template.record import Template
 
-_WRITERS = ("exports.glb.writer", "kth.output_xml", "stored.preview_png")
+_WRITERS = ("exports.glb.writer", "kth.output_xml")
 
 
 def warm_up(template: Template) -> None:

@@ -99,7 +99,7 @@ except KeyboardInterrupt:
 
 def test_deferred_tools_of_numpy_load_only_when_they_are_used():
     program = (
-        "import sys; from autorig.cores import defer_numpy_tools; defer_numpy_tools(); import scipy.spatial;"
+        "import sys; from autorig.cores import tune_short_command; defer_numpy_tools(); import scipy.spatial;"
         "print('numpy.f2py.crackfortran' in sys.modules, 'numpy.testing._private' in sys.modules);"
         "import numpy.testing; numpy.testing.assert_equal(1, 1); print('numpy.testing._private' in sys.modules)"
     )

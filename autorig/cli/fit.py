@@ -9,7 +9,7 @@ import click
 import autorig
 from autorig.cli.options import PATH, fit_options
 from autorig.cli.reporting import guarded, progress, report
-from autorig.cores import defer_numpy_tools, partnership
+from autorig.cores import partnership, tune_short_command
 from autorig.defaults import Expression
 from autorig.errors import InputError
 
@@ -37,7 +37,7 @@ def fit(
     """Rig the head in a mesh file."""
     from autorig.formats.rig_folder import check_destination
 
-    defer_numpy_tools()
+    tune_short_command()
     folder = output or Path(f"{head.stem}_rig")
     check_destination(folder)
     own_files = (folder / name for name in ("head.obj", "head.glb"))

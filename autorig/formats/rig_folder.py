@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from PIL import Image
 
 from autorig.cores import both, shared
 from autorig.errors import InputError
@@ -219,19 +220,18 @@ def _names(rig: Rig, home: Path) -> Names:
 
 def write_rig_files(rig: Rig, folder: Path, home: Path) -> list[str]:
     """Write into the empty `folder` the files that are meant for `home`. Returns the notes that the rig gains by it."""
-    # Imported here, so that loading a rig needs neither lxml nor the renderer.
+    # Imported here, so that loading a rig needs neither lxml nor scipy.
     from autorig.formats.exports.glb.writer import write_glb
     from autorig.formats.kth.model_dat import write_model_dat
     from autorig.formats.kth.output_xml import write_output_xml
     from autorig.formats.kth.scene_desc import write_scene_desc
     from autorig.formats.meshes.obj.writer import write_obj
-    from autorig.formats.stored.preview_png import preview_png
 
     names = _names(rig, home)
     portable = renamed(rig, names)
     writers: list[Callable[[], object]] = [  # the slowest first
-        lambda: (folder / PREVIEW).write_bytes(preview_png(rig)),
         lambda: write_glb(rig, folder / _GLB),
+        lambda: _write_preview(rig, folder / PREVIEW),
         lambda: write_output_xml(portable, folder / _OUTPUT_SCENE),
         lambda: write_obj(portable.mesh, folder / "head.obj"),
         lambda: write_model_dat(portable, folder / "model.dat"),
@@ -247,6 +247,12 @@ def write_rig_files(rig: Rig, folder: Path, home: Path) -> list[str]:
     files = sorted([DESCRIPTION, DIGESTS, *(entry.name for entry in folder.iterdir())])
     (folder / DESCRIPTION).write_bytes(json_bytes(rig_json.describe_rig(rig, names, files)))
     return notes
+
+
+def _write_preview(rig: Rig, path: Path) -> None:
+    from autorig.render.preview import preview
+
+    Image.fromarray(preview(rig)).save(path, compress_level=1)
 
 
 def _write_character(rig: Rig, folder: Path) -> list[str]:

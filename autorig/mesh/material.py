@@ -42,6 +42,9 @@ class Texture:
         """To look at and to sample: `decoded`, at half its size if it is huge."""
         return self.decoded(_LARGEST_SAMPLED)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {"name": self.name, "data": self.data}
+
     def decoded(self, largest: int | None = None) -> Pixels:
         """(H, W, 3) sRGB, or (H, W, 4) if the image has transparency. The first row is the top."""
         with Image.open(io.BytesIO(self.data)) as image:

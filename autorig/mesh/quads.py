@@ -45,7 +45,7 @@ class QuadWalker:
     """Walks along and across the edges of (F, 4) quads."""
 
     def __init__(self, quads: Integers) -> None:
-        self._quads = quads
+        self.quads = quads
         starts, ends = half_edges(quads)
         keys = starts.astype(np.int64) << 32 | ends
         self._order = np.argsort(keys)
@@ -55,15 +55,16 @@ class QuadWalker:
         """The vertex `steps` corners on from `starts`, in the quads that run from `starts` to `ends`."""
         found = np.searchsorted(self._keys, np.asarray(starts, np.int64) << 32 | ends).clip(0, len(self._keys) - 1)
         face, corner = np.divmod(self._order[found], 4)
-        return np.asarray(self._quads[face, (corner + steps) % 4])
+        return np.asarray(self.quads[face, (corner + steps) % 4])
 
     def loop(self, start: int, through: int, longest: int = 400) -> Integers | None:
         """The closed edge loop from `start` that also passes `through`, if there is one."""
-        starts, ends = half_edges(self._quads)
+        starts, ends = half_edges(self.quads)
         paths = [starts[starts == start], ends[starts == start]]
         while len(paths) < longest:
             paths.append(self._ahead(self._ahead(paths[-2], paths[-1], 2), paths[-1], 2))
-            for path in np.array(paths).T[paths[-1] == start]:
+            for closed in np.flatnonzero(paths[-1] == start):
+                path = np.array(paths)[:, closed]
                 if through in path and len(set(path)) == len(path) - 1:
                     return np.asarray(path[:-1])
         return None

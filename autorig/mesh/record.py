@@ -94,6 +94,9 @@ class Mesh:
     def _is_triangles(self) -> bool:
         return len(self.corners) == 3 * len(self.sizes)
 
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name not in _OF_POLYGONS}
+
     def moved(self, vertices: Floats) -> Self:
         """The same mesh with other (V, 3) positions."""
         mesh = replace(self, vertices=vertices)

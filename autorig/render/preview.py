@@ -7,16 +7,17 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from autorig.arrays import Floats, Pixels
-from autorig.cores import both, shared
+from autorig.cores import ahead, apart
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import DEFAULT_MATERIAL, Mesh
 from autorig.mpeg4.points import Point
 from autorig.render.paint import Paint
-from autorig.render.picture import Picture, View, draw, project
+from autorig.render.panels import PANEL, Panels, Sitting, draw_panels
+from autorig.render.picture import View, draw, project
 from autorig.rig.record import DOUBTFUL_BELOW, Position, Rig
 from autorig.rig.trial_poses import TRIAL_POSES
 
-_PANEL, _GAP, _COLUMNS = 400, 4, 3  # pixels, pixels, panels
+_GAP, _COLUMNS = 4, 3  # pixels, and panels
 _POSE_LABELS = {"blink": "Blink", "open": "Open mouth", "smile": "Smile"}
 _THREE_QUARTERS = -35.0  # degrees: the face turns toward the key light
 _HIDDEN_BEYOND = 0.012  # of the picture's height, behind the surface
@@ -36,23 +37,15 @@ def portrait(rig: Rig, vertices: Floats, size: int = 768, tint: Floats | None = 
 
 def preview(rig: Rig) -> Pixels:
     """(H, W, 3) a labelled sheet: the tags, the neutral face from two sides, the trial poses, and the reasons."""
-    paint, front = Paint(_visible(rig.mesh)), face_view(rig)
-    turned = face_view(rig, yaw=_THREE_QUARTERS)
-
-    def from_front() -> tuple[Picture, list[Picture]]:
-        rest = draw(paint, rig.vertices, front, _PANEL)
-        poses = (rig.pose(TRIAL_POSES[name]) for name in _POSE_LABELS)
-        return rest, shared(lambda pose: draw(paint, pose, front, _PANEL, like=rest), poses)
-
-    frontal, aside = both(from_front, lambda: draw(paint, rig.vertices, turned, _PANEL))
-    neutral, posed = frontal
+    sitting = _sitting(rig)
+    drawn = apart(draw_panels, sitting)
     panels = {
-        "Tags": _tagged(rig, neutral, front),
-        "Neutral": _pointed(rig, neutral.pixels, front),
-        "Three-quarter": _pointed(rig, aside.pixels, turned),
-        **{label: picture.pixels for label, picture in zip(_POSE_LABELS.values(), posed, strict=True)},
+        "Tags": _tagged(rig, drawn, sitting.front),
+        "Neutral": _pointed(rig, drawn.front, sitting.front),
+        "Three-quarter": _pointed(rig, drawn.turned, sitting.turned),
+        **dict(zip(_POSE_LABELS.values(), drawn.poses, strict=True)),
     }
-    pitch = _PANEL + _GAP
+    pitch = PANEL + _GAP
     bottom = len(panels) // _COLUMNS * pitch
     sheet = Image.new("RGB", (_COLUMNS * pitch - _GAP, bottom - _GAP + _LINE * len(rig.reasons)), _PAPER)
     for number, reason in enumerate(rig.reasons, 1):
@@ -63,6 +56,18 @@ def preview(rig: Rig) -> Pixels:
         _label(panel, label, top=8)
         sheet.paste(panel, (index % _COLUMNS * pitch, index // _COLUMNS * pitch))
     return np.asarray(sheet)
+
+
+def start_preview(rig: Rig) -> None:
+    """Have the partner draw for the `preview` of any rig that has this one's mesh, points and FAPs."""
+    ahead(draw_panels, _sitting(rig))
+
+
+def _sitting(rig: Rig) -> Sitting:
+    mesh = _visible(rig.mesh)
+    plain = tuple(replace(each.with_maps(lambda _: None), texture=each.texture) for each in mesh.materials)
+    poses = tuple(rig.pose(TRIAL_POSES[name]) for name in _POSE_LABELS)
+    return Sitting(replace(mesh, materials=plain), poses, face_view(rig), face_view(rig, yaw=_THREE_QUARTERS))
 
 
 def _visible(mesh: Mesh) -> Mesh:
@@ -81,23 +86,23 @@ def face_view(rig: Rig, *, yaw: float = 0.0, margin: float = 1.0) -> View:
     return View(centre, margin * float(max(1.7 * height, 1.5 * width)), yaw)
 
 
-def _tagged(rig: Rig, picture: Picture, view: View) -> Pixels:
-    """The picture with a mark on each feature point that it shows."""
-    panel = Image.fromarray(picture.pixels)
+def _tagged(rig: Rig, drawn: Panels, view: View) -> Pixels:
+    """The neutral face with a mark on each feature point that it shows."""
+    panel = Image.fromarray(drawn.front)
     sure, doubtful = _mark(_SURE, sides=24, radius=3.3), _mark(DOUBTFUL, sides=3, radius=7)
     outside = [name for name in rig.points if name not in _TONGUE + _TEETH]
     doubts = [name for name in outside if rig.confidence.get(name, 1) < DOUBTFUL_BELOW]
     for name in sorted(outside, key=doubts.__contains__):
-        x, y, z = project(rig.position(name)[None], view, _PANEL)[0]
-        if not (0 <= x < _PANEL and 0 <= y < _PANEL):
+        x, y, z = project(rig.position(name)[None], view, PANEL)[0]
+        if not (0 <= x < PANEL and 0 <= y < PANEL):
             continue
-        around = picture.depth[max(int(y) - 1, 0) : int(y) + 2, max(int(x) - 1, 0) : int(x) + 2]
-        if z >= around.min() - _HIDDEN_BEYOND * _PANEL:
+        around = drawn.depth[max(int(y) - 1, 0) : int(y) + 2, max(int(x) - 1, 0) : int(x) + 2]
+        if z >= around.min() - _HIDDEN_BEYOND * PANEL:
             mark = doubtful if name in doubts else sure
             panel.paste(mark, (round(x - mark.width / 2), round(y - mark.height / 2)), mark)
     if doubts:
-        _label(panel, f"     {len(doubts)} doubtful", top=_PANEL - 32)
-        panel.paste(doubtful, (15, _PANEL - 26), doubtful)
+        _label(panel, f"     {len(doubts)} doubtful", top=PANEL - 32)
+        panel.paste(doubtful, (15, PANEL - 26), doubtful)
     return np.asarray(panel)
 
 
@@ -107,7 +112,7 @@ def _pointed(rig: Rig, pixels: Pixels, view: View) -> Pixels:
     pen, taken = ImageDraw.Draw(panel), Counter[Position]()
     for number, reason in enumerate(rig.reasons, 1):
         for place in dict.fromkeys(rig.pointers.get(reason, ())):
-            x, y, _ = project(np.array([place]), view, _PANEL)[0].clip(0, _PANEL)
+            x, y, _ = project(np.array([place]), view, PANEL)[0].clip(0, PANEL)
             pen.ellipse((x - _RING, y - _RING, x + _RING, y + _RING), outline=DOUBTFUL, width=2)
             corner, font = (x + _RING + 12 * taken[place], y - 1.6 * _RING), ImageFont.load_default(15)
             pen.text(corner, str(number), fill=DOUBTFUL, font=font, stroke_width=2, stroke_fill=_PAPER)

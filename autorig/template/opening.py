@@ -65,15 +65,14 @@ class Opening:
         return facing
 
 
-def find_opening(vertices: Floats, quads: Integers, corners: tuple[int, int], inward: int, outward: int) -> Opening:
+def find_opening(vertices: Floats, walker: QuadWalker, corners: tuple[int, int], inward: int, outward: int) -> Opening:
     """The opening whose rim is the edge loop through two corner vertices, with so many rings on each side."""
-    walker = QuadWalker(quads)
     rim = walker.loop(*corners)
     if rim is None:
         raise InputError(f"no edge loop passes through vertices {corners[0]} and {corners[1]}.")
     corner = int(np.flatnonzero(rim == corners[1])[0])
     backward = np.r_[0, np.arange(len(rim) - 1, 0, -1)]
-    pieces = vertex_pieces(quads[~np.isin(quads, rim).any(1)], len(vertices))
+    pieces = vertex_pieces(walker.quads[~np.isin(walker.quads, rim).any(1)], len(vertices))
     inside = pieces != np.bincount(pieces).argmax()
     if inside[walker.rings(rim, 1)].all():
         within, without = walker.rings(rim, inward), walker.rings(rim[backward], outward)[:, backward]

@@ -18,7 +18,7 @@ from autorig.formats.files.documents import check_format
 from autorig.formats.files.journal import settle
 from autorig.formats.files.text import read_text
 from autorig.mesh.point import SurfacePoint
-from autorig.mesh.quads import subdivide
+from autorig.mesh.quads import QuadWalker, subdivide
 from autorig.mesh.record import Mesh
 from autorig.mpeg4.faps import find_fap
 from autorig.mpeg4.parts import MARKERS
@@ -106,9 +106,9 @@ def _template(
     quads, subdivision = subdivide(geometry["quads"], len(geometry["vertices"]), smooth=True)
     quad_uvs, uv_subdivision = subdivide(geometry["quad_uvs"], len(geometry["uvs"]), smooth=False)
     vertices = scale * (geometry["shape"].astype(float) if "shape" in geometry else subdivision @ geometry["vertices"])
-    corners = settings["openings"]
-    left, right = (find_opening(vertices, quads, corners[name], 6, 18) for name in ("left_eye", "right_eye"))
-    mouth = find_opening(vertices, quads, corners["mouth"], 8, 16)
+    corners, walker = settings["openings"], QuadWalker(quads)
+    left, right = (find_opening(vertices, walker, corners[name], 6, 18) for name in ("left_eye", "right_eye"))
+    mouth = find_opening(vertices, walker, corners["mouth"], 8, 16)
 
     def shapes(kind: str, key: str) -> dict[str, Floats]:
         offsets = np.multiply(geometry[key], np.float32(geometry["step"] * scale), dtype=np.float32)

@@ -73,8 +73,8 @@ def checked_units(points: Mapping[str, SurfacePoint], vertices: Floats) -> dict[
     return units
 
 
-def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
-    """The rig at its true size, with the origin between the eyes. (4, 4) `to_head` comes from the input's frame."""
+def bare_rig(draft: Draft, head: Head, to_head: Floats) -> Rig:
+    """With FAPs alone, at its true size, with the origin between the eyes. (4, 4) `to_head` is from the input."""
     eyes_apart = checked_units(draft.points, draft.mesh.vertices)["ES0"]
     scale = true_scale(eyes_apart / scale_of(to_head)) / scale_of(to_head)
     origin = (draft.markers[LEFT_EYE_CENTER] + draft.markers[RIGHT_EYE_CENTER]) / 2
@@ -84,7 +84,7 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
     mesh = draft.mesh.moved(transform(matrix, draft.mesh.vertices)).sorted_by_group(scene.group_order)
     points = {name: draft.points[name] for name in POINTS if name in draft.points}
     maps = {number: scaled_map(fap_map, scale) for number, fap_map in draft.maps.items()}
-    rig = Rig(
+    return Rig(
         mesh=mesh,
         parts={group: parts[group] for group in mesh.groups},
         points=points,
@@ -98,7 +98,11 @@ def finish(draft: Draft, head: Head, to_head: Floats) -> Rig:
         notes=draft.notes,
         template_shape=transform(matrix, head.neutral),
     )
-    rig = replace(rig, muscles=make_muscles(rig))
+
+
+def finish(bare: Rig, draft: Draft, head: Head) -> Rig:
+    """With muscles and shapes."""
+    rig = replace(bare, muscles=make_muscles(bare))
     return replace(rig, shapes=make_shapes(rig, Transfer(head.template, draft.binding)))
 
 
