@@ -81,10 +81,15 @@ class Poser:
     def pose(
         self, faps: Mapping[int, float], shapes: Mapping[str, float], muscles: Mapping[str, float] | None = None
     ) -> Floats:
-        """New (V, 3) positions under low-level FAPs by number, and shapes by their exact names.
+        """New (V, 3) positions under low-level FAPs by number, and shapes by their exact names."""
+        posed: Floats = np.stack(list(self.from_rest(faps, shapes, muscles)), axis=1, dtype=float)
+        posed += self.rest
+        return posed
 
-        Pupils change size, then the eyes turn, then all moves add, then the head turns.
-        """
+    def from_rest(
+        self, faps: Mapping[int, float], shapes: Mapping[str, float], muscles: Mapping[str, float] | None = None
+    ) -> Floats:
+        """(3, V) the moves of a `pose`. Pupils change size, the eyes turn, all moves add, and last the head turns."""
         values = self._with_lids_stopped(faps)
         moves = self.moves({side.dilate_fap: values.pop(side.dilate_fap, 0) for side in SIDES})
         for side in SIDES:
@@ -100,9 +105,7 @@ class Poser:
                 raise InputError("this rig has no muscles. Make the rig again.")
             moves += self.muscles.offsets(self.rest, muscles).T
         self._turn(moves, FapNumber.HEAD_PITCH, self.pivot, head)
-        posed: Floats = np.stack(list(moves), axis=1, dtype=float)
-        posed += self.rest
-        return posed
+        return moves
 
     @cached_property
     def rules(self) -> dict[str, Rule]:

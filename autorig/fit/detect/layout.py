@@ -20,7 +20,7 @@ NOSE_TIP = 4
 
 # Each point's twin on the other side. The left side is numbered last, in the order of the right.
 _MIDLINE = (0, 1, 2, 4, 5, 6, *range(8, 20), 94, 151, 152, 164, 168, 175, 195, 197, 199, 200)
-_RIGHT, _LEFT = np.setdiff1d(np.arange(248), _MIDLINE), np.arange(248, POINT_COUNT)
+_RIGHT, _LEFT = np.delete(np.arange(248), _MIDLINE), np.arange(248, POINT_COUNT)
 MIRROR = np.arange(POINT_COUNT)
 MIRROR[_RIGHT], MIRROR[_LEFT] = _LEFT, _RIGHT
 

@@ -84,6 +84,7 @@ def _fap_target(rig: Rig, name: str) -> Iterator[Target]:
     fap = FAPS_BY_NAME[name]
     moved = rig.maps[_TURNS_BY.get(fap.number, fap.number)].vertices
     if len(moved):
-        target = sparse_target(name, moved, rig.pose({name: FULL_VALUE}).take(moved, 0) - rig.vertices.take(moved, 0))
+        moves = rig.poser.from_rest({fap.number: FULL_VALUE}, {}).take(moved, 1)
+        target = sparse_target(name, moved, np.stack(list(moves), axis=1))
         if len(target.vertices):
             yield target

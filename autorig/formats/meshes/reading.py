@@ -1,6 +1,7 @@
 """Read a head from a file of any known format."""
 
 import hashlib
+import pkgutil
 import re
 import tempfile
 from collections.abc import Callable
@@ -14,38 +15,26 @@ from autorig.formats.files import limits
 from autorig.formats.files.text import text_in
 from autorig.formats.meshes import archives, cyberware
 from autorig.formats.meshes.endings import UNPACKED_PREFIX
-from autorig.formats.meshes.fbx.reader import read_fbx
-from autorig.formats.meshes.gltf.reader import read_gltf
-from autorig.formats.meshes.obj.reader import read_obj
-from autorig.formats.meshes.off import OFF_HEADER, read_off
-from autorig.formats.meshes.ply import read_ply
-from autorig.formats.meshes.point_clouds import read_pcd, read_xyz
-from autorig.formats.meshes.stl import is_binary_stl, read_stl
-from autorig.formats.meshes.through_trimesh import read_3mf, read_dae
-from autorig.formats.meshes.usd import read_usd
-from autorig.formats.meshes.vrml.reader import read_vrml
+from autorig.formats.meshes.off import OFF_HEADER
+from autorig.formats.meshes.stl import is_binary_stl
 from autorig.mesh.record import Mesh
 
-_Reader = Callable[[Path, bytes, list[str]], Mesh]
-Witness = Callable[[Path, bytes, _Reader], None]
+Witness = Callable[[Path, bytes, str], None]
 
-_READERS: dict[str, _Reader] = {
-    ".obj": read_obj,
-    ".ply": read_ply,
-    ".stl": read_stl,
-    ".glb": read_gltf,
-    ".gltf": read_gltf,
-    ".vrm": read_gltf,
-    ".fbx": read_fbx,
-    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), read_usd),
-    **dict.fromkeys((".wrl", ".vrml"), read_vrml),
-    ".dae": read_dae,
-    ".3mf": read_3mf,
-    ".off": read_off,
-    ".xyz": read_xyz,
-    ".pcd": read_pcd,
-    ".cy": cyberware.read_cyberware,
-    ".echo": cyberware.read_cyberware,
+_READERS = {  # each is imported when it is needed
+    ".obj": "obj.reader:read_obj",
+    ".ply": "ply:read_ply",
+    ".stl": "stl:read_stl",
+    **dict.fromkeys((".glb", ".gltf", ".vrm"), "gltf.reader:read_gltf"),
+    ".fbx": "fbx.reader:read_fbx",
+    **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), "usd:read_usd"),
+    **dict.fromkeys((".wrl", ".vrml"), "vrml.reader:read_vrml"),
+    ".dae": "through_trimesh:read_dae",
+    ".3mf": "through_trimesh:read_3mf",
+    ".off": "off:read_off",
+    ".xyz": "point_clouds:read_xyz",
+    ".pcd": "point_clouds:read_pcd",
+    **dict.fromkeys((".cy", ".echo"), "cyberware:read_cyberware"),
 }
 
 _SNIFFED = 4096  # bytes
@@ -72,15 +61,15 @@ class MeshFile:
     sha256: str  # of the mesh file alone
 
 
-def read_mesh(path: Path, witness: Witness = lambda path, data, reader: None) -> MeshFile:
+def read_mesh(path: Path, witness: Witness = lambda path, data, ending: None) -> MeshFile:
     """The mesh as the file gives it: nothing is welded, repaired or reordered.
 
-    `witness` is shown the file that was read and its reader, while what lies beside that file can still be opened.
+    `witness` is shown the file that was read and its true ending, while what lies beside it can still be opened.
     """
     data = limits.read_bytes(path, "mesh", limits.MESH_BYTES)
     notes: list[str] = []
     with np.errstate(invalid="ignore"):  # NaN in a binary file is reported by the reader, not by numpy
-        mesh = _read(path, data, notes, witness) if _reader(path, data) else _read_zip(path, data, notes, witness)
+        mesh = _read(path, data, notes, witness) if _ending(path, data) else _read_zip(path, data, notes, witness)
     whole = mesh.sizes >= 3
     if not whole.any():
         raise InputError(f"{path}: the file has no faces of three corners or more. Export it as a polygon mesh.")
@@ -91,10 +80,10 @@ def read_mesh(path: Path, witness: Witness = lambda path, data, reader: None) ->
 
 
 def _read(path: Path, data: bytes, notes: list[str], witness: Witness) -> Mesh:
-    if (reader := _reader(path, data)) is None:
+    if (ending := _ending(path, data)) is None:
         raise InputError(f"{path}: this is an archive, not a mesh. Unpack it and give the mesh inside.")
-    mesh = reader(path, data, notes)
-    witness(path, data, reader)
+    mesh: Mesh = pkgutil.resolve_name(f"{__package__}.{_READERS[ending]}")(path, data, notes)
+    witness(path, data, ending)
     return mesh
 
 
@@ -110,31 +99,31 @@ def _read_zip(path: Path, data: bytes, notes: list[str], witness: Witness) -> Me
     return mesh
 
 
-def _reader(path: Path, data: bytes) -> _Reader | None:
-    """Chosen by the content, and only then by the name. None for an archive."""
-    start = text_in(data[:_SNIFFED]).encode()
+def _ending(path: Path, data: bytes) -> str | None:
+    """The ending that suits the content, or else the name's. None for an archive."""
+    start, named = text_in(data[:_SNIFFED]).encode(), path.suffix.lower()
     if is_binary_stl(data):
-        return read_stl
-    signatures: tuple[tuple[bytes | re.Pattern[bytes], _Reader | None], ...] = (
-        (rb"(?i)\s*ply\s", read_ply),
-        (rb"glTF", read_gltf),
-        (rb"Kaydara FBX|\s*; FBX", read_fbx),
-        (rb"PXR-USDC|#usda", read_usd),
-        (rb"\s*#VRML", read_vrml),
-        (rb"(?s).{0,400}<COLLADA\s", read_dae),
-        (rb"PK\x03\x04", {".usdz": read_usd, ".3mf": read_3mf}.get(path.suffix.lower())),
-        (rb"(?i)\s*solid\b", read_stl),
-        (OFF_HEADER, read_off),
-        (cyberware.SIGNATURE, cyberware.read_cyberware),
+        return ".stl"
+    signatures: tuple[tuple[bytes | re.Pattern[bytes], str | None], ...] = (
+        (rb"(?i)\s*ply\s", ".ply"),
+        (rb"glTF", ".glb"),
+        (rb"Kaydara FBX|\s*; FBX", ".fbx"),
+        (rb"PXR-USDC|#usda", ".usd"),
+        (rb"\s*#VRML", ".wrl"),
+        (rb"(?s).{0,400}<COLLADA\s", ".dae"),
+        (rb"PK\x03\x04", named if named in (".usdz", ".3mf") else None),
+        (rb"(?i)\s*solid\b", ".stl"),
+        (OFF_HEADER, ".off"),
+        (cyberware.SIGNATURE, ".cy"),
     )
-    for signature, reader in signatures:
+    for signature, ending in signatures:
         if re.match(signature, data[:_SNIFFED]) or re.match(signature, start):
-            return reader
+            return ending
     for signature, message in _OTHER_FILES:
         if re.match(signature, data[:_SNIFFED]) or re.match(signature, start):
             raise InputError(f"{path}: {message}")
-    if path.suffix.lower() in _READERS:
-        return _READERS[path.suffix.lower()]
+    if named in _READERS:
+        return named
     if re.search(rb"(?m)^(v|mtllib)[ \t]", start):
-        return read_obj
+        return ".obj"
     raise InputError(f"{path}: this is not a mesh in a known format. {_REMEDY}")

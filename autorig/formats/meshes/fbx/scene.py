@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy  # loads its parts when they are used
+from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats, Integers
 from autorig.formats.files import limits
@@ -187,7 +187,5 @@ def _turn(degrees: Floats, order: str = "xyz") -> Floats:
     if not degrees.any():
         return np.eye(3)
     return np.asarray(
-        scipy.spatial.transform.Rotation.from_euler(
-            order, degrees[..., ["xyz".index(axis) for axis in order]], degrees=True
-        ).as_matrix()
+        Rotation.from_euler(order, degrees[..., ["xyz".index(axis) for axis in order]], degrees=True).as_matrix()
     )

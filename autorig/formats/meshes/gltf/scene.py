@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import scipy  # loads its parts when they are used
+from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats, Integers
 from autorig.formats.files import limits
@@ -53,7 +53,7 @@ def placements(file: Gltf) -> tuple[dict[int, Floats], list[int]]:
 def _local_transform(node: Entry) -> Floats:
     if "matrix" in node:
         return np.array(node["matrix"], float).reshape(4, 4).T
-    rotation = scipy.spatial.transform.Rotation.from_quat(node.get("rotation", (0, 0, 0, 1))).as_matrix()
+    rotation = Rotation.from_quat(node.get("rotation", (0, 0, 0, 1))).as_matrix()
     return compose(rotation * node.get("scale", 1), node.get("translation", 0))
 
 

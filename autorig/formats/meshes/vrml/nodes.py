@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 import numpy as np
-import scipy  # loads its parts when they are used
+from scipy.spatial.transform import Rotation
 
 from autorig.arrays import Floats
 from autorig.formats.files.numbers import read_numbers
@@ -76,6 +76,4 @@ def matrix_of(node: Node) -> Floats:
 
 def _rotation(node: Node, name: str) -> Floats:
     *axis, angle = node.numbers(name, (0, 0, 1, 0)).reshape(4)
-    return np.asarray(
-        scipy.spatial.transform.Rotation.from_rotvec(np.array(axis) * angle / (np.linalg.norm(axis) or 1)).as_matrix()
-    )
+    return np.asarray(Rotation.from_rotvec(np.array(axis) * angle / (np.linalg.norm(axis) or 1)).as_matrix())
