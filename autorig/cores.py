@@ -47,8 +47,8 @@ def tune_process() -> None:
 
 
 def tune_short_command() -> None:
-    """Before it imports scipy, which would load numpy's Fortran and test tools unasked. It collects no cycles."""
-    gc.disable()
+    """Before it imports scipy, which would load numpy's Fortran and test tools unasked."""
+    gc.set_threshold(1_000_000)  # it ends before cycles could pile up
     import numpy as np
 
     for name in ("numpy.f2py", "numpy.testing"):

@@ -1,4 +1,4 @@
-"""The work of a fit that does not depend on the head, for a process that would otherwise wait. Each result is cached."""
+"""The cached work of a fit that does not depend on the head, for a process that would otherwise wait."""
 
 from importlib import import_module
 

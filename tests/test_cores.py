@@ -76,6 +76,19 @@ print(cores.apart(who, 0) == os.getpid(), os.path.exists(f"/proc/{partner}"))
 
 
 @needs_forks
+def test_work_done_ahead_serves_an_equal_item_and_no_other():
+    program = """
+def stamped(item): return item, time.perf_counter_ns()
+with cores.partnership():
+    cores.start_partner(os.getpid)
+    early = cores.ahead(stamped, [1, 2]).result()
+    print(cores.apart(stamped, [1, 2]) == early, cores.apart(stamped, [1, 3])[0] == [1, 3])
+print(cores.apart(stamped, [1, 2]) == early)
+"""
+    assert said_by(program) == ["True", "True", "False"]
+
+
+@needs_forks
 def test_the_work_of_a_partner_that_died_is_done_here():
     program = """
 with cores.partnership():
@@ -99,7 +112,7 @@ except KeyboardInterrupt:
 
 def test_deferred_tools_of_numpy_load_only_when_they_are_used():
     program = (
-        "import sys; from autorig.cores import tune_short_command; defer_numpy_tools(); import scipy.spatial;"
+        "import sys; from autorig.cores import tune_short_command; tune_short_command(); import scipy.spatial;"
         "print('numpy.f2py.crackfortran' in sys.modules, 'numpy.testing._private' in sys.modules);"
         "import numpy.testing; numpy.testing.assert_equal(1, 1); print('numpy.testing._private' in sys.modules)"
     )

@@ -10,6 +10,7 @@ import autorig
 from autorig.fit.detect import networks
 from autorig.scouting import await_scout
 from tests.scans import write_scan
+from tests.test_cores import needs_forks
 
 
 @pytest.mark.skipif(not networks.available(), reason="LiteRT has no wheel for this platform")
@@ -19,6 +20,22 @@ def test_the_command_writes_the_same_files_as_the_library(head, tmp_path):
     autorig.save(autorig.fit(scan), tmp_path / "library")
     for name in ("preview.png", "head.obj", "rig.json"):
         assert (tmp_path / "command" / name).read_bytes() == (tmp_path / "library" / name).read_bytes(), name
+
+
+@needs_forks
+@pytest.mark.skipif(not networks.available(), reason="LiteRT has no wheel for this platform")
+def test_the_preview_that_was_drawn_ahead_is_the_one_that_is_saved(head, tmp_path):
+    program = """if True:
+        import sys, autorig
+        from autorig import cores
+        with cores.partnership():
+            rig = autorig.fit(sys.argv[1])
+            print(len(cores._orders))
+            autorig.save(rig, sys.argv[2])
+            print(len(cores._orders))
+    """
+    command = [sys.executable, "-c", program, write_scan(tmp_path, head.mesh), tmp_path / "rig"]
+    assert subprocess.run(command, check=True, capture_output=True, text=True).stdout.split() == ["1", "1"]
 
 
 def test_a_scout_that_failed_leaves_the_search_to_the_fit():

@@ -34,5 +34,6 @@ def draw_panels(sitting: Sitting) -> Panels:
         rest = draw(paint, vertices, sitting.front, PANEL)
         return rest, shared(lambda pose: draw(paint, pose, sitting.front, PANEL, like=rest).pixels, sitting.poses)
 
-    (neutral, poses), aside = both(from_front, lambda: draw(paint, vertices, sitting.turned, PANEL))
+    frontal, aside = both(from_front, lambda: draw(paint, vertices, sitting.turned, PANEL))
+    neutral, poses = frontal
     return Panels(neutral.pixels, neutral.depth, aside.pixels, tuple(poses))

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from autorig.fit import start
+from autorig.fit.detect import search
 from tests.scans import write_scan
 from tests.virtual_screen import start_screen
 
@@ -39,5 +39,5 @@ def clicked_file(head_file, tmp_path):
 @pytest.fixture
 def faceless_file(head, tmp_path, monkeypatch):
     """A head without clicks, on which the detector finds nothing, as on an animal."""
-    monkeypatch.setattr(start, "find_face", lambda *arguments: None)
+    monkeypatch.setattr(search, "find_face", lambda *arguments: None)
     return write_scan(tmp_path / "heads", head.mesh)

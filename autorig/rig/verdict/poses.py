@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from autorig.anatomy.doubts import EYES, MOUTH, Doubt, level
 from autorig.arrays import Flags, Floats
+from autorig.cores import shared
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import LEFT, RIGHT, SIDES
 from autorig.mpeg4.parts import IN_MOUTH, Role
@@ -39,13 +40,13 @@ def pose_doubts(rig: Rig, to_head: Floats) -> Iterator[Doubt]:
     viewer = Viewer(rig, to_head)
     poses = [rig.vertices, rig.pose(TRIAL_POSES["blink"] | TRIAL_POSES["open"]), rig.pose(TRIAL_POSES["smile"])]
     poses += [rig.pose(shapes=weights) for weights in TRIAL_SHAPES]
-    rest, *posed = map(viewer.look, poses)
+    rest, *posed = shared(viewer.look, poses)
     yield from _at_rest(rest)
     for (opened, smiling), torn in ((posed[:2], _TORN), (posed[2:], _TORN_BY_SHAPES)):
         yield from _in_motion(rest, opened)
         yield from (_tear(rest, sight, torn) for sight in (opened, smiling))
-    for yaw, pitch in _ASIDE:
-        yield from _from_aside(viewer.look(rig.vertices, yaw=yaw, pitch=pitch), rest)
+    for sight in shared(lambda turn: viewer.look(rig.vertices, yaw=turn[0], pitch=turn[1]), _ASIDE):
+        yield from _from_aside(sight, rest)
 
 
 def tearing(rig: Rig, to_head: Floats) -> list[float]:
