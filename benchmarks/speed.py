@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,6 +31,7 @@ from autorig.synthetic import scan_like_head
 
 FACE_VERTICES = 6706  # the first of the mean face's: without the skull and the neck
 HUGE_TRIANGLES, HUGE_SIDE = 1_400_000, 16_384
+ROUNDS = 3  # of each large input, in turn with a usual one
 _WATCHER = (  # a small parent, whose children's use is the command's alone
     "import resource, subprocess, sys, time; start = time.perf_counter();"
     "subprocess.run(sys.argv[1:], check=True, capture_output=True); use = resource.getrusage(resource.RUSAGE_CHILDREN);"
@@ -45,6 +47,10 @@ class Cost:
 
     def __str__(self) -> str:
         return f"{self.seconds:6.2f} s {self.cpu_seconds:6.1f} s of CPU {self.megabytes:6.0f} MB"
+
+
+def middle(costs: Sequence[Cost]) -> Cost:
+    return sorted(costs, key=lambda cost: cost.seconds)[len(costs) // 2]
 
 
 def trimesh_seconds(scan: Path) -> float:
@@ -131,7 +137,7 @@ def main() -> None:
             ours += [whole_fit(alone), whole_fit(alone)]
             theirs.append(trimesh_seconds(scan))
             ours += [whole_fit(alone), whole_fit(alone)]
-        usual = sorted(ours, key=lambda cost: cost.seconds)[len(ours) // 2]
+        usual = middle(ours)
         print(f"nricp_amberg   {statistics.median(theirs):6.2f} s")
         print(f"whole fit      {usual}: {usual.seconds / statistics.median(theirs):.2f} of that", flush=True)
         rig, mesh = autorig.load(scratch / "rig"), read_mesh(alone).mesh
@@ -141,10 +147,12 @@ def main() -> None:
             "1.4 million": stored(denser(mesh, HUGE_TRIANGLES), scratch / "huge.ply"),
             "16K texture": with_huge_texture(scratch / "painted.obj"),
         }.items():
-            cost = whole_fit(head)
+            runs = [(alone, None), (head, None), *([(head, options.against)] if options.against else [])]
+            rounds = [[whole_fit(*run) for run in runs] for _ in range(ROUNDS)]
+            usual, cost, *others = map(middle, zip(*rounds, strict=True))
             print(f"{label:14} {cost}: {cost.seconds / usual.seconds:.1f} times the usual", flush=True)
-            if options.against:
-                print(f"  the other    {whole_fit(head, options.against)}", flush=True)
+            for other in others:
+                print(f"  the other    {other}", flush=True)
 
 
 if __name__ == "__main__":
