@@ -30,7 +30,6 @@ from autorig.rig.record import FitOptions, Rig, Tags
 from autorig.rig.verdict.judging import judged, poses_judged_again
 from autorig.scouting import Scout, await_scout
 from autorig.template.record import Template
-from autorig.warming import warm_up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,8 +90,6 @@ def _survey(source: Mesh, tags: Tags, template: Template, options: Options) -> S
     options.progress("Finding the face")
     key = (source, template, options.mesh, options.max_triangles)
     earlier = (options.surveys or {}).get(key)
-    if options.scout:
-        warm_up(template)
     unaided = await_scout(options.scout) if options.scout else None
     start = find_start(template, source, tags.landmarks, tags.points, earlier.start if earlier else None, unaided)
     if earlier and start is earlier.start:

@@ -15,11 +15,11 @@ from autorig.mesh.similarity import compose, fit_affine, transform
 from autorig.mpeg4.face import LEFT, RIGHT
 from autorig.mpeg4.parts import JAW_CENTER, Role
 from autorig.mpeg4.points import PIVOT, Point
-from autorig.template.eyeball import eyeball
+from autorig.template.eyeball import EyeballMesh, eyeball
 from autorig.template.lips import seal_lips
-from autorig.template.record import Template
-from autorig.template.teeth import dental_arches
-from autorig.template.tongue import tongue
+from autorig.template.record import Template, derived
+from autorig.template.teeth import Arches, dental_arches
+from autorig.template.tongue import Tongue, tongue
 
 TEETH_POINTS = {
     Role.UPPER_TEETH: (Point.UPPER_TEETH_EDGE, Point.UPPER_TEETH_GUM),
@@ -91,7 +91,7 @@ def furnish(
     neutral, left = fit_eye(template, LEFT, neutral, bool(shut[0]), overrides, sizes.eyes)
     neutral, right = fit_eye(template, RIGHT, neutral, bool(shut[1]), overrides, sizes.eyes)
     skin = OuterSkin(template, neutral)
-    ball, arches, new_tongue = eyeball(), dental_arches(), tongue()
+    ball, arches, new_tongue = _standard_organs(template)
     bite = place_bite(template, neutral, skin, np.vstack([arches.upper.vertices, arches.lower.vertices]))
     bite = compose(sizes.teeth * bite[:3, :3], bite[:3, 3] + sizes.teeth_shift)
 
@@ -128,6 +128,12 @@ def furnish(
         points=points,
         markers={**carried, LEFT.eye_centre: left.ball.centre, RIGHT.eye_centre: right.ball.centre},
     )
+
+
+@derived
+def _standard_organs(template: Template) -> tuple[EyeballMesh, Arches, Tongue]:
+    """They are the same for every template, and are kept with it."""
+    return eyeball(), dental_arches(), tongue()
 
 
 def _shifted(organ: Organ, overrides: Mapping[str, Floats]) -> Organ:

@@ -58,3 +58,7 @@ def fit(
         shown(f"Writing {folder}")
     autorig.save(rig, folder)
     report(rig, folder, as_json=as_json)
+    if template is None:
+        from autorig.formats.templates.folder import keep_generic_template
+
+        keep_generic_template()

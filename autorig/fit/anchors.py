@@ -11,7 +11,7 @@ from autorig.fit.landmarks import click_places
 from autorig.mesh.closest import quick_tree
 from autorig.mesh.topology import border_vertices
 from autorig.template.opening import Opening
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 LOOSE = 3.0  # cm; the error along an axis that an anchor says nothing about
 _PUPIL_ERROR = 0.2  # cm; a pupil only lies near the middle of the lids
@@ -71,6 +71,7 @@ def anchor_seam(template: Template, opening: Opening) -> Anchors:
     return Anchors(places, np.zeros((len(differences), 3)), np.tile((LOOSE, 0.03, 0.3), (len(differences), 1)))
 
 
+@derived
 def anchor_neck(template: Template) -> Anchors:
     """Keeps the neck's cut level and as wide as the neck above it, so that it spreads over no collar or shoulder."""
     vertices = template.vertices

@@ -4,7 +4,7 @@ A fit lets skin slide and explains much of an expression as identity, so what is
 Lengths are cm in the head's frame.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from autorig.arrays import Floats, Integers
 from autorig.mpeg4.face import LEFT, RIGHT, SIDES
 from autorig.mpeg4.points import EARS_AND_HAIR, Point
 from autorig.template.lips import lip_gap
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 Weights = Mapping[str, float]  # of the template's expressions, by ARKit name
 
@@ -67,8 +67,8 @@ def read_expression(template: Template, vertices: Floats, seen_gap: float, *, cl
         return []
     gap = float(lip_gap(vertices, template.mouth).max())
     parted = gap > _PARTED or seen_gap > _SEEN_PARTED
-    lopsided = _smile(LEFT.suffix) | {name: -weight for name, weight in _smile(RIGHT.suffix).items()}
-    smile, pout, pull, aside = _readings(template, vertices, [_smile(*_BOTH), _POUT, _PULL, lopsided], parted=parted)
+    readings = _filters(template, parted=bool(parted)) @ (vertices - template.vertices)[_places(template)].ravel()
+    smile, pout, pull, aside = readings.tolist()
     guesses, bared = [], 0.0
     drawn = _corners_drawn(template, vertices) - _corners_drawn(template, template.vertices) > _CORNERS_DRAWN * clarity
     if abs(pull) > _CLEAR_PULL * clarity:
@@ -99,19 +99,24 @@ def _lips_forward(template: Template, vertices: Floats) -> float:
     return float(np.dot([template.position(point, vertices)[2] for point in points], (0.5, 0.5, -0.5, -0.5)))
 
 
-def _readings(template: Template, vertices: Floats, movements: list[Weights], *, parted: bool) -> list[float]:
-    """The generalised least-squares strength of each, with differences between people as the noise."""
-    places = _places(template)
+@derived
+def _filters(template: Template, *, parted: bool) -> Floats:
+    """(4, 3P) takes offsets at the P places to the strengths of a smile, a pout, a pull and a lopsided smile.
 
-    def rows(listed: list[Weights]) -> Floats:
+    That is by generalised least squares, with differences between people as the noise.
+    """
+    lopsided = _smile(LEFT.suffix) | {name: -weight for name, weight in _smile(RIGHT.suffix).items()}
+    places, movements = _places(template), [_smile(*_BOTH), _POUT, _PULL, lopsided]
+
+    def rows(listed: Sequence[Weights]) -> Floats:
         return np.array([offsets_of(template, weights)[places].ravel() for weights in listed])
 
     shapes, parting = rows(movements), parted * _FREE * rows([_JAW, *_LIPS_APART])
     filters = np.linalg.solve(_covariance(template, places) + parting.T @ parting, shapes.T).T
-    strengths = filters @ (vertices - template.vertices)[places].ravel() / ((filters * shapes).sum(1) + 1e-12)
-    return list(strengths.tolist())
+    return np.asarray(filters / ((filters * shapes).sum(1, keepdims=True) + 1e-12))
 
 
+@derived
 def _places(template: Template) -> Integers:
     """Evenly spread control vertices of the face."""
     vertices = template.vertices[: template.control_count]

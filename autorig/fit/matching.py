@@ -10,7 +10,7 @@ from autorig.cores import shared
 from autorig.fit.scan import NORMAL_LENGTH, Scan
 from autorig.mesh.easing import smoothstep
 from autorig.mesh.normals import area_vectors, dot, sum_at_vertices, unit, vertex_normals
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +36,7 @@ class Matches:
         return dot(self.offsets, self.normals)
 
 
+@derived
 def choose_probes(template: Template) -> Probes:
     count, triangles = template.control_count, template.control_triangles
     sizes = np.linalg.norm(area_vectors(template.vertices, triangles), axis=1, keepdims=True)

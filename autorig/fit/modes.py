@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from scipy.spatial.distance import cdist
 from autorig.arrays import Floats, Integers
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.points import Point
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 _IDENTITY_SPREAD = 0.35  # of each identity shape
 _OPPOSITES = re.compile(r"-(decr|incr|down|up|in|out|backward|forward|concave|convex|compress|uncompress)$")
@@ -63,7 +62,7 @@ class Modes:
         return whole
 
 
-@lru_cache(1)
+@derived
 def general_modes(template: Template) -> Modes:
     """Of the control vertices."""
     rest = template.vertices[: template.control_count]

@@ -3,10 +3,10 @@
 Letters for sizes: V vertices of the skin, N of its control mesh. The first N of the V are the control vertices.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal
+from functools import cached_property, update_wrapper
+from typing import Concatenate, Literal, ParamSpec, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
@@ -24,6 +24,9 @@ from autorig.mpeg4.points import Point
 from autorig.template.ball import Eyeball
 from autorig.template.lids import seat_ball, shut_lid
 from autorig.template.opening import Opening
+
+_Rest = ParamSpec("_Rest")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -156,3 +159,18 @@ class Template:
             )
             seen |= (normals @ view.axes[2] > 0.1) & (view.behind(self.vertices) < 0.3)
         return seen & ~self.lining
+
+
+def derived(work: Callable[Concatenate[Template, _Rest], _Result]) -> Callable[Concatenate[Template, _Rest], _Result]:
+    """Makes a function keep its results with the template, as a cached property does. They must not be changed.
+
+    Its other arguments are told apart by their `repr`, and must have few values.
+    """
+
+    def kept(template: Template, /, *others: _Rest.args, **named: _Rest.kwargs) -> _Result:
+        key = f"{work.__module__}.{work.__name__}{others}{named}"
+        if key not in vars(template):
+            vars(template)[key] = work(template, *others, **named)
+        return cast("_Result", vars(template)[key])
+
+    return update_wrapper(kept, work)

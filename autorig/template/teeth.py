@@ -4,7 +4,6 @@ Centimetres; +x is the face's left, +y up and +z forward, from the biting edge o
 """
 
 from dataclasses import dataclass, replace
-from functools import cache
 
 import numpy as np
 
@@ -32,7 +31,6 @@ class Arches:
     points: dict[str, SurfacePoint]  # 9.8 and 9.10 on `upper`; 9.9 and 9.11 on `lower`
 
 
-@cache
 def dental_arches() -> Arches:
     """An average adult's 28 teeth, with an overbite of 1.5 mm."""
     upper, lower = _arch(UPPER, "upper_teeth"), _arch(LOWER, "lower_teeth")

@@ -1,7 +1,6 @@
 """A tongue at rest inside the lower teeth, in the frame and centimetres of `dental_arches`."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -46,7 +45,6 @@ class Tongue:
     points: dict[str, SurfacePoint]  # 6.1 to 6.4
 
 
-@cache
 def tongue() -> Tongue:
     """It lies flat, with its tip just behind the incisors and its root curving down into the throat."""
     degrees = np.concatenate([-_DEGREES[:-1], _DEGREES[:0:-1]])

@@ -1,7 +1,7 @@
 """Weight maps on the template's skin, from the recipes in its folder. Every array is (V,) unless it says otherwise."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -16,8 +16,9 @@ from autorig.mpeg4.face import INNER_CORNERS, LOWER_RIM, OUTER_OF_INNER, UPPER_R
 from autorig.mpeg4.faps import FAPS
 from autorig.mpeg4.parts import JAW_CENTER
 from autorig.mpeg4.points import Point
-from autorig.template.record import Recipe, Template
+from autorig.template.record import Recipe, Template, derived
 
+_SPOTS = ("spot", "ear")  # the shapes of recipe that follow their point
 _LIP_BORDER = 10  # the level of the ring at the edge of the lips' red
 _SOCKET = 2  # the level of the last ring of a lid that lies on the eyeball
 _ON_EAR, _NEAR_EAR = 0.5, 0.1  # of the template's ear weights: what moves as the ear, and what the jaw leaves still
@@ -42,22 +43,37 @@ class _Lips:
 
 def skin_weights(template: Template, points: Mapping[str, SurfacePoint]) -> SkinWeights:
     """`points` are the feature points of one head, which a user may have moved."""
-    lips = _lips(template)
-    # Lids stay on the eyeball. A cheek has room to fade out before them; a brow has only the lid's fold.
-    from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(_SOCKET) for eye in template.eyes]), 3)
-    in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= _SOCKET
-    above = smoothstep(template.vertices[:, 1] - template.position(Point.LEFT_EYE_OUTER)[1], -1, 0.5)
-    off_lids = smoothstep(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket
-    maps = {}
+    usual = _usual_weights(template)
+    moved = {
+        number: _off_lids(template) * _spot(template, points.get(point), recipe)
+        for recipe in template.recipes
+        for number in recipe.faps
+        if recipe.shape in _SPOTS and points.get(point := FAPS[number].point) != template.points.get(point)
+    }
+    return replace(usual, maps={**usual.maps, **moved})
+
+
+@derived
+def _usual_weights(template: Template) -> SkinWeights:
+    """With the template's own points."""
+    lips, maps = _lips(template), {}
     for recipe in template.recipes:
         for number in recipe.faps:
-            point = FAPS[number].point
-            is_spot = recipe.shape in ("spot", "ear")
-            maps[number] = off_lids * (
-                _spot(template, points.get(point), recipe) if is_spot else _lip(lips, point, recipe)
+            point, is_spot = FAPS[number].point, recipe.shape in _SPOTS
+            maps[number] = _off_lids(template) * (
+                _spot(template, template.points.get(point), recipe) if is_spot else _lip(lips, point, recipe)
             )
     jaw_set = _jaw_set(template)
     return SkinWeights(maps, _jaw(template, lips, jaw_set), np.flatnonzero(jaw_set))
+
+
+@derived
+def _off_lids(template: Template) -> Floats:
+    """Lids stay on the eyeball. A cheek has room to fade out before them; a brow has only the lid's fold."""
+    from_lids = edge_distance(template.lengths, np.concatenate([eye.ring(_SOCKET) for eye in template.eyes]), 3)
+    in_socket = np.minimum(*(eye.levels for eye in template.eyes)) <= _SOCKET
+    above = smoothstep(template.vertices[:, 1] - template.position(Point.LEFT_EYE_OUTER)[1], -1, 0.5)
+    return np.asarray(smoothstep(from_lids, 0, 2.3 - 0.9 * above) * ~in_socket)
 
 
 def _lip(lips: _Lips, point: str, recipe: Recipe) -> Floats:

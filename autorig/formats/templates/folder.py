@@ -17,6 +17,7 @@ from autorig.fit.detect.layout import POINT_COUNT
 from autorig.formats.files.documents import check_format
 from autorig.formats.files.journal import settle
 from autorig.formats.files.text import read_text
+from autorig.formats.templates.prepared import keep_prepared, read_prepared
 from autorig.mesh.point import SurfacePoint
 from autorig.mesh.quads import QuadWalker, subdivide
 from autorig.mesh.record import Mesh
@@ -54,7 +55,12 @@ def generic_folder() -> Path:
 
 @cache
 def generic_template() -> Template:
-    return read_template(generic_folder())
+    return read_prepared(generic_folder()) or read_template(generic_folder())
+
+
+def keep_generic_template() -> None:
+    """For a command that has fitted it: later processes then start with what was derived from it."""
+    keep_prepared(generic_template(), generic_folder())
 
 
 def chosen_template(folder: Path | None) -> Template:

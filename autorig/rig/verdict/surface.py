@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -15,7 +14,7 @@ from autorig.fit.scan import Places, Scan
 from autorig.mesh.normals import area_vectors, dot, lengths, vertex_normals
 from autorig.mesh.topology import touching
 from autorig.mesh.visibility import depth_map
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 _AREA_REACH = 1.2  # from an area's feature points
 _APART = 0.15  # skin that is farther than this from the input is not shown by it
@@ -73,7 +72,7 @@ class _Probes:
         return np.asarray(values - sums[:, :-1] / sums[:, -1:])
 
 
-@lru_cache(1)
+@derived
 def _probes(template: Template) -> _Probes:
     count, triangles = template.control_count, template.control_triangles
     names = [name for name in template.points if name in AREA_OF]

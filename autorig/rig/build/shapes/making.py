@@ -1,7 +1,6 @@
 """Makes a rig's blend shapes: the 52 of ARKit, the 15 visemes and the six expressions."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from autorig.rig.build.shapes.teeth import TeethGuard
 from autorig.rig.build.shapes.transfer import Transfer, drawn_skin, transferred_units
 from autorig.rig.posing import Shape
 from autorig.rig.record import Rig
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 _CREASING = ("brow", "noseSneer", "eyeSquint", "cheekSquint", "mouthSmile")
 _INNER_BROWS = (FapNumber.RAISE_L_I_EYEBROW, FapNumber.RAISE_R_I_EYEBROW)
@@ -48,7 +47,7 @@ def make_shapes(rig: Rig, transfer: Transfer) -> dict[str, Shape]:
     return {name: face.shape(motions.pop(name)) for name in SHAPES} | correctives
 
 
-@lru_cache(1)
+@derived
 def template_motions(template: Template) -> Mapping[str, Floats]:
     """(N, 3) offsets of its control vertices."""
     return {

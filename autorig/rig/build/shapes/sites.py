@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from autorig.arrays import Floats
 from autorig.mesh.normals import lengths
 from autorig.mpeg4.face import LEFT, RIGHT, Side
 from autorig.mpeg4.points import Point
-from autorig.template.record import Template
+from autorig.template.record import Template, derived
 
 FAR = "far_"  # before a site's name: its twin on the other side of the face
 Pulls = Mapping[str, tuple[float, float, float]]  # by site: mm to the left, up and forward, for a left-hand shape
@@ -60,7 +59,7 @@ def pulled(template: Template, pulls: Pulls, side: Side) -> Floats:
     return offsets.T
 
 
-@lru_cache(2 * len(SITES))
+@derived
 def _falloff(template: Template, name: str, side: Side) -> Floats:
     site, places = SITES[name], template.vertices[: template.control_count]
     skin = template.vertices.compress(template.exposed, 0)
