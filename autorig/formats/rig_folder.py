@@ -231,13 +231,13 @@ def write_rig_files(rig: Rig, folder: Path, home: Path) -> list[str]:
     portable = renamed(rig, names)
     writers: list[Callable[[], object]] = [  # the slowest first
         lambda: write_glb(rig, folder / _GLB),
-        lambda: _write_preview(rig, folder / PREVIEW),
         lambda: write_output_xml(portable, folder / _OUTPUT_SCENE),
+        lambda: _write_preview(rig, folder / PREVIEW),
+        lambda: rig_arrays.write_arrays(rig, folder / ARRAYS),
         lambda: write_obj(portable.mesh, folder / "head.obj"),
         lambda: write_model_dat(portable, folder / "model.dat"),
         lambda: write_scene_desc(portable.scene, folder / "scene_desc_exp.xml", geometry="head.obj", model="model.dat"),
         lambda: write_tags(rig.tags, folder / TAGS),
-        lambda: rig_arrays.write_arrays(rig, folder / ARRAYS),
     ]
     _, about_character = both(lambda: shared(lambda write: write(), writers), lambda: _write_character(rig, folder))
     notes = [note for note in about_character if note not in rig.notes]

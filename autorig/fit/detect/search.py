@@ -19,7 +19,7 @@ from autorig.mesh.colour import has_colour
 from autorig.mesh.normals import area_vectors, lengths, unit
 from autorig.mesh.record import Mesh, subset
 from autorig.mesh.similarity import compose, transform
-from autorig.mesh.topology import vertex_pieces, weld
+from autorig.mesh.topology import touching, vertex_pieces, weld
 from autorig.mpeg4.points import EARS_AND_HAIR, PIVOT
 
 _CUBE = np.array(list(product((-1.0, 0.0, 1.0), repeat=3)))
@@ -35,6 +35,7 @@ _CERTAIN = 0.7  # the score at which the search stops; a weaker face may be a ch
 _SMALLEST_FACE = 0.01  # of the view, from eyes to mouth: about one pixel, which gives no direction
 _ON_FACE, _ON_HEAD = 16, 24  # cm from between the eyes, beyond the chin and the back of any head
 _SEAM, _ALIKE = 1e-3, 2.0  # cm between copies of a vertex, and the factor by which two heads' areas may differ
+_SCRAPS = 20  # cm² beyond the head, which is too little to be part of another
 _EYES_TO_MOUTH = 6.9  # cm
 
 
@@ -80,7 +81,8 @@ def has_another_face(mesh: Mesh, found: Detection) -> bool:
     """Whether a separate piece, of about the size of the one that has this face, has a face too."""
     vertices = transform(found.to_face, mesh.vertices)
     away = lengths(vertices)
-    if away.take(mesh.corners).max() < _ON_HEAD:
+    beyond = mesh.triangles.compress(touching(mesh.triangles, away >= _ON_HEAD), 0)
+    if lengths(area_vectors(vertices, beyond)).sum() < _SCRAPS:
         return False
     welded = weld(vertices, mesh.triangles, _SEAM)[mesh.triangles]
     pieces = vertex_pieces(welded, len(vertices))[welded[:, 0]]

@@ -19,7 +19,7 @@ UNIT = 0.999  # a normal that is shorter had no direction to be scaled along
 _UNSEEN = 0.02  # a change of a unit normal, about a degree
 _SAMPLED = 2000  # vertices, about, by which targets are compared
 _WITHIN, _FILLS = 0.8, 0.35  # the share of a target that lies within its group's largest, and the share that it fills
-_MOST_OFFSETS = 400_000  # vertices times targets in one group
+_MOST_OFFSETS = 800_000  # vertices times targets in one group
 _IN_CACHE = 12_000  # triangles times targets
 
 
