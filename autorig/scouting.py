@@ -1,4 +1,4 @@
-"""Has another process seek the face, while this one loads the rest of the program and prepares the template.
+"""Has another process seek the face, while this one loads the rest of the program and the template.
 
 So neither this module nor what it imports may load scipy, which takes about as long as the search.
 """

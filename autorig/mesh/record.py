@@ -117,7 +117,9 @@ class Mesh:
         """Only these polygons, in this order. Vertices and UVs keep their indices; unused names are dropped."""
         chosen = np.arange(len(self.sizes))[faces]
         sizes = self.sizes[chosen]
-        corners = np.repeat(self.starts[chosen] - run_starts(sizes), sizes) + np.arange(sizes.sum())
+        corners: Integers | slice = slice(None)
+        if not np.array_equal(chosen, np.arange(len(self.sizes))):
+            corners = np.repeat(self.starts[chosen] - run_starts(sizes), sizes) + np.arange(sizes.sum())
         groups, face_groups = renumbered(self.face_groups[chosen])
         materials, face_materials = renumbered(self.face_materials[chosen])
         return replace(

@@ -1,4 +1,4 @@
-"""Keeps a template in the user's cache folder, with all that fits have derived from it.
+"""Keeps a template in the user's cache folder, with all that a fit has derived from it.
 
 Like Python's own compiled files, it serves only the very code and files that it came from, and may be deleted.
 After a line of JSON come a pickle and its arrays, which are mapped so that only those in use are read.
@@ -30,7 +30,6 @@ _ALIGNMENT = 64  # bytes
 class _Header(msgspec.Struct, frozen=True):
     source: str  # it covers this module, and so is the format's version too
     digest: str  # of the pickle
-    holds: frozenset[str]  # the names of the template's fields, and of what was derived
     sizes: tuple[int, ...]  # bytes of the pickle, and of each array
 
 
@@ -38,20 +37,19 @@ def read_prepared(folder: Path) -> Template | None:
     """The template of this folder, if this code has kept it."""
     if not (stored := _stored(folder)):
         return None
-    main, *arrays = stored[1]
+    main, *arrays = stored
     template: Template = pickle.loads(main, buffers=arrays)
     return template
 
 
 def keep_prepared(template: Template, folder: Path) -> None:
-    """Keep the template that came from this folder, if it has gained anything and the cache can be written."""
-    holds, stored = frozenset(vars(template)), _stored(folder)
-    if stored and holds <= stored[0].holds:
+    """Keep the template that came from this folder, unless it is there already or the cache cannot be written."""
+    if _stored(folder):
         return
     arrays: list[pickle.PickleBuffer] = []
     main = pickle.dumps(template, 5, buffer_callback=arrays.append)
     pieces = [memoryview(main), *(each.raw() for each in arrays)]
-    header = _Header(_source(folder), hashlib.sha256(main).hexdigest(), holds, tuple(map(len, pieces)))
+    header = _Header(_source(folder), hashlib.sha256(main).hexdigest(), tuple(map(len, pieces)))
     with contextlib.suppress(AutorigError), replacing(_path()) as new, new.open("wb") as file:
         *starts, end = _starts(file.write(msgspec.json.encode(header) + b"\n"), header.sizes)
         for start, piece in zip(starts, pieces, strict=True):
@@ -61,7 +59,8 @@ def keep_prepared(template: Template, folder: Path) -> None:
         os.fsync(file.fileno())  # no digest covers the arrays, so a power cut must not leave holes in them
 
 
-def _stored(folder: Path) -> tuple[_Header, list[memoryview]] | None:
+def _stored(folder: Path) -> list[memoryview] | None:
+    """The pickle and its arrays."""
     source = _source(folder)
     try:
         with _path().open("rb") as file:
@@ -72,7 +71,7 @@ def _stored(folder: Path) -> tuple[_Header, list[memoryview]] | None:
     *starts, end = _starts(whole.tell(), header.sizes)
     pieces = [memoryview(whole)[start : start + size] for start, size in zip(starts, header.sizes, strict=True)]
     sound = header.source == source and end == len(whole) and hashlib.sha256(pieces[0]).hexdigest() == header.digest
-    return (header, pieces) if sound else None
+    return pieces if sound else None
 
 
 def _starts(first: int, sizes: tuple[int, ...]) -> list[int]:

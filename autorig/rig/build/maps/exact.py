@@ -47,7 +47,8 @@ def make_exact(maps: Mapping[int, FapMap], points: Mapping[str, SurfacePoint], r
                 mixed[rigid[vertices]] = 0
             kept = _matters(mixed, tagged[vertices])
             widened = _widened(exact[number], vertices[kept], drop_weights=True)
-            exact[number] = replace(widened, weights=_at(vertices, mixed, widened.vertices))
+            weights = np.where(reached.take(widened.vertices), mixed.take(columns.take(widened.vertices)), 0)
+            exact[number] = replace(widened, weights=weights)
         for number in exact:
             for name in ("slide", "arc"):
                 if (motion := getattr(exact[number], name)) is None:
