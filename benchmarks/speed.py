@@ -6,6 +6,7 @@ mean_face.npz, from the five clicks. Runs of the two alternate, so that a change
 
 import argparse
 import compileall
+import os
 import shutil
 import statistics
 import subprocess
@@ -132,6 +133,8 @@ def main() -> None:
     scans = sorted(options.folder.glob("*whole*.ply"))[:3]
     with tempfile.TemporaryDirectory() as name:
         scratch, ours, theirs = Path(name), [], []
+        os.environ["XDG_CACHE_HOME"] = name
+        print(f"with no cache  {whole_fit(Path(shutil.copy(scans[0], scratch / 'scan.ply')))}")
         for scan in scans:
             alone = Path(shutil.copy(scan, scratch / "scan.ply"))
             ours += [whole_fit(alone), whole_fit(alone)]

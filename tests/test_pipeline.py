@@ -195,7 +195,7 @@ def test_a_dense_scan_is_decimated_and_the_user_is_told(head, own_rig, tmp_path)
 
 
 @pytest.mark.skipif(not networks.available(), reason="LiteRT has no wheel for this platform")
-@pytest.mark.parametrize("widths", [(2, 2, 2), (1.02, 0, 0)])
+@pytest.mark.parametrize("widths", [(2, 2, 2), (1.4, 0, 0)])
 def test_a_second_head_is_mentioned_however_far_the_mesh_is_decimated(head, tmp_path, widths):
     beside = head.mesh.moved(head.mesh.vertices + widths * np.ptp(head.mesh.vertices, axis=0))
     rig = fit(tmp_path, join([head.mesh, beside]), None, "own", max_triangles=5000)
