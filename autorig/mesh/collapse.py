@@ -14,6 +14,7 @@ from itertools import pairwise, starmap
 import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
+from autorig.cores import shared
 from autorig.mesh.normals import cross, dot, lengths, put_rows
 from autorig.mesh.topology import edge_keys, half_edges, touching
 
@@ -23,7 +24,7 @@ _THINNEST = 0.04  # a triangle's area over its longest side squared
 _WIDENED = 1.2  # a sliver whose area grows more than this is being mended, and is not fined
 # Fines, as the bending that would cost as much. They are finite, so that nothing stays dense while the rest is ruined.
 _THIN_FINE, _SEAM_FINE, _FOLD_FINE = 0.3, 8.0, 30.0
-_IN_CACHE = 12_000  # triangles
+_IN_CACHE = 24_000  # triangles
 _OUTLINE = 0.5  # the weight of a seam's or border's line, against that of the surface
 
 
@@ -86,8 +87,9 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
         normals=np.empty((len(corners), 3), np.float32),
     )
     heirs, starts = np.arange(len(work.wedge_uvs)), np.searchsorted(keys, keys[::_IN_CACHE] >> 32 << 32)
-    new_edges: list[Integers] = [np.zeros((2, 0), np.intp)]
-    for some in starmap(slice, pairwise(dict.fromkeys([*starts, len(keys)]))):  # whole fans
+
+    def fill_in(some: slice) -> Integers:
+        """For whole fans, which share nothing that is written here. Gives their new edges."""
         fans = _fans(work, corners[some])
         errors, targets, ring = _best_targets(work, fans, jitter)
         target = targets.take(fans.owners)
@@ -98,8 +100,10 @@ def plan_collapses(work: Patchwork, chosen: Flags, jitter: Floats) -> Plan:
         plan.dying[some], plan.wedges[some] = dying, heirs.take(fans.wedges[0])
         fines, plan.normals[some] = _fines(work, fans, targets, dying, plan.wedges[some])
         plan.errors[fans.centres], plan.targets[fans.centres] = errors + fines, targets
-        new_edges.append(_new_edges(fans, targets, ring.compress(np.isfinite(errors).take(ring[0]), 1), gone))
-    plan.errors[_pinching(work.triangles, plan.targets, *np.hstack(new_edges))] = np.inf
+        return _new_edges(fans, targets, ring.compress(np.isfinite(errors).take(ring[0]), 1), gone)
+
+    new_edges = shared(fill_in, starmap(slice, pairwise(dict.fromkeys([*starts, len(keys)]))))
+    plan.errors[_pinching(work.triangles, plan.targets, *np.hstack([np.zeros((2, 0), np.intp), *new_edges]))] = np.inf
     return plan
 
 
@@ -141,10 +145,10 @@ def _best_targets(work: Patchwork, fans: _Fans, jitter: Floats) -> tuple[Floats,
     order = np.argsort(keys, kind="stable")
     keys = keys.take(order)
     starts = np.flatnonzero(np.diff(keys, prepend=-1) > 0)
-    shared = np.diff(starts, append=len(keys))
-    one, other, ends = order.take(starts), order.take(starts + shared - 1), np.stack(list(wedges[1:]), axis=1)
+    sharers = np.diff(starts, append=len(keys))
+    one, other, ends = order.take(starts), order.take(starts + sharers - 1), np.stack(list(wedges[1:]), axis=1)
     fan, neighbour = keys.take(starts) >> 32, keys.take(starts) & 0xFFFFFFFF
-    centre, border = fans.centres.take(fan), shared != 2
+    centre, border = fans.centres.take(fan), sharers != 2
     outline = border | (wedges[0].take(one >> 1) != wedges[0].take(other >> 1)) | (ends.take(one) != ends.take(other))
 
     steps = work.vertices.take(neighbour, 0) - work.vertices.take(centre, 0)

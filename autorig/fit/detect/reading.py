@@ -11,7 +11,7 @@ from autorig.fit.detect import networks
 from autorig.fit.detect.layout import ANCHOR_PLACES
 from autorig.fit.detect.lips import without_false_teeth
 from autorig.fit.detect.sighting import Sighting, camera_on_face, frame_of, sight
-from autorig.fit.detect.views import PORTRAIT, Framing, View, coarsen, crop, look
+from autorig.fit.detect.views import PORTRAIT, Framing, View, crop, look
 from autorig.mesh.colour import has_colour
 from autorig.mesh.record import Mesh
 from autorig.mesh.similarity import transform
@@ -53,9 +53,7 @@ def read_face(mesh: Mesh, to_face: Floats) -> Detection | None:
     """
     if not networks.available():
         return None
-    near = crop(mesh, to_face, FACE_BOX[0] - 3, FACE_BOX[1] + 3)
-    if len(near.sizes) > _DENSE:
-        near = coarsen(near, _FINEST)
+    near = crop(mesh, to_face, FACE_BOX[0] - 3, FACE_BOX[1] + 3, cell=_FINEST, most=_DENSE)
     for coloured in (True, False) if has_colour(near) else (False,):
         if (reading := _read(near, to_face, coloured)) and reading.score >= _LEAST_SCORE:
             return reading

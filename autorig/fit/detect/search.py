@@ -67,7 +67,8 @@ def find_face(mesh: Mesh, hints: Mapping[str, Floats] | None = None, tries: int 
     places = balls(transform(to_whole, samples), transform(to_whole, mesh.vertices), clicks)
     for centre, radius in islice(places, tries):
         to_ball = compose(np.eye(3) / (_WIDTH * radius), -centre / (_WIDTH * radius)) @ to_whole
-        for frame in _likely_frames(crop(mesh, to_ball, np.full(3, -0.7), np.full(3, 0.7))):
+        part = crop(mesh, to_ball, np.full(3, -0.7), np.full(3, 0.7), cell=1 / 100, most=_FEWEST_TRIANGLES - 1)
+        for frame in _likely_frames(part):
             if not within_reach(hints, frame @ to_ball) or not (detection := read_face(mesh, frame @ to_ball)):
                 continue
             if detection.score >= _CERTAIN:
@@ -103,11 +104,10 @@ def within_reach(hints: Mapping[str, Floats], to_face: Floats) -> bool:
 
 
 def _likely_frames(part: Mesh) -> Iterator[Floats]:
-    """(4, 4) frames of what look like faces, on a mesh that spans -0.5 to 0.5: by shape, and then by colour."""
+    """(4, 4) frames of what look like faces, on a coarse mesh that spans -0.5 to 0.5: by shape, and then by colour."""
     if len(part.sizes) < _FEWEST_TRIANGLES:
         return
-    finer = coarsen(part, 1 / 100)
-    rough = coarsen(finer, 1 / 40)
+    rough = coarsen(part, 1 / 40)
     for coloured in (False, True) if has_colour(part) else (False,):
         glance, glimpses, followed = partial(_glimpse, rough, coloured), list[tuple[float, Floats]](), set[int]()
         for directions in _DIRECTIONS:
@@ -116,7 +116,7 @@ def _likely_frames(part: Mesh) -> Iterator[Floats]:
             for promise, first in glimpses[: _FOLLOWED if last else 1]:
                 if id(first) not in followed and (last or promise >= _PLAIN):
                     followed.add(id(first))
-                    score, frame = _follow(finer, first, coloured)
+                    score, frame = _follow(part, first, coloured)
                     if score >= _WORTH_READING:
                         yield frame
 

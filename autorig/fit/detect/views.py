@@ -131,17 +131,29 @@ def _blur(image: Floats, width: float) -> Floats:
     return np.asarray(sum(weight * np.asarray(down)[:, start : start + size] for start, weight in taps))
 
 
-def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats) -> Mesh:
-    """The mesh moved by a (4, 4) matrix, less clear shells and what lies outside the box from `low` to `high`."""
-    vertices = transform(matrix, mesh.vertices)
-    solid = np.array([material.opacity >= HALF_CLEAR for material in mesh.materials])[mesh.face_materials]
-    kept = touching_box(vertices, mesh.triangles, low, high) & (solid[mesh.triangle_faces] | ~solid.any())
-    return subset(mesh.moved(vertices), np.flatnonzero(kept))
+def crop(mesh: Mesh, matrix: Floats, low: Floats, high: Floats, *, cell: float = 0, most: int = 0) -> Mesh:
+    """The mesh moved by a (4, 4) matrix, less clear shells and what lies outside the box from `low` to `high`.
+
+    With a `cell`, it is coarsened to that if more than `most` triangles are left.
+    """
+    moved = mesh.moved(transform(matrix, mesh.vertices))
+    solid = np.array([material.opacity >= HALF_CLEAR for material in mesh.materials])
+    kept = touching_box(moved.vertices, mesh.triangles, low, high)
+    if solid.any() and not solid.all() and (own := solid[mesh.face_materials]).any():
+        kept &= own[mesh.triangle_faces]
+    if cell and np.count_nonzero(kept) > most:
+        return coarsen(moved, cell, kept)
+    return subset(moved, np.flatnonzero(kept))
 
 
-def coarsen(mesh: Mesh, cell: float) -> Mesh:
-    """A rough copy for small pictures: the vertices in each cube of side `cell` meet at their mean."""
-    cubes = np.floor(mesh.vertices / cell).clip(-1000, 1000).astype(np.int64)
+def coarsen(mesh: Mesh, cell: float, kept: Flags | None = None) -> Mesh:
+    """A rough copy of all or the (T,) `kept` triangles: the vertices in each cube of side `cell` meet at their mean."""
+    kept, used = np.ones(len(mesh.triangles), bool) if kept is None else kept, np.zeros(len(mesh.vertices), bool)
+    used[mesh.triangles.compress(kept, 0)] = True
+    vertices, clusters = mesh.vertices.compress(used, 0), np.zeros(len(used), np.int32)
+    cubes = np.floor(vertices / cell).clip(-1000, 1000).astype(np.int64)
     _, cluster, counts = np.unique(cubes @ (1, 2001, 2001**2), return_inverse=True, return_counts=True)
-    means = np.stack([np.bincount(cluster, column) for column in mesh.vertices.T], axis=1) / counts[:, None]
-    return subset(mesh.moved(means.take(cluster, 0)), np.flatnonzero(proper_triangles(cluster.take(mesh.triangles))))
+    means = np.stack([np.bincount(cluster, column) for column in vertices.T], axis=1) / counts[:, None]
+    clusters[used] = cluster
+    left = np.flatnonzero(kept & proper_triangles(clusters.take(mesh.triangles)))
+    return subset(mesh.moved(means.take(clusters, 0)), left)

@@ -77,6 +77,8 @@ def sparse_target(name: str, vertices: Integers, offsets: Floats) -> Target:
     """Without offsets under 0.01 mm. A slight target, as of a turn, is played at large weights, and so keeps more."""
     squares = dot(offsets, offsets)
     kept = np.flatnonzero(squares > _NEGLIGIBLE**2 * min(squares.max(initial=0), 1))
+    if len(kept) == len(vertices):  # as with most shapes, which are then not held twice
+        return Target(name, vertices, offsets)
     return Target(name, vertices[kept], offsets.take(kept, 0))
 
 
