@@ -45,11 +45,16 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
 
     `importance` (V,) is 1 on the face and 0 away from it. Triangles at a vertex above 0.5 are all kept if they need
     no more than 80% of the limit, and otherwise get 70%. Copies of a vertex along a seam become one.
+    Triangles and vertices come in order of place, in which every later step finds them in the cache.
     """
     if len(mesh.triangles) <= limit:
         return mesh
-    fewer = thinned(mesh, limit, Care(importance=importance))
-    vertices, corners = renumbered(fewer.corners)
+    mesh, work, uv_rows = _collapsed(mesh, limit, Care(importance=importance))
+    fewer = _rebuilt(mesh, work.keep(_drawing_order(mesh, work)), uv_rows)
+    firsts = np.full(len(fewer.vertices), len(fewer.corners))
+    np.minimum.at(firsts, fewer.corners, np.arange(len(fewer.corners)))
+    firsts, corners = renumbered(firsts.take(fewer.corners))
+    vertices = fewer.corners.take(firsts)
     rows = renumbered(fewer.corner_uvs[fewer.corner_uvs >= 0])[0]
     return replace(
         fewer,
@@ -62,9 +67,15 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
 
 
 def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
-    """As `decimate`, but vertices keep their numbers, and those that go stay unused."""
+    """As `decimate`, but triangles keep their order and vertices their numbers. Those that go stay unused."""
     if len(mesh.triangles) <= limit:
         return mesh
+    mesh, work, uv_rows = _collapsed(mesh, limit, care)
+    return _rebuilt(mesh, work.keep(np.argsort(work.sources)), uv_rows)
+
+
+def _collapsed(mesh: Mesh, limit: int, care: Care) -> tuple[Mesh, Patchwork, Integers]:
+    """The mesh with any new UVs, the triangles that are left, and (W,) the row of those UVs that each wedge has."""
     work, uv_rows = _patchwork(mesh, care.features)
     fine, importance = work.wedges, care.importance.take(work.origins)
     count, random = len(mesh.vertices), np.random.default_rng(0)
@@ -99,7 +110,7 @@ def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
         shifted = np.flatnonzero(shifts.any(1))
         mesh = replace(mesh, uvs=np.vstack([mesh.uvs, mesh.uvs[uv_rows[shifted]] + shifts[shifted]]))
         uv_rows[shifted] = len(mesh.uvs) - len(shifted) + np.arange(len(shifted))
-    return _rebuilt(mesh, work, uv_rows)
+    return mesh, work, uv_rows
 
 
 def _round(
@@ -227,8 +238,17 @@ def _without_crumbs(work: Patchwork, pieces: Integers, limit: int) -> Patchwork:
     return work.keep(np.sort(np.lexsort((-areas, piece, -np.bincount(piece, areas)[piece]))[:limit]))
 
 
+def _drawing_order(mesh: Mesh, work: Patchwork) -> Integers:
+    """(T,) by group, material and place. See-through triangles keep their order, as viewers blend them in it."""
+    faces = mesh.triangle_faces.take(work.sources)
+    materials = mesh.face_materials.take(faces)
+    blended = np.array(
+        [each.opacity < 1 or bool(each.texture and each.texture.pixels.shape[2] == 4) for each in mesh.materials]
+    )
+    return np.lexsort((work.sources * blended.take(materials), materials, mesh.face_groups.take(faces)))
+
+
 def _rebuilt(mesh: Mesh, work: Patchwork, uv_rows: Integers) -> Mesh:
-    work = work.keep(np.argsort(work.sources))
     faces = mesh.triangle_faces[work.sources]
     return replace(
         mesh,

@@ -7,7 +7,7 @@ from scipy.spatial import cKDTree
 from autorig.mesh.closest import Surface, scatter
 from autorig.mesh.colour import interpolate
 from autorig.mesh.decimate import decimate
-from autorig.mesh.material import Material
+from autorig.mesh.material import Material, Texture
 from autorig.mesh.normals import area_vectors
 from autorig.mesh.record import Mesh, join
 from autorig.mesh.topology import consistent_winding, unique_edges
@@ -137,3 +137,28 @@ def test_loose_flakes_and_broken_triangles_give_way_to_the_surface(ball):
     fewer = evenly(join([ball, Mesh.from_faces(flakes, tangle, group="dust")]), 3000)
     assert len(fewer.triangles) <= 3000
     assert areas(fewer)[fewer.faces_of("default")].sum() == pytest.approx(4 * np.pi, rel=0.01)
+
+
+def shuffled(mesh):
+    random = np.random.default_rng(0)
+    order = random.permutation(len(mesh.vertices))
+    return Mesh.from_faces(mesh.vertices[order], random.permutation(np.argsort(order)[mesh.triangles]))
+
+
+def test_what_lies_together_is_stored_together_with_one_run_for_each_material(ball):
+    jumble = shuffled(ball)
+    halves = (centres(jumble)[:, 2] > 0).astype(int)
+    fewer = evenly(replace(jumble, materials=(Material(name="a"), Material(name="b")), face_materials=halves), 15_000)
+    assert np.count_nonzero(np.diff(fewer.face_materials)) == 1
+    for places in (centres(fewer), fewer.vertices):  # two at random are 1.33 apart
+        assert np.linalg.norm(np.diff(places, axis=0), axis=1).mean() < 0.15
+
+
+@pytest.mark.parametrize(
+    "look", [{"opacity": 0.5}, {"texture": Texture.from_pixels("strands", np.full((2, 2, 4), 99, np.uint8))}]
+)
+def test_see_through_layers_stay_in_the_order_in_which_they_are_blended(ball, look):
+    layers = join([ball.moved(radius * ball.vertices) for radius in (1, 1.01, 1.02)])
+    fewer = evenly(replace(layers, materials=(Material(name="hair", **look),)), 6000)
+    layer = np.rint(100 * np.linalg.norm(fewer.vertices[fewer.triangles[:, 0]], axis=1))
+    assert set(layer) == {100, 101, 102} and (np.diff(layer) >= 0).all()
