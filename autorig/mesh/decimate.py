@@ -51,18 +51,16 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
         return mesh
     mesh, work, uv_rows = _collapsed(mesh, limit, Care(importance=importance))
     fewer = _rebuilt(mesh, work.keep(_drawing_order(mesh, work)), uv_rows)
-    firsts = np.full(len(fewer.vertices), len(fewer.corners))
-    np.minimum.at(firsts, fewer.corners, np.arange(len(fewer.corners)))
-    firsts, corners = renumbered(firsts.take(fewer.corners))
-    vertices = fewer.corners.take(firsts)
-    rows = renumbered(fewer.corner_uvs[fewer.corner_uvs >= 0])[0]
+    vertices, corners = _by_first_use(fewer.corners)
+    corner_uvs, mapped = fewer.corner_uvs.copy(), fewer.corner_uvs >= 0
+    rows, corner_uvs[mapped] = _by_first_use(corner_uvs[mapped])
     return replace(
         fewer,
         vertices=fewer.vertices[vertices],
         colours=None if fewer.colours is None else fewer.colours[vertices],
         corners=corners,
         uvs=fewer.uvs[rows],
-        corner_uvs=np.where(fewer.corner_uvs >= 0, np.searchsorted(rows, fewer.corner_uvs), -1),
+        corner_uvs=corner_uvs,
     )
 
 
@@ -246,6 +244,14 @@ def _drawing_order(mesh: Mesh, work: Patchwork) -> Integers:
         [each.opacity < 1 or bool(each.texture and each.texture.pixels.shape[2] == 4) for each in mesh.materials]
     )
     return np.lexsort((work.sources * blended.take(materials), materials, mesh.face_groups.take(faces)))
+
+
+def _by_first_use(indices: Integers) -> tuple[Integers, Integers]:
+    """The distinct values of (N,) indices, in the order in which they first come, and (N,) the place of each."""
+    firsts = np.full(indices.max(initial=-1) + 1, len(indices))
+    np.minimum.at(firsts, indices, np.arange(len(indices)))
+    firsts, places = renumbered(firsts.take(indices))
+    return indices.take(firsts), places
 
 
 def _rebuilt(mesh: Mesh, work: Patchwork, uv_rows: Integers) -> Mesh:

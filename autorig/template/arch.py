@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from autorig.arrays import Floats
+from autorig.arrays import Floats, Integers
 from autorig.mesh.sampling import bilinear
 
 
@@ -31,6 +31,13 @@ class DentalArch:
         """(N,) how far each of (N, 3) points is outside the wall."""
         rows, columns, distances = self._polar(points)
         return np.asarray(distances - bilinear(self.radii, rows, columns))
+
+    def within_reach(self, points: Floats, clearance: Floats) -> Integers:
+        """The rows of (N, 3) points that may lack their (N,) `clearance`. It is far quicker than `push_out`."""
+        across, up, forward = (points[:, axis] - self.base[axis] for axis in range(3))
+        widest = np.pad(self.radii.max(1), (0, 1), "edge")
+        walls = np.maximum(widest[:-1], widest[1:]).take((up / self.row_height).astype(np.intp), mode="clip")
+        return np.flatnonzero(np.sqrt(across**2 + forward**2) < walls + clearance)
 
     def push_out(self, points: Floats, clearance: Floats, share: float | Floats = 1) -> Floats:
         """(N, 3) points moved away from the axis, by a `share` of what they lack of their (N,) `clearance`."""

@@ -187,6 +187,13 @@ def test_the_teeth_stop_a_push_and_let_a_slide_pass(template_rig):
     np.testing.assert_array_equal(arch.push_out(slid, np.array([0.08])), slid)
 
 
+def test_the_quick_look_at_the_teeth_misses_no_point_that_they_push(template_rig):
+    random, arch = np.random.default_rng(0), dental_arch(template_rig, 1)
+    points, clearance = template_rig.position("9.10") + random.normal(0, 3, (20_000, 3)), random.random(20_000)
+    pushed, near = (arch.push_out(points, clearance) != points).any(1), arch.within_reach(points, clearance)
+    assert 500 < pushed.sum() == pushed[near].sum() and len(near) < len(points) / 2
+
+
 def test_a_pull_sinks_no_deeper_than_the_flesh_over_the_skull(template_rig):
     muscles = template_rig.muscles
     (skull,), count = muscles.skull, len(MUSCLE_NAMES)
