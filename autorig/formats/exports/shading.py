@@ -36,17 +36,9 @@ class Primitive:
 
     def pick(self, vertices: Integers, values: Floats) -> Floats:
         """(N, 3) of the (K, 3) values at the mesh's (K,) ascending vertices, and zero at others."""
-        picked, (own, rows) = np.zeros((len(self.vertices), 3)), self.copies(vertices)
-        picked[own] = values[rows]
-        return picked
-
-    def copies(self, vertices: Integers) -> tuple[Integers, Integers]:
-        """Which (M,) of its vertices stand for one of the mesh's (K,) ascending vertices, and (M,) for which row."""
-        row_of = np.full(vertices[-1:].sum() + 2, -1, np.int32)
-        row_of[vertices] = np.arange(len(vertices), dtype=np.int32)
-        rows = row_of.take(self.vertices, mode="clip")
-        own = np.flatnonzero(rows >= 0)
-        return own, rows.take(own)
+        rows = np.searchsorted(vertices, self.vertices)
+        rows[np.append(vertices, -1)[rows] != self.vertices] = len(vertices)
+        return np.asarray(np.vstack([values, np.zeros(3)])[rows])
 
 
 def primitives(mesh: Mesh) -> Iterator[Primitive]:

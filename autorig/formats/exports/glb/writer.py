@@ -75,12 +75,10 @@ def glb_of(
         )
 
     morphs = _targets(rig, targets, animation)
-    add_offsets = _offset_adder(container, parts)
+    add_offsets = _offset_adder(container, parts, len(rig.vertices))
     for target, (turned, changes) in zip(morphs, normals.turns(morphs), strict=True):
-        moves = add_offsets(target.vertices, target.offsets @ frame[:3, :3].T.astype(np.float32))
-        for entry, move, change in zip(
-            entries, moves, add_offsets(turned, changes @ turn.T.astype(np.float32)), strict=True
-        ):
+        moves = add_offsets(target.vertices, target.offsets @ frame[:3, :3].T)
+        for entry, move, change in zip(entries, moves, add_offsets(turned, changes @ turn.T), strict=True):
             entry.setdefault("targets", []).append({"POSITION": move, "NORMAL": change})
     names = [target.name for target in morphs]
     named = {"weights": [0] * len(names), "extras": target_extras(rig, names)} if names else {}
@@ -103,7 +101,7 @@ def _targets(rig: Rig, sets: Collection[str], animation: GlbAnimation | None) ->
     return [*morph_targets(rig, sets, animation.weights), *added]
 
 
-def _offset_adder(container: Container, parts: list[Primitive]) -> Callable[[Integers, Floats], list[int]]:
+def _offset_adder(container: Container, parts: list[Primitive], count: int) -> Callable[[Integers, Floats], list[int]]:
     """A function that stores (N, 3) offsets of the mesh's (N,) vertices, and gives an accessor for each primitive.
 
     Every primitive has every target. Those that leave it alone share one accessor of zeros.
@@ -111,10 +109,14 @@ def _offset_adder(container: Container, parts: list[Primitive]) -> Callable[[Int
     zeros = cache(lambda length: container.add_sparse(length, np.zeros(1, np.int64), np.zeros((1, 3))))
 
     def add(vertices: Integers, offsets: Floats) -> list[int]:
+        row_of = np.full(count, -1, np.int32)
+        row_of[vertices] = np.arange(len(vertices))
         accessors = []
         for part in parts:
-            count, (moved, rows) = len(part.vertices), part.copies(vertices)
-            accessors.append(container.add_sparse(count, moved, offsets.take(rows, 0)) if len(moved) else zeros(count))
+            rows = row_of.take(part.vertices)
+            moved = np.flatnonzero(rows >= 0)
+            values = offsets.take(rows.take(moved), 0)
+            accessors.append(container.add_sparse(len(rows), moved, values) if len(moved) else zeros(len(rows)))
         return accessors
 
     return add
