@@ -4,11 +4,9 @@ No vertex moves and no UV is made up, so what remains lies on the input and show
 collapses along itself. So does a seam, unless the step is tiny beside the triangles that are being made elsewhere:
 its triangles then keep their UVs, which stretches the texture a little but joins no two charts.
 The error is Garland and Heckbert's (1997), taken from the present triangles alone.
-
-A wedge is a vertex as one chart, group and material see it: a vertex on a seam has two.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -16,6 +14,7 @@ import numpy as np
 from autorig.arrays import Flags, Floats, Integers
 from autorig.cores import shared
 from autorig.mesh.normals import cross, dot, lengths, put_rows
+from autorig.mesh.patchwork import Patchwork
 from autorig.mesh.topology import edge_keys, half_edges, touching
 
 FLAT = 0.004  # the bending that a plane counts as, so that its triangles stay even
@@ -26,24 +25,6 @@ _WIDENED = 1.2  # a sliver whose area grows more than this is being mended, and 
 _THIN_FINE, _SEAM_FINE, _FOLD_FINE = 0.3, 8.0, 30.0
 _IN_CACHE = 24_000  # triangles
 _OUTLINE = 0.5  # the weight of a seam's or border's line, against that of the surface
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Patchwork:
-    """Triangles on their way to being fewer. They and their vertices are in order of place, which suits the cache."""
-
-    origins: Integers  # (V,) the input's number of each vertex
-    vertices: Floats  # (V, 3)
-    colours: Floats | None  # (V, K) and whatever else should vary as it did
-    wedge_uvs: Floats  # (W, 2)
-    triangles: Integers  # (T, 3) vertices
-    wedges: Integers  # (T, 3)
-    normals: Floats  # (T, 3) each as long as its triangle's area
-    sources: Integers  # (T,) the input triangle that each once was
-
-    def keep(self, rows: Integers) -> "Patchwork":
-        names = ("triangles", "wedges", "normals", "sources")
-        return replace(self, **{name: getattr(self, name).take(rows, 0) for name in names})
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

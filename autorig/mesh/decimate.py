@@ -6,17 +6,17 @@ import numpy as np
 
 from autorig.arrays import Flags, Floats, Integers
 from autorig.mesh.charts import inward_shifts
-from autorig.mesh.collapse import FLAT, Patchwork, collapse, plan_collapses
+from autorig.mesh.collapse import FLAT, collapse, plan_collapses
 from autorig.mesh.fields import corner_sums
-from autorig.mesh.normals import area_vectors, dot, lengths
-from autorig.mesh.record import Mesh, renumbered
-from autorig.mesh.topology import half_edges, proper_triangles, touching, vertex_pieces, weld
+from autorig.mesh.normals import dot, lengths
+from autorig.mesh.patchwork import Patchwork, in_input_order, in_order_of_place, patchwork_of
+from autorig.mesh.record import Mesh
+from autorig.mesh.topology import half_edges, touching, vertex_pieces
 
 _WHOLE_FACE, _FACE_SHARE = 0.8, 0.7  # of the limit: the most that an untouched face takes, and what a reduced one gets
 _IMPORTANCE = 30  # how many times more an error counts where importance is 1
 _OFFERED = 0.7  # the most of a region's vertices that one round considers, cheapest first
 _SAMPLED = 20_000  # vertices, from which the cost of that share is read
-_CELL = 0.15  # of the mean distance from the middle along an axis; vertices are numbered cell by cell
 _IN_CACHE = 30_000  # triangles
 _SMALL_PIECE = 60  # triangles that a separate piece keeps
 _ON_FACE = 0.5  # the importance above which a vertex counts as the face's
@@ -45,36 +45,22 @@ def decimate(mesh: Mesh, limit: int, importance: Floats) -> Mesh:
 
     `importance` (V,) is 1 on the face and 0 away from it. Triangles at a vertex above 0.5 are all kept if they need
     no more than 80% of the limit, and otherwise get 70%. Copies of a vertex along a seam become one.
-    Triangles and vertices come in order of place, in which every later step finds them in the cache.
     """
     if len(mesh.triangles) <= limit:
         return mesh
-    mesh, work, uv_rows = _collapsed(mesh, limit, Care(importance=importance))
-    fewer = _rebuilt(mesh, work.keep(_drawing_order(mesh, work)), uv_rows)
-    vertices, corners = _by_first_use(fewer.corners)
-    corner_uvs, mapped = fewer.corner_uvs.copy(), fewer.corner_uvs >= 0
-    rows, corner_uvs[mapped] = _by_first_use(corner_uvs[mapped])
-    return replace(
-        fewer,
-        vertices=fewer.vertices[vertices],
-        colours=None if fewer.colours is None else fewer.colours[vertices],
-        corners=corners,
-        uvs=fewer.uvs[rows],
-        corner_uvs=corner_uvs,
-    )
+    return in_order_of_place(*_collapsed(mesh, limit, Care(importance=importance)))
 
 
 def thinned(mesh: Mesh, limit: int, care: Care) -> Mesh:
     """As `decimate`, but triangles keep their order and vertices their numbers. Those that go stay unused."""
     if len(mesh.triangles) <= limit:
         return mesh
-    mesh, work, uv_rows = _collapsed(mesh, limit, care)
-    return _rebuilt(mesh, work.keep(np.argsort(work.sources)), uv_rows)
+    return in_input_order(*_collapsed(mesh, limit, care))
 
 
 def _collapsed(mesh: Mesh, limit: int, care: Care) -> tuple[Mesh, Patchwork, Integers]:
     """The mesh with any new UVs, the triangles that are left, and (W,) the row of those UVs that each wedge has."""
-    work, uv_rows = _patchwork(mesh, care.features)
+    work, uv_rows = patchwork_of(mesh, care.features)
     fine, importance = work.wedges, care.importance.take(work.origins)
     count, random = len(mesh.vertices), np.random.default_rng(0)
     face = importance > _ON_FACE
@@ -140,52 +126,6 @@ def _round(
     return collapse(work, plan, going), refusals
 
 
-def _patchwork(mesh: Mesh, features: Floats | None) -> tuple[Patchwork, Integers]:
-    """The welded triangles at about unit size, and (W,) the row of `mesh.uvs` that each wedge has, or -1."""
-    centred = mesh.vertices - np.median(mesh.vertices[:: len(mesh.vertices) // 1000 + 1], axis=0)
-    centred /= np.abs(centred).mean() + 1e-300
-    # Lips that end on the same places move apart, and must not be welded.
-    places = (
-        centred
-        if features is None
-        else centred + features @ np.cos(np.arange(3 * features.shape[1]).reshape(-1, 3)) / 100
-    )
-    cells = ((centred / _CELL).clip(-16, 15) + 16).astype(np.uint16) @ np.array([1 << 10, 1 << 5, 1], np.uint16)
-    origins, numbers = np.argsort(cells, kind="stable"), np.empty(len(cells), np.int32)
-    numbers[origins] = np.arange(len(cells))
-    triangles = numbers.take(weld(places, mesh.triangles, 1e-6)).take(mesh.triangles)
-    sources = np.flatnonzero(proper_triangles(triangles))
-    sources = sources.take(np.argsort(cells.take(mesh.triangles[:, 0]).take(sources), kind="stable"))
-    triangles = triangles.take(sources, 0)
-    rows = mesh.by_triangle(mesh.corner_uvs).take(sources, 0).ravel()
-    uvs = np.vstack([mesh.uvs, [(-1e9, -1e9)]]).astype(np.float32)  # the last row stands for "none"
-    spots = np.unique(uvs.view(np.int64).ravel(), return_inverse=True)[1]
-    labels = (mesh.face_groups * len(mesh.materials) + mesh.face_materials)[mesh.triangle_faces[sources]]
-    looks = spots.take(rows) + np.repeat(labels * len(uvs), 3)
-
-    # Most vertices have one wedge, which takes the vertex's own number.
-    wedges, usual = triangles.ravel().copy(), np.zeros(len(centred), np.int64)
-    usual[wedges] = np.arange(len(wedges))
-    odd = np.flatnonzero(looks != looks.take(usual, mode="clip")[wedges]) if len(wedges) else wedges
-    keys = np.unique(looks[odd], return_inverse=True)[1] << 32 | wedges[odd]
-    _, first, further = np.unique(keys, return_index=True, return_inverse=True)
-    wedges[odd] = len(centred) + further
-    uv_rows = np.append(rows, -1)[np.r_[usual, odd[first]]]
-    painted = [each for each in (mesh.colours, features) if each is not None]
-    vertices = centred.astype(np.float32).take(origins, 0)
-    work = Patchwork(
-        origins=origins,
-        vertices=vertices,
-        colours=np.hstack(painted, dtype=np.float32).take(origins, 0) if painted else None,
-        wedge_uvs=uvs.take(uv_rows, 0),
-        triangles=triangles,
-        wedges=wedges.reshape(-1, 3),
-        normals=area_vectors(vertices, triangles),
-        sources=sources,
-    )
-    return work, uv_rows
-
-
 def _weights(work: Patchwork, importance: Floats, limit: int) -> tuple[Floats, Integers, Flags]:
     """(V,) how much an error counts, (V,) each vertex's piece, and which pieces are large enough to be spared."""
     pieces = vertex_pieces(work.triangles, len(work.vertices))
@@ -234,33 +174,3 @@ def _without_crumbs(work: Patchwork, pieces: Integers, limit: int) -> Patchwork:
         return work
     areas, piece = lengths(work.normals), pieces.take(work.triangles[:, 0])
     return work.keep(np.sort(np.lexsort((-areas, piece, -np.bincount(piece, areas)[piece]))[:limit]))
-
-
-def _drawing_order(mesh: Mesh, work: Patchwork) -> Integers:
-    """(T,) by group, material and place. See-through triangles keep their order, as viewers blend them in it."""
-    faces = mesh.triangle_faces.take(work.sources)
-    materials = mesh.face_materials.take(faces)
-    blended = np.array(
-        [each.opacity < 1 or bool(each.texture and each.texture.pixels.shape[2] == 4) for each in mesh.materials]
-    )
-    return np.lexsort((work.sources * blended.take(materials), materials, mesh.face_groups.take(faces)))
-
-
-def _by_first_use(indices: Integers) -> tuple[Integers, Integers]:
-    """The distinct values of (N,) indices, in the order in which they first come, and (N,) the place of each."""
-    firsts = np.full(indices.max(initial=-1) + 1, len(indices))
-    np.minimum.at(firsts, indices, np.arange(len(indices)))
-    firsts, places = renumbered(firsts.take(indices))
-    return indices.take(firsts), places
-
-
-def _rebuilt(mesh: Mesh, work: Patchwork, uv_rows: Integers) -> Mesh:
-    faces = mesh.triangle_faces[work.sources]
-    return replace(
-        mesh,
-        corners=work.origins.take(work.triangles.ravel()),
-        sizes=np.full(len(faces), 3),
-        corner_uvs=uv_rows.take(work.wedges.ravel()),
-        face_groups=mesh.face_groups[faces],
-        face_materials=mesh.face_materials[faces],
-    ).with_faces(np.arange(len(faces)))
