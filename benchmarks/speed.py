@@ -32,7 +32,7 @@ from autorig.synthetic import scan_like_head
 
 FACE_VERTICES = 6706  # the first of the mean face's: without the skull and the neck
 HUGE_TRIANGLES, HUGE_SIDE = 1_400_000, 16_384
-ROUNDS = 3  # of each large input, in turn with a usual one
+ROUNDS = 3  # of each scan in turn with trimesh, and of each large input in turn with a usual one
 _WATCHER = (  # a small parent, whose children's use is the command's alone
     "import resource, subprocess, sys, time; start = time.perf_counter();"
     "subprocess.run(sys.argv[1:], check=True, capture_output=True); use = resource.getrusage(resource.RUSAGE_CHILDREN);"
@@ -135,14 +135,16 @@ def main() -> None:
         scratch, ours, theirs = Path(name), [], []
         os.environ["XDG_CACHE_HOME"] = name
         print(f"with no cache  {whole_fit(Path(shutil.copy(scans[0], scratch / 'scan.ply')))}")
-        for scan in scans:
+        for scan in ROUNDS * scans:
             alone = Path(shutil.copy(scan, scratch / "scan.ply"))
             ours += [whole_fit(alone), whole_fit(alone)]
             theirs.append(trimesh_seconds(scan))
             ours += [whole_fit(alone), whole_fit(alone)]
         usual = middle(ours)
         print(f"nricp_amberg   {statistics.median(theirs):6.2f} s")
-        print(f"whole fit      {usual}: {usual.seconds / statistics.median(theirs):.2f} of that", flush=True)
+        print(f"whole fit      {usual}: {usual.seconds / statistics.median(theirs):.3f} of that", flush=True)
+        shares = np.median(np.reshape([cost.seconds for cost in ours], (len(theirs), -1)), axis=1) / theirs
+        print(f"  beside each  {' '.join(f'{share:.2f}' for share in shares)}")
         rig, mesh = autorig.load(scratch / "rig"), read_mesh(alone).mesh
         print(f"one pose of {len(rig.vertices):,} vertices: {pose_milliseconds(rig):.1f} ms")
         for label, head in {
