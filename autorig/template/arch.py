@@ -32,21 +32,23 @@ class DentalArch:
         rows, columns, distances = self._polar(points)
         return np.asarray(distances - bilinear(self.radii, rows, columns))
 
-    def within_reach(self, points: Floats, clearance: Floats) -> Integers:
-        """The rows of (N, 3) points that may lack their (N,) `clearance`. It is far quicker than `push_out`."""
+    def push_out(self, points: Floats, clearance: Floats, share: float | Floats = 1) -> Floats:
+        """(N, 3) points moved away from the axis, by a `share` of what they lack of their (N,) `clearance`."""
+        near = self._candidates(points, clearance)
+        rows, columns, distances = self._polar(points.take(near, 0))
+        sunk = np.maximum(clearance[near] - distances + bilinear(self.radii, rows, columns), 0)
+        sunk = sunk * (share[near] if isinstance(share, np.ndarray) else share)
+        pushed, stretch = points.astype(np.result_type(points, self.base, sunk)), sunk / np.maximum(distances, 1e-9)
+        for axis in (0, 2):
+            pushed[near, axis] += (points[near, axis] - self.base[axis]) * stretch
+        return pushed
+
+    def _candidates(self, points: Floats, clearance: Floats) -> Integers:
+        """The rows of (N, 3) points that may lack their (N,) `clearance`. It takes no angles, which are slow."""
         across, up, forward = (points[:, axis] - self.base[axis] for axis in range(3))
         widest = np.pad(self.radii.max(1), (0, 1), "edge")
         walls = np.maximum(widest[:-1], widest[1:]).take((up / self.row_height).astype(np.intp), mode="clip")
         return np.flatnonzero(np.sqrt(across**2 + forward**2) < walls + clearance)
-
-    def push_out(self, points: Floats, clearance: Floats, share: float | Floats = 1) -> Floats:
-        """(N, 3) points moved away from the axis, by a `share` of what they lack of their (N,) `clearance`."""
-        rows, columns, distances = self._polar(points)
-        sunk = np.maximum(clearance - distances + bilinear(self.radii, rows, columns), 0) * share
-        pushed, stretch = points.astype(np.result_type(points, self.base, sunk)), sunk / np.maximum(distances, 1e-9)
-        for axis in (0, 2):
-            pushed[:, axis] += (points[:, axis] - self.base[axis]) * stretch
-        return pushed
 
     def _polar(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The (N,) rows and columns, not rounded, and distances from the axis."""

@@ -190,7 +190,8 @@ def test_the_teeth_stop_a_push_and_let_a_slide_pass(template_rig):
 def test_the_quick_look_at_the_teeth_misses_no_point_that_they_push(template_rig):
     random, arch = np.random.default_rng(0), dental_arch(template_rig, 1)
     points, clearance = template_rig.position("9.10") + random.normal(0, 3, (20_000, 3)), random.random(20_000)
-    pushed, near = (arch.push_out(points, clearance) != points).any(1), arch.within_reach(points, clearance)
+    pushed, near = (arch.push_out(points, clearance) != points).any(1), arch._candidates(points, clearance)
+    np.testing.assert_array_equal(pushed, arch.clearance(points) < clearance)
     assert 500 < pushed.sum() == pushed[near].sum() and len(near) < len(points) / 2
 
 

@@ -77,11 +77,9 @@ class TeethGuard:
             posed = self._rest.take(rows, 0) + cleared.take(rows, 0)
             if role == Role.LOWER_TEETH:
                 posed = (posed - jaw.shift) @ jaw.turn
-            near = arch.within_reach(posed, least)
-            moved, posed, shares = rows.take(near), posed.take(near, 0), holds.take(near)
-            if role == Role.UPPER_TEETH and may_touch is not None:
-                shares *= 1 - may_touch.take(moved)
-            push = arch.push_out(posed, least.take(near), shares) - posed
-            push = push @ jaw.turn.T if role == Role.LOWER_TEETH else push
-            put_rows(cleared, moved, cleared.take(moved, 0) + push)
+                push = (arch.push_out(posed, least, holds) - posed) @ jaw.turn.T
+            else:
+                push = arch.push_out(posed, least, holds * (1 if may_touch is None else 1 - may_touch[rows])) - posed
+            pushed = np.flatnonzero(push[:, 2] != 0)
+            put_rows(cleared, rows[pushed], cleared.take(rows[pushed], 0) + push.take(pushed, 0))
         return cleared
