@@ -42,6 +42,12 @@ class Texture:
         """To look at and to sample: `decoded`, at half its size if it is huge."""
         return self.decoded(_LARGEST_SAMPLED)
 
+    @property
+    def alpha(self) -> Pixels | None:
+        """(H, W) the opacity of `pixels`, or None if the image has no transparency, which takes no decoding."""
+        with Image.open(io.BytesIO(self.data)) as image:
+            return self.pixels[..., 3] if image.has_transparency_data else None
+
     def __getstate__(self) -> dict[str, object]:
         return {"name": self.name, "data": self.data}
 

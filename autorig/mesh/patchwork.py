@@ -105,7 +105,7 @@ def _drawing_order(mesh: Mesh, work: Patchwork) -> Integers:
     faces = mesh.triangle_faces.take(work.sources)
     materials = mesh.face_materials.take(faces)
     blended = np.array(
-        [each.opacity < 1 or bool(each.texture and each.texture.pixels.shape[2] == 4) for each in mesh.materials]
+        [each.opacity < 1 or bool(each.texture and each.texture.alpha is not None) for each in mesh.materials]
     )
     return np.lexsort((work.sources * blended.take(materials), materials, mesh.face_groups.take(faces)))
 

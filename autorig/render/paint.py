@@ -75,7 +75,7 @@ class Paint:
     def _see_through(self) -> Flags:
         clear = (self._plain[3] < 1)[self.materials]
         for index, texture in self._textures.items():
-            if texture.pixels.shape[2] == 4 and (alpha := texture.pixels[..., 3]).min() < _OPAQUE:
+            if (alpha := texture.alpha) is not None and alpha.min() < _OPAQUE:
                 chosen = np.flatnonzero(self._texture_of == index)
                 u, v = _PROBES @ self._uvs[:, self._corner_uvs[:, chosen]]
                 rows, columns = ((1 - v) * len(alpha)).astype(int), (u * alpha.shape[1]).astype(int)

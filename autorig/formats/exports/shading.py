@@ -1,11 +1,9 @@
 """Primitives and materials as today's viewers want them, for GLB and USDZ."""
 
-import io
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from autorig.arrays import Floats, Integers
@@ -69,12 +67,9 @@ def own_alpha(material: Material) -> float:
 
 def has_clear_texels(part: Primitive) -> bool:
     """Whether the UVs reach a texel that is not opaque. Those at an island's very edge do not count."""
-    if part.material.texture is None or part.uvs is None:
+    if part.material.texture is None or part.uvs is None or (alpha := part.material.texture.alpha) is None:
         return False
-    with Image.open(io.BytesIO(part.material.texture.data)) as image:
-        if not image.has_transparency_data:
-            return False
-    clear = part.material.texture.pixels[..., 3] < 255
+    clear = alpha < 255
     corners = part.uvs[part.triangles]
     corners = (corners - np.floor(corners.mean(1, keepdims=True))).reshape(-1, 2)
     if not clear.any() or np.abs(corners - 0.5).max() > 1 or part.material.wrap != ("repeat", "repeat"):

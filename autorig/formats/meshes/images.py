@@ -200,8 +200,7 @@ def _tile_name(written: str, number: int) -> str:
 
 def cut_out(texture: Texture | None, colour: Colour, mask: Texture) -> Texture:
     """The texture, or else the plain colour, with the opacity map as its alpha."""
-    clear = mask.pixels.shape[2] == 4 and mask.pixels[..., 3].min() < 255
-    alpha = Image.fromarray(mask.pixels[..., 3 if clear else 0])
+    alpha = Image.fromarray(mask.alpha if mask.alpha is not None and mask.alpha.min() < 255 else mask.pixels[..., 0])
     if texture:
         image = Image.fromarray(texture.decoded()[..., :3])
     else:
