@@ -45,13 +45,18 @@ class DentalArch:
 
     def _candidates(self, points: Floats, clearance: Floats) -> Integers:
         """The rows of (N, 3) points that may lack their (N,) `clearance`. It takes no angles, which are slow."""
-        across, up, forward = (points[:, axis] - self.base[axis] for axis in range(3))
+        across, rows, forward = self._from_axis(points)
         widest = np.pad(self.radii.max(1), (0, 1), "edge")
-        walls = np.maximum(widest[:-1], widest[1:]).take((up / self.row_height).astype(np.intp), mode="clip")
+        walls = np.maximum(widest[:-1], widest[1:]).take(rows.astype(np.intp), mode="clip")
         return np.flatnonzero(np.sqrt(across**2 + forward**2) < walls + clearance)
 
     def _polar(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The (N,) rows and columns, not rounded, and distances from the axis."""
-        across, up, forward = (points[:, axis] - self.base[axis] for axis in range(3))
+        across, rows, forward = self._from_axis(points)
         columns = (np.arctan2(across, forward) / self.widest + 1) * (self.radii.shape[1] - 1) / 2
-        return up / self.row_height, columns, np.sqrt(across**2 + forward**2)
+        return rows, columns, np.sqrt(across**2 + forward**2)
+
+    def _from_axis(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """Of (N, 3) points: the (N,) offsets across, the rows, not rounded, and the offsets forward."""
+        across, up, forward = (points[:, axis] - self.base[axis] for axis in range(3))
+        return across, up / self.row_height, forward
