@@ -200,7 +200,8 @@ def _tile_name(written: str, number: int) -> str:
 
 def cut_out(texture: Texture | None, colour: Colour, mask: Texture) -> Texture:
     """The texture, or else the plain colour, with the opacity map as its alpha."""
-    alpha = Image.fromarray(mask.alpha if mask.alpha is not None and mask.alpha.min() < 255 else mask.pixels[..., 0])
+    own = mask.alpha
+    alpha = Image.fromarray(own if own is not None and own.min() < 255 else mask.pixels[..., 0])
     if texture:
         image = Image.fromarray(texture.decoded()[..., :3])
     else:
